@@ -1,0 +1,1 @@
+"""The engine, the service and their doors. Programs import `resonance` and `producer` instead."""

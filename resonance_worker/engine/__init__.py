@@ -1,0 +1,1 @@
+"""What changes an agent's stores: apply, tick, forget, rebuild."""

@@ -1,0 +1,1 @@
+"""Everything on Redis: queues, workers, the scheduler and dead letters."""

@@ -1,0 +1,1 @@
+"""What reads an agent's stores for a query: candidates, ranking, context."""

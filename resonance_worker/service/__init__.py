@@ -1,0 +1,1 @@
+"""The service's processes: one function per role, and the supervisor that runs them all."""
