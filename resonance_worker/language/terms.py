@@ -1,0 +1,92 @@
+"""Text to keyword terms. Messages and queries go through the same function, so they always agree.
+
+Terms are stored in the journal: a change here reaches old messages only when they are extracted again.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import pairwise
+
+import Stemmer
+
+from resonance_worker.language.terms_english import BASE_FORMS, FUNCTION_WORDS
+
+LONGEST_TERM = 64
+LONGEST_TOKEN = 256
+
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
+# Scripts that do not put spaces around words: Han, kana, Hangul, Thai, Lao, Myanmar and Khmer.
+_UNSPACED = _HAN + "\u3041-\u30fa\u30fc\uac00-\ud7a3\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
+# \w leaves out the vowel signs of Indic scripts, and would cut their words apart.
+_LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_TOKEN = (
+    f"([{_UNSPACED}]+)|({_LETTER}+(?:(?:[-.']|_+|(?<=\\d),(?=\\d{{3}}\\b)){_LETTER}+)*(?:\\+\\+|#(?!\\w))?)"
+)
+_ACCENTS = "[\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0640\u200c\u200d]"
+_PLAIN = {"ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i", "æ": "ae", "Æ": "Ae"}
+_PLAIN |= {"œ": "oe", "Œ": "Oe", "’": "'", "ʼ": "'", "‐": "-"}
+_PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?=[A-Z][a-z])|[A-Z]*[^\dA-Z_-]+|[A-Z]+|\d+"
+_CLITIC = r"'(?:s|m|d|re|ve|ll)$"
+
+
+def terms(text: str) -> list[str]:
+    """Folded, stemmed words in order, without English function words.
+
+    An identifier gives its parts and their join, so `ZX-4471`, `zx4471` and `4471` find one another.
+    """
+    found: list[str] = []
+    for unspaced, token in _pattern(_TOKEN).findall(_folded(text)):
+        found.extend(_grams(unspaced) if unspaced else _token_terms(token[:LONGEST_TOKEN]))
+    return found
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text
+    bare = _pattern(_ACCENTS).sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).translate(str.maketrans(_PLAIN))
+
+
+def _grams(run: str) -> Iterator[str]:
+    """Overlapping pairs of characters, and each Han character, since one can be a whole word."""
+    yield from map("".join, pairwise(run))
+    yield from run if len(run) == 1 else _pattern(f"[{_HAN}]").findall(run)
+
+
+@lru_cache(maxsize=50_000)
+def _token_terms(token: str) -> tuple[str, ...]:
+    if token.lower().endswith("n't"):
+        return ()
+    token = _pattern(_CLITIC, re.IGNORECASE).sub("", token).replace(",", "")
+    if token.endswith(("+", "#")):
+        return (token.casefold()[-LONGEST_TERM:],)
+    if token.replace(".", "").isdecimal():
+        return (token[:LONGEST_TERM],)
+    words = (word.casefold() for word in _spellings(token))
+    return tuple(dict.fromkeys(_stem(word) for word in words if word not in FUNCTION_WORDS))
+
+
+def _spellings(token: str) -> Iterator[str]:
+    """The whole token, its dotted segments and their parts, without the punctuation that joined them."""
+    segments = _pattern("[.']").split(token)
+    for joined in ("".join(segments), *segments):
+        yield joined.replace("-", "").replace("_", "")
+    for segment in segments:
+        yield from (part for part in _pattern(_PART).findall(segment) if len(part) > 1 or part.isdecimal())
+
+
+def _stem(word: str) -> str:
+    stem: str = _stemmer().stemWord(BASE_FORMS.get(word, word))
+    return stem[:LONGEST_TERM]
+
+
+@cache
+def _stemmer() -> Stemmer.Stemmer:
+    return Stemmer.Stemmer("english", 0)
+
+
+@cache
+def _pattern(source: str, flags: int = 0) -> re.Pattern[str]:
+    return re.compile(source, flags)
