@@ -1,0 +1,91 @@
+"""Finding a sentence model's files, in a folder or on the Hugging Face hub."""
+
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from producer.errors import InvalidInputError, UnavailableError
+from resonance_worker.settings import DEFAULT_EMBEDDER
+
+WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+TOKENIZER = "tokenizer.json"
+POOLING = "1_Pooling/config.json"
+
+Lookup = Callable[[str], Path | None]
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    weights: Path
+    tokenizer: Path
+    first_token_pooling: bool
+
+
+def is_folder(name: str) -> bool:
+    """Whether `name` means a folder rather than a model on the hub."""
+    return name.startswith(("/", ".", "~")) or Path(name).is_dir()
+
+
+def locate(name: str) -> ModelFiles:
+    """The files of a folder or a hub model. Once they are cached, the network is not asked again."""
+    if is_folder(name):
+        files = _gather(name, lambda file: _existing(Path(name).expanduser() / file))
+    else:
+        files = _gather(name, lambda file: _cached(name, file)) or _download(name)
+    if files is None:
+        raise InvalidInputError(
+            f"The embedder {name!r} has no {TOKENIZER} with an ONNX model ({', '.join(WEIGHTS)}). "
+            "Name an ONNX export, or serve the model and set RESONANCE_EMBEDDER_URL."
+        )
+    return files
+
+
+def _gather(name: str, find: Lookup) -> ModelFiles | None:
+    # The weights come last, so that their presence in the cache means that the download was finished.
+    pooling = None if name == DEFAULT_EMBEDDER else find(POOLING)
+    tokenizer = find(TOKENIZER)
+    weights = tokenizer and next(filter(None, map(find, WEIGHTS)), None)
+    if not tokenizer or not weights:
+        return None
+    first_token = pooling is not None and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
+    return ModelFiles(weights, tokenizer, bool(first_token))
+
+
+def _existing(path: Path) -> Path | None:
+    return path if path.is_file() else None
+
+
+def _cached(name: str, file: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        path = try_to_load_from_cache(name, file)
+    except ValueError:
+        raise InvalidInputError(f"The embedder {name!r} is neither a folder nor a hub name.") from None
+    return Path(path) if isinstance(path, str) else None
+
+
+def _download(name: str) -> ModelFiles | None:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+
+    def fetch(file: str) -> Path | None:
+        try:
+            return Path(hf_hub_download(name, file))
+        except LocalEntryNotFoundError:
+            raise  # Despite its name, this means that the hub was out of reach.
+        except EntryNotFoundError:
+            return None
+
+    logger.info("Fetching the embedder %s from Hugging Face. This happens once.", name)
+    try:
+        return _gather(name, fetch)
+    except Exception as error:
+        raise UnavailableError(
+            f"Could not fetch the embedder {name!r} from Hugging Face ({type(error).__name__}). "
+            "Check the name and the network, or set RESONANCE_EMBEDDER to a folder that holds the model."
+        ) from error
