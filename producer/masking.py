@@ -50,7 +50,7 @@ _AUTHORIZATION = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _SECRET_NAME = r"(?:api[_ -]?key|(?:secret|access|private)[_ -]?key|secret|token|password|passwd)"
-# A value counts as a secret when it mixes letters and digits, and does not go on as code: `token = sha256(x)`.
+# A value is a secret when it mixes letters and digits, and does not go on as code: `token = sha256(x)`.
 _ASSIGNMENT = re.compile(
     rf"({_SECRET_NAME}[\"']?(?:[ \t]{{0,8}}[:=]|[ \t]is\b:?)[ \t]{{0,8}}[\"'`]?)"
     r"(?=[^\s\"'`0-9]{0,63}[0-9])(?=[^\s\"'`a-z]{0,63}[a-z])"

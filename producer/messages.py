@@ -1,4 +1,4 @@
-"""One message, from our own form or from that of OpenAI, Anthropic or LangChain, as a dict or an SDK object."""
+"""One message, in our own form or that of OpenAI, Anthropic or LangChain, as a dict or an SDK object."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -104,8 +104,8 @@ def _through_sentinels(url: str, options: dict[str, Any]) -> Redis:
     if scheme.startswith("rediss"):
         tls["ssl"] = True
     addresses = [_address(host) for host in hosts.split(",")]
-    sentinel = Sentinel(addresses, sentinel_kwargs={**options, **own, **tls})  # type: ignore[no-untyped-call]
-    client: Redis = sentinel.master_for(unquote(service), **{**options, **master, **tls})  # type: ignore[no-untyped-call]
+    sentinel = Sentinel(addresses, sentinel_kwargs={**options, **own, **tls})
+    client: Redis = sentinel.master_for(unquote(service), **{**options, **master, **tls})
     return client
 
 

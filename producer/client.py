@@ -1,0 +1,235 @@
+"""`Producer`: an agent's memory, kept by the Resonance service."""
+
+import asyncio
+import os
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import orjson
+
+from producer.arguments import check_count, check_flag, check_seconds
+from producer.conversation import KnownExchanges, raw_events
+from producer.errors import InvalidInputError, LimitError, UnavailableError
+from producer.events import accept
+from producer.ids import check_id
+from producer.limits import MAX_TIMEOUT_SECONDS
+from producer.options import Delivery, Environment
+from producer.pending import wait_until_stored
+from producer.results import Counters
+from producer.sender import Sender
+from producer.store_client import StoreClient
+from producer.surface import MemorySurface
+from producer.unset import UNSET, Unset
+
+WAIT_FOR_EVENTS = 60.0
+"""The default deadline, in seconds, of a call that waits for events to be stored."""
+_FLUSH_BEFORE_FORGET = 2.0
+
+
+class Producer(MemorySurface):
+    """Remembering buffers an event and returns at once; it never raises or touches the network.
+
+    Recall asks the store, and answers with less when the store is away. One instance serves all the
+    threads of a process, and the children that it forks.
+    """
+
+    def __init__(
+        self,
+        agent: str = "default",
+        *,
+        redis_url: str | None = None,
+        url: str | None = None,
+        api_key: str | None = None,
+        spool_dir: str | os.PathLike[str] | None = None,
+        user: str = "default",
+        require_user: bool | None = None,
+        mask_credentials: bool | None = None,
+        timeout: float = 5.0,
+        strict: bool = False,
+        max_buffered_events: int = 100_000,
+        max_buffered_bytes: int = 64 * 2**20,
+        max_spool_bytes: int = 2**30,
+    ) -> None:
+        environment = Environment(os.environ)
+        super().__init__(user=user, require_user=environment.flag("require_user", require_user, False))
+        self.agent = check_id(agent, "agent")
+        self._delivery = Delivery(
+            agent=self.agent,
+            addresses=environment.addresses(url, redis_url, api_key),
+            spool_dir=environment.folder("spool_dir", spool_dir),
+            mask=environment.flag("mask_credentials", mask_credentials, True),
+            max_events=check_count(max_buffered_events, "max_buffered_events"),
+            max_bytes=check_count(max_buffered_bytes, "max_buffered_bytes"),
+            max_spool_bytes=check_count(max_spool_bytes, "max_spool_bytes"),
+        )
+        self._timeout = check_seconds(timeout, "timeout")
+        self._strict = check_flag(strict, "strict")
+        self._store = StoreClient(self._delivery.addresses.url, self._delivery.addresses.api_key)
+        self._known = KnownExchanges()
+        self._closed = False
+        self._senders: dict[int, Sender] = {}
+        self._sender.adopt_spool()
+
+    def remember_interaction(
+        self,
+        user_input: str,
+        agent_response: str,
+        *,
+        user: str | Unset = UNSET,
+        session: str | None = None,
+        at: str | datetime | None = None,
+        id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        context: object = None,
+    ) -> str | None:
+        """Remember one exchange. Returns its receipt, the event id, or `None` if it was refused."""
+        raw = {
+            "user_input": user_input,
+            "agent_response": agent_response,
+            "session": session,
+            "at": at,
+            "id": id,
+            "metadata": metadata,
+            "context": context,
+        }
+        if user is not UNSET:
+            raw["user"] = user
+        return self._submit(raw)
+
+    def remember(
+        self,
+        event: Mapping[str, Any] | Sequence[Any],
+        *,
+        user: str | Unset = UNSET,
+        session: str | None = None,
+        at: str | datetime | None = None,
+        id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        context: object = None,
+    ) -> str | None:
+        """Remember an event, or a chat client's list of messages. The receipt is its last exchange's."""
+        return self._submit_all(
+            event, 0.0, user=user, session=session, at=at, id=id, metadata=metadata, context=context
+        )
+
+    def remember_many(self, events: Iterable[Any], *, timeout: float = 0.0) -> list[str | None]:
+        """Remember each event, and return their receipts.
+
+        For a bulk load, `timeout` is how long to wait for room in a full buffer before refusing events.
+        """
+        receipts: list[str | None] = []
+        try:
+            timeout = check_seconds(timeout, "timeout")
+            for event in events:
+                receipts.append(self._submit_all(event, timeout))
+        except Exception as error:
+            self._refuse(error)
+        return receipts
+
+    def flush(self, timeout: float = 10.0) -> bool:
+        """Wait for the events accepted so far, and say whether they all reached Redis."""
+        return self._sender.flush(check_seconds(timeout, "timeout"))
+
+    def close(self, timeout: float = 5.0) -> None:
+        """Send what can be sent in time, spool or count the rest, and let go of threads and connections."""
+        self._sender.close(check_seconds(timeout, "timeout"))
+        self._closed = True
+        self._store.close()
+
+    def counters(self) -> Counters:
+        """What became of this process's events, with the losses by reason."""
+        return self._sender.counters()
+
+    def increment_generation(self, user: str | Unset = UNSET, *, timeout: float = WAIT_FOR_EVENTS) -> int:
+        """Age a memory by one generation, once this producer's earlier events for it are stored."""
+        wait_until_stored(self._sender, self._call, self._user(user), check_seconds(timeout, "timeout"))
+        return super().increment_generation(user)
+
+    def __repr__(self) -> str:
+        return f"Producer(agent={self.agent!r}, url={self._store.address!r})"
+
+    @property
+    def _sender(self) -> Sender:
+        """This process's sender. A forked child starts afresh, and leaves the parent its own events."""
+        pid = os.getpid()
+        return self._senders.get(pid) or self._senders.setdefault(pid, self._new_sender())
+
+    def _new_sender(self) -> Sender:
+        owner = weakref.ref(self)
+        sender = Sender(self._delivery.courier(), in_use=lambda: owner() is not None)
+        if self._closed:
+            sender.courier.buffer.close()
+        return sender
+
+    def _submit(self, raw: object, timeout: float = 0.0) -> str | None:
+        try:
+            event = accept(raw, agent=self.agent, user=self._event_user, mask=False)
+            # orjson's result keeps the spare room of its work buffer, which the bound would not see.
+            line = bytes(memoryview(orjson.dumps(event)))
+            return event["id"] if self._sender.submit(line, timeout) else None
+        except Exception as error:
+            self._refuse(error)
+            return None
+
+    def _submit_all(self, given: object, timeout: float, **fields: object) -> str | None:
+        try:
+            *earlier, last = raw_events(given, **fields)
+        except Exception as error:
+            self._refuse(error)
+            return None
+        for raw in earlier:
+            if raw in self._known or self._submit(raw, timeout):
+                self._known.add(raw)
+        receipt = self._submit(last, timeout)
+        if receipt and isinstance(given, list | tuple):
+            self._known.add(last)
+        return receipt
+
+    def _refuse(self, error: Exception) -> None:
+        # Only our own errors are known not to quote the event.
+        detail = (
+            str(error)
+            if isinstance(error, InvalidInputError)
+            else f"Reading it raised {type(error).__name__}."
+        )
+        self._sender.tally.lose("over_limit" if isinstance(error, LimitError) else "invalid", detail)
+
+    def _call(
+        self, operation: str, arguments: dict[str, Any], *, timeout: float | None = None
+    ) -> dict[str, Any]:
+        if operation == "forget":
+            # `submitted` covers what is buffered. Sent first, it does not pass through Redis after the purge.
+            self._sender.wait(_FLUSH_BEFORE_FORGET, spool=False)
+            timeout = MAX_TIMEOUT_SECONDS
+        return self._store.call(operation, {**arguments, "agent": self.agent}, timeout=timeout)
+
+    def _query(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        timeout = self._timeout_of(arguments)
+        sent = {name: value for name, value in arguments.items() if name != "strict"}
+        # The store's deadline is the earlier one, so that what it has found by then still arrives.
+        sent["timeout"] = timeout - min(timeout / 4, 1.0)
+        try:
+            return self._tolerated(self._call(operation, sent, timeout=timeout), arguments)
+        except UnavailableError as error:
+            return self._tolerated({"degraded": str(error)}, arguments)
+
+    async def _aquery(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The deadline includes the wait for a free thread, which is long when the store hangs."""
+        timeout = self._timeout_of(arguments)
+        try:
+            return await asyncio.wait_for(super()._aquery(operation, arguments), timeout)
+        except TimeoutError:
+            reason = f"The store at {self._store.address} did not answer in {timeout:.3g} s."
+            return self._tolerated({"degraded": reason}, arguments)
+
+    def _timeout_of(self, arguments: dict[str, Any]) -> float:
+        return float(arguments.get("timeout", WAIT_FOR_EVENTS if "after" in arguments else self._timeout))
+
+    def _tolerated(self, answer: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+        if reason := answer.get("degraded"):
+            if arguments.get("strict", self._strict):
+                raise UnavailableError(reason) from None
+            self._sender.tally.warn(reason, "Recall is degraded")
+        return answer

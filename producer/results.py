@@ -1,0 +1,78 @@
+"""The shapes of results. They are plain dicts, and later versions may add keys."""
+
+from typing import Any, NotRequired
+
+from typing_extensions import TypedDict
+
+
+class Episode(TypedDict):
+    """One remembered message, or the passage of a long one that matched."""
+
+    id: str
+    event_id: str
+    role: str
+    name: str | None
+    text: str
+    at: str
+    session: str | None
+    score: float
+    explanation: NotRequired[dict[str, Any]]
+
+
+class RecallResult(TypedDict):
+    concepts: list[str]
+    associations: dict[str, list[tuple[str, float]]]
+    semantic_context: list[str]
+    generation: int
+    degraded: str | None
+    episodes: list[Episode]
+    notes: list[dict[str, Any]]
+
+
+class Stats(TypedDict):
+    events: int
+    concepts: int
+    associations: int
+    activations: int
+    generation: int
+
+
+class Remembered(TypedDict):
+    concepts_found: int
+    associations_created: int
+
+
+class FadedEdge(TypedDict):
+    user: str
+    a: str
+    b: str
+    strength: float
+
+
+class Pruned(TypedDict):
+    edges: int
+    concepts: int
+    sample: list[FadedEdge]
+
+
+class Counters(TypedDict):
+    """What became of the events given to one `Producer` in this process."""
+
+    accepted: int
+    buffered: int
+    sent: int
+    spooled: int
+    drained: int
+    lost: dict[str, int]
+
+
+def empty_recall(degraded: str | None) -> RecallResult:
+    return {
+        "concepts": [],
+        "associations": {},
+        "semantic_context": [],
+        "generation": 0,
+        "degraded": degraded,
+        "episodes": [],
+        "notes": [],
+    }

@@ -1,0 +1,150 @@
+"""HTTP calls to a store, with its errors turned back into ours."""
+
+import json
+import os
+import ssl
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import httpx
+import orjson
+
+from producer import errors
+from producer.errors import InvalidInputError, ResonanceError, UnavailableError
+
+DEFAULT_TIMEOUT = 60.0
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_BY_STATUS: Mapping[int, type[ResonanceError]] = {
+    400: errors.InvalidInputError,
+    404: errors.NotFoundError,
+    409: errors.MismatchError,
+    422: errors.InvalidInputError,
+}
+
+
+class StoreClient:
+    """Safe under threads and fork. Nothing connects until the first call."""
+
+    def __init__(self, url: str, api_key: str | None = None) -> None:
+        self._url = _checked_url(url)
+        self._headers = _headers(api_key)
+        self._clients: dict[int, httpx.Client] = {}
+        self.address = f"{self._url.scheme}://{self._url.netloc.decode()}"
+        """The store's address without credentials, for messages."""
+
+    def call(
+        self, operation: str, body: Mapping[str, Any], *, timeout: float | None = None
+    ) -> dict[str, Any]:
+        """`POST /v1/<operation>`."""
+        return self._request("POST", f"v1/{operation}", timeout, content=_encode(body))
+
+    def get(
+        self, path: str, query: Mapping[str, Any] | None = None, *, timeout: float | None = None
+    ) -> dict[str, Any]:
+        """`GET` a path such as `/healthz`."""
+        return self._request("GET", path, timeout, params=query)
+
+    def close(self) -> None:
+        if client := self._clients.pop(os.getpid(), None):
+            client.close()
+
+    def _request(self, method: str, path: str, timeout: float | None, **request: Any) -> dict[str, Any]:
+        timeout = DEFAULT_TIMEOUT if timeout is None else max(timeout, 0.001)
+        deadline = time.monotonic() + timeout
+        try:
+            with self._client().stream(method, path, timeout=timeout, **request) as response:
+                content = _read_by(response, deadline)
+        except httpx.TimeoutException:
+            raise UnavailableError(
+                f"The store at {self.address} did not answer in {timeout:.3g} s."
+            ) from None
+        except (httpx.HTTPError, OSError) as error:
+            raise UnavailableError(
+                f"The store at {self.address} cannot be reached ({error or type(error).__name__}). "
+                "Start it (`resonance up` does), or check RESONANCE_URL."
+            ) from None
+        return self._answer(response.status_code, content)
+
+    def _answer(self, status: int, content: bytes) -> dict[str, Any]:
+        body = _decode(content)
+        if body is not None and 200 <= status < 300:
+            return body
+        if body is not None and isinstance(body.get("error"), str) and isinstance(body.get("detail"), str):
+            raise _error_class(status, body["error"])(body["detail"])
+        # Any other answer is a proxy's, or another program's, and says nothing about the input itself.
+        kind = _error_class(status, "") if status in (401, 403, 413) else UnavailableError
+        raise kind(f"{self.address} answered HTTP {status}, and not as a store does. Check RESONANCE_URL.")
+
+    def _client(self) -> httpx.Client:
+        """This process's own client: a socket shared with a parent would mix up their answers."""
+        pid = os.getpid()
+        return self._clients.get(pid) or self._clients.setdefault(pid, self._new_client())
+
+    def _new_client(self) -> httpx.Client:
+        secure = self._url.scheme == "https"
+        return httpx.Client(
+            base_url=self._url,
+            headers=self._headers,
+            # Loading the certificate authorities takes longer than a recall, so plain HTTP does without.
+            verify=httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            # HTTP_PROXY is not meant for a store on this machine.
+            trust_env=self._url.host not in _LOOPBACK,
+        )
+
+
+def _checked_url(url: str) -> httpx.URL:
+    try:
+        parsed = httpx.URL(url)
+        if parsed.scheme in ("http", "https") and parsed.host and not parsed.query:
+            return parsed
+    except (httpx.InvalidURL, TypeError):
+        pass
+    raise InvalidInputError("The store's URL must look like http://127.0.0.1:7380.")
+
+
+def _headers(api_key: str | None) -> dict[str, str]:
+    headers = {"Content-Type": "application/json"}
+    if not api_key:
+        return headers
+    # The HTTP library would refuse it later, quoting the key in its error.
+    if not (
+        isinstance(api_key, str) and api_key.strip() and api_key.isascii() and api_key.strip().isprintable()
+    ):
+        raise InvalidInputError("The API key must be a string of printable ASCII characters.")
+    return {**headers, "Authorization": f"Bearer {api_key.strip()}"}
+
+
+def _read_by(response: httpx.Response, deadline: float) -> bytes:
+    """httpx times each read alone, so an answer that trickles in would never time out."""
+    chunks: list[bytes] = []
+    for chunk in response.iter_bytes():
+        if chunks and time.monotonic() > deadline:
+            raise httpx.ReadTimeout("")
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _encode(body: Mapping[str, Any]) -> bytes:
+    try:
+        return json.dumps(body, allow_nan=False, separators=(",", ":")).encode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidInputError(f"The arguments must be JSON values: {error}.") from None
+
+
+def _decode(content: bytes) -> dict[str, Any] | None:
+    try:
+        body = orjson.loads(content)
+    except orjson.JSONDecodeError:
+        return None
+    return body if isinstance(body, dict) else None
+
+
+def _error_class(status: int, kind: str) -> type[ResonanceError]:
+    if status in (401, 403):
+        return errors.AccessError
+    if status == 413:
+        return errors.LimitError
+    if kind == errors.FolderLockedError.kind:
+        return errors.FolderLockedError
+    return _BY_STATUS.get(status, UnavailableError)

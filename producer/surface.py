@@ -1,0 +1,167 @@
+"""The methods that `Producer` and `ResonanceMemory` share, each written once over `_call`."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Self, Unpack, cast
+
+from producer.arguments import QueryOptions, check_flag, query_arguments
+from producer.errors import InvalidInputError, UnavailableError
+from producer.ids import check_id, new_id
+from producer.notes import NotesSurface
+from producer.results import Pruned, RecallResult, Stats, empty_recall
+from producer.times import format_time, stamp
+from producer.unset import UNSET, Unset
+
+
+class MemorySurface(NotesSurface, ABC):
+    """One agent's memories, wherever they are kept."""
+
+    def __init__(self, *, user: str = "default", require_user: bool = False) -> None:
+        self._default_user = check_id(user, "user")
+        self._require_user = check_flag(require_user, "require_user")
+
+    @abstractmethod
+    def remember(self, event: Any) -> Any:
+        """Remember an event, or a list of chat messages."""
+
+    @abstractmethod
+    def remember_interaction(self, user_input: str, agent_response: str) -> Any:
+        """Remember one exchange."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _call(
+        self, operation: str, arguments: dict[str, Any], *, timeout: float | None = None
+    ) -> dict[str, Any]:
+        """Run one of the store's operations for this agent. Arguments and result are JSON."""
+
+    def recall(
+        self,
+        query: str,
+        max_associations: int = 20,
+        semantic_results: int = 5,
+        **options: Unpack[QueryOptions],
+    ) -> RecallResult:
+        """The associations, messages and notes that bear on a query."""
+        sizes = {"max_associations": max_associations, "semantic_results": semantic_results}
+        return _recall_result(self._query("recall", self._arguments(query, {**options, **sizes})))
+
+    def context(self, query: str, max_tokens: int | None = None, **options: Unpack[QueryOptions]) -> str:
+        """What bears on a query, as a block of text for a prompt. It is empty when nothing does."""
+        arguments = self._arguments(query, {**options, "max_tokens": max_tokens})
+        return str(self._query("context", arguments).get("context", ""))
+
+    async def arecall(
+        self,
+        query: str,
+        max_associations: int = 20,
+        semantic_results: int = 5,
+        **options: Unpack[QueryOptions],
+    ) -> RecallResult:
+        """`recall`, without blocking the event loop."""
+        sizes = {"max_associations": max_associations, "semantic_results": semantic_results}
+        return _recall_result(await self._aquery("recall", self._arguments(query, {**options, **sizes})))
+
+    async def acontext(
+        self, query: str, max_tokens: int | None = None, **options: Unpack[QueryOptions]
+    ) -> str:
+        """`context`, without blocking the event loop."""
+        arguments = self._arguments(query, {**options, "max_tokens": max_tokens})
+        return str((await self._aquery("context", arguments)).get("context", ""))
+
+    def stats(self, user: str | Unset = UNSET) -> Stats:
+        return cast(Stats, self._call("stats", {"user": self._user(user)}))
+
+    def get_generation(self, user: str | Unset = UNSET) -> int:
+        return int(self._call("generation", {"user": self._user(user)})["generation"])
+
+    def increment_generation(self, user: str | Unset = UNSET) -> int:
+        """Age a memory by one generation, and return the new one."""
+        return int(self._call("advance", {"user": self._user(user), "id": new_id()})["generation"])
+
+    def forget(
+        self,
+        user: str,
+        *,
+        event_id: str | Unset = UNSET,
+        session: str | Unset = UNSET,
+        concept: str | Unset = UNSET,
+        note_id: str | Unset = UNSET,
+        purge: bool | None = None,
+    ) -> dict[str, int]:
+        """Erase all of a user, or what one selector names, and return counts of what went.
+
+        A selector that is `None` is refused: a missing id must not widen into erasing everything.
+        """
+        selectors = {
+            "user": user,
+            "event_id": event_id,
+            "session": session,
+            "concept": concept,
+            "note_id": note_id,
+        }
+        arguments: dict[str, Any] = {
+            name: check_id(value, name)
+            for name, value in selectors.items()
+            if value is not UNSET or name == "user"
+        }
+        if purge is not None:
+            arguments["purge"] = check_flag(purge, "purge")
+        return self._call("forget", {**arguments, "submitted": format_time(stamp())})
+
+    def prune(self, user: str | Unset = UNSET, *, dry_run: bool = False) -> Pruned:
+        """Remove faded associations and the concepts left with none, for one user or for all."""
+        scope = {} if user is UNSET else {"user": check_id(user, "user")}
+        return cast(Pruned, self._call("prune", {**scope, "dry_run": check_flag(dry_run, "dry_run")}))
+
+    def configure(self, preset: str | None = None, **parameters: Any) -> dict[str, Any]:
+        """Set this agent's parameters, from a preset or one by one, and return all that are in force."""
+        changes = {
+            name: value
+            for name, value in (("preset", preset), ("parameters", parameters or None))
+            if value is not None
+        }
+        return dict(self._call("configure" if changes else "parameters", changes)["parameters"])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def _event_user(self) -> str | None:
+        """The `user` argument for `accept`."""
+        return None if self._require_user else self._default_user
+
+    def _user(self, user: object) -> str:
+        if user is not UNSET:
+            return check_id(user, "user")
+        if self._require_user:
+            raise InvalidInputError("user is required, because require_user is set.")
+        return self._default_user
+
+    def _arguments(self, query: str, options: Mapping[str, object]) -> dict[str, Any]:
+        return {**query_arguments(query, options), "user": self._user(options.get("user", UNSET))}
+
+    def _query(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Run a recall. `Producer` overrides this, to answer in spite of an outage."""
+        strict = arguments.pop("strict", False)
+        result = self._call(operation, arguments, timeout=arguments.get("timeout"))
+        if strict and result.get("degraded"):
+            raise UnavailableError(result["degraded"])
+        return result
+
+    async def _aquery(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        return await asyncio.to_thread(self._query, operation, arguments)
+
+
+def _recall_result(answer: dict[str, Any]) -> RecallResult:
+    result: dict[str, Any] = {**empty_recall(None), **answer}
+    result["associations"] = {
+        concept: [tuple(pair) for pair in pairs] for concept, pairs in result["associations"].items()
+    }
+    return cast(RecallResult, result)
