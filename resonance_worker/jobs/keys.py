@@ -1,0 +1,79 @@
+"""The names of everything in Redis."""
+
+from rq import Queue
+from rq.job import Job
+
+# Every key. Those marked * hold conversation text. Q is a queue's name, and M a member's.
+#
+# RQ's own:
+#   rq:queue:resonance-extract  list    ids of jobs of events that wait for an extract worker
+#   rq:queue:resonance-apply-N  list    ids of jobs of extracted events that wait for shard N's store
+#   rq:queue:resonance-tick-N   list    the id of the newest tick that shard N has not begun
+#   rq:job:ID                 * hash    a job, until it is settled; we add `deaths`, of workers that held it
+#   rq:queues                   set     every queue that has had a job
+#   rq:worker:M                 hash    a worker, as `rq info` shows it
+#   rq:workers, rq:workers:Q    sets    the workers
+#   rq:suspended                string  set by `rq suspend`; no job is claimed while it exists
+#
+# Ours:
+#   resonance:members           hash    M -> its role, host, process and queue, as JSON
+#   resonance:heartbeats        zset    M -> its last heartbeat, in seconds on Redis's clock
+#   resonance:held:M            list    ids of the jobs that M is working on
+#   resonance:parked:Q          hash    agent -> why its jobs cannot run now, as JSON
+#   resonance:parked:Q:AGENT    list    ids of those jobs; an empty AGENT holds jobs of a newer format
+#   resonance:dead              hash    dead letter id -> whose event it is and why it failed, as JSON
+#   resonance:dead-events     * hash    dead letter id -> the event
+#   resonance:lexicons          hash    agent -> the parameters that shape its extraction, as JSON
+#   resonance:embedders         hash    shard -> the embedder whose vectors its store accepts
+#   resonance:shards            string  the number of shards
+#   resonance:slot              string  the start of the last interval that was given a tick
+#   resonance:rewritten         hash    when the private Redis last rewrote its files, and the totals then
+#   resonance:counters          hash    name -> a total that only rises
+
+QUEUES = Queue.redis_queues_keys
+SUSPENDED = "rq:suspended"
+MEMBERS = "resonance:members"
+HEARTBEATS = "resonance:heartbeats"
+DEAD = "resonance:dead"
+DEAD_EVENTS = "resonance:dead-events"
+LEXICONS = "resonance:lexicons"
+EMBEDDERS = "resonance:embedders"
+REWRITTEN = "resonance:rewritten"
+SHARDS = "resonance:shards"
+SLOT = "resonance:slot"
+COUNTERS = "resonance:counters"
+
+APPLY_PREFIX = "resonance-apply-"
+TICK_PREFIX = "resonance-tick-"
+
+
+def apply_queue(shard: int) -> str:
+    return f"{APPLY_PREFIX}{shard}"
+
+
+def tick_queue(shard: int) -> str:
+    return f"{TICK_PREFIX}{shard}"
+
+
+def waiting(queue: str) -> str:
+    return Queue.redis_queue_namespace_prefix + queue
+
+
+def job(job_id: str) -> str:
+    return Job.key_for(job_id)
+
+
+def held(member: str) -> str:
+    return f"resonance:held:{member}"
+
+
+def parking(queue: str) -> str:
+    return f"resonance:parked:{queue}"
+
+
+def parked(queue: str, agent: str) -> str:
+    return f"{parking(queue)}:{agent}"
+
+
+def text(reply: bytes | str) -> str:
+    return reply.decode(errors="replace") if isinstance(reply, bytes) else reply

@@ -1,0 +1,138 @@
+"""The processes of the service, as they announce themselves in Redis."""
+
+import json
+import logging
+import os
+import secrets
+import socket
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, fields
+from typing import Literal, Self
+
+from redis import Redis
+from rq.worker import BaseWorker
+from rq.worker_registration import REDIS_WORKER_KEYS, WORKERS_BY_QUEUE_KEY
+
+from resonance_worker.jobs import keys
+from resonance_worker.jobs.transaction import Command, commit, evaluate
+
+logger = logging.getLogger(__name__)
+
+BEAT_SECONDS = 2.0
+DEAD_AFTER_SECONDS = 10.0
+
+Role = Literal["worker", "store", "ticker", "scheduler"]
+
+# Heartbeats are on Redis's clock, so that machines whose clocks disagree do not bury each other.
+_BEAT = """
+local now = redis.call('TIME')
+redis.call('ZREM', KEYS[1], ARGV[2])
+redis.call('ZADD', KEYS[1], now[1] .. '.' .. string.format('%06d', now[2]), ARGV[2])
+"""
+
+# A job that has outlived two workers goes to the back, so that it holds up nothing if it is what kills them.
+_REMOVE = """
+local heartbeats, members, held, waiting, counters, worker, workers, queue_workers = unpack(KEYS)
+local name, job_prefix, died, silence = ARGV[1], ARGV[2], ARGV[3] == '1', tonumber(ARGV[4])
+local last = tonumber(redis.call('ZSCORE', heartbeats, name) or 0)
+if silence > 0 and tonumber(redis.call('TIME')[1]) + 1 - last < silence then return 0 end
+redis.call('ZREM', heartbeats, name)
+redis.call('HDEL', members, name)
+redis.call('DEL', worker)
+redis.call('SREM', workers, worker)
+redis.call('SREM', queue_workers, worker)
+local ids = redis.call('LRANGE', held, 0, -1)
+redis.call('DEL', held)
+for at = #ids, 1, -1 do
+    local job = job_prefix .. ids[at]
+    if redis.call('EXISTS', job) == 1 then
+        local deaths = died and redis.call('HINCRBY', job, 'deaths', 1) or 0
+        redis.call(deaths > 1 and 'RPUSH' or 'LPUSH', waiting, ids[at])
+    end
+end
+if died then redis.call('HINCRBY', counters, 'recovered', #ids) end
+return #ids
+"""
+
+
+@dataclass(frozen=True)
+class Member:
+    """A worker or a scheduler. A store is two members: its write worker ("store") and its "ticker".
+
+    `folder` identifies a store's shard folder, wherever that is mounted.
+    """
+
+    name: str
+    role: Role
+    host: str
+    pid: int
+    queue: str = ""
+    shard: int | None = None
+    address: str | None = None
+    folder: str | None = None
+
+    @classmethod
+    def here(cls, role: Role, queue: str = "") -> Self:
+        return cls(f"{role}-{secrets.token_hex(6)}", role, socket.gethostname(), os.getpid(), queue)
+
+    @classmethod
+    def from_json(cls, text: bytes | str) -> Self:
+        known = {field.name for field in fields(cls)}
+        return cls(**{name: value for name, value in json.loads(text).items() if name in known})
+
+    @property
+    def is_local(self) -> bool:
+        return self.host == socket.gethostname()
+
+
+class Members:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+
+    def beat(self, member: Member, also: Iterable[Command] = ()) -> None:
+        commands = [("HSET", keys.MEMBERS, member.name, json.dumps(asdict(member))), *also]
+        commit(self._redis, commands, guard=_BEAT, keys=[keys.HEARTBEATS], arguments=[member.name])
+
+    def silences(self) -> dict[Member, float]:
+        """Every member, alive or not, with the seconds since its last heartbeat."""
+        pipeline = self._redis.pipeline(transaction=False)
+        pipeline.hgetall(keys.MEMBERS)
+        pipeline.zrange(keys.HEARTBEATS, 0, -1, withscores=True)
+        pipeline.time()
+        members, beats, (seconds, microseconds) = pipeline.execute()
+        now = seconds + microseconds / 1e6
+        return {Member.from_json(members[name]): now - at for name, at in beats if name in members}
+
+    def alive(self) -> list[Member]:
+        return [member for member, silence in self.silences().items() if silence < DEAD_AFTER_SECONDS]
+
+    def local_pids(self) -> set[int]:
+        return {member.pid for member in self.alive() if member.is_local}
+
+    def leave(self, member: Member) -> None:
+        """Give back the jobs that a member still holds, with no mark against them."""
+        self._remove(member, died=False, silence=0)
+
+    def bury(self, member: Member, *, silence: float = 0) -> None:
+        """Requeue a dead member's jobs, unless it has been heard from in the last `silence` seconds."""
+        if recovered := self._remove(member, died=True, silence=silence):
+            logger.warning("Requeued %d jobs of %s, which died on %s.", recovered, member.name, member.host)
+
+    def bury_silent(self) -> None:
+        for member, silence in self.silences().items():
+            if silence >= DEAD_AFTER_SECONDS:
+                self.bury(member, silence=DEAD_AFTER_SECONDS)
+
+    def _remove(self, member: Member, *, died: bool, silence: float) -> int:
+        ours = [
+            keys.HEARTBEATS,
+            keys.MEMBERS,
+            keys.held(member.name),
+            keys.waiting(member.queue),
+            keys.COUNTERS,
+        ]
+        worker = BaseWorker.redis_worker_namespace_prefix + member.name
+        rqs = [worker, REDIS_WORKER_KEYS, WORKERS_BY_QUEUE_KEY % member.queue]
+        return int(
+            evaluate(self._redis, _REMOVE, ours + rqs, [member.name, keys.job(""), int(died), silence])
+        )

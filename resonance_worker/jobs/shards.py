@@ -1,0 +1,79 @@
+"""Which store owns an agent, and where that store is."""
+
+import hashlib
+from functools import lru_cache
+
+from redis import Redis
+
+from producer.errors import MismatchError
+from resonance_worker.jobs import keys
+from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members
+from resonance_worker.jobs.parking import Parking
+from resonance_worker.jobs.transaction import commit, evaluate
+
+_MOVE_ALL = """
+redis.call('SREM', KEYS[3], KEYS[1])
+while redis.call('LMOVE', KEYS[1], KEYS[2], 'RIGHT', 'LEFT') do end
+"""
+
+
+@lru_cache(maxsize=4096)
+def shard_of(agent: str, shards: int) -> int:
+    """Folders are placed by this, so it can never change.
+
+    It is rendezvous hashing: adding a shard moves only the agents that the new one takes.
+    """
+    name = agent.encode(errors="surrogatepass")
+    return max(range(shards), key=lambda shard: hashlib.sha256(b"%d:%s" % (shard, name)).digest())
+
+
+def address_of(redis: Redis, shard: int) -> str | None:
+    """The URL of a shard's store, while its heartbeat lasts."""
+    stores = [member for member in Members(redis).alive() if member.role == "store"]
+    return next((store.address for store in stores if store.shard == shard), None)
+
+
+def shard_count(redis: Redis, default: int) -> int:
+    """What the stores have announced, or `default` until one has."""
+    return int(redis.get(keys.SHARDS) or default)
+
+
+def set_shard_count(redis: Redis, shards: int) -> None:
+    commit(redis, [("SET", keys.SHARDS, shards)])
+
+
+def agree_on_count(redis: Redis, shards: int) -> None:
+    """Announce the number of shards, or refuse one that differs from the service's."""
+    if not redis.exists(keys.SHARDS):
+        commit(redis, [("SET", keys.SHARDS, shards, "NX")])
+    if (announced := shard_count(redis, shards)) != shards:
+        raise MismatchError(
+            f"RESONANCE_SHARDS is {shards}, but the service on this Redis has {announced}. "
+            f"Set it to {announced}, or stop the stores and run `resonance reshard {shards}`."
+        )
+
+
+def take_over(redis: Redis, store: Member) -> None:
+    """Succeed the folder's previous store at once. Refuse to split a shard between two folders."""
+    members = Members(redis)
+    for other, silence in members.silences().items():
+        if other.folder == store.folder:
+            members.bury(other)  # We hold the folder's lock, so it cannot be running.
+        elif other.shard == store.shard and silence < DEAD_AFTER_SECONDS:
+            raise MismatchError(
+                f"Shard {store.shard} is already served from another folder, by process {other.pid} on "
+                f"{other.host}. Give this store its own RESONANCE_SHARD, or its own Redis."
+            )
+
+
+def adopt_orphans(redis: Redis, shards: int) -> None:
+    """Move the jobs of shards that no longer exist to shard 0, whose store sends each on to its owner."""
+    prefix = keys.waiting(keys.APPLY_PREFIX)
+    names = [keys.text(name) for name in redis.smembers(keys.QUEUES)]
+    for shard in (int(name.removeprefix(prefix)) for name in names if name.startswith(prefix)):
+        if shard >= shards:
+            queue = keys.apply_queue(shard)
+            parking = Parking(redis, queue)
+            for agent in parking.obstacles():
+                parking.release_all(agent)
+            evaluate(redis, _MOVE_ALL, [keys.waiting(queue), keys.waiting(keys.apply_queue(0)), keys.QUEUES])

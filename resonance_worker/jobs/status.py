@@ -1,0 +1,150 @@
+"""The state of the whole service, as Redis knows it."""
+
+from collections.abc import Iterator, Mapping
+
+from redis import Redis, RedisError, ResponseError
+from typing_extensions import TypedDict
+
+from producer.redis_connection import explain
+from producer.wire import ADMIT_BELOW, EXTRACT_QUEUE, memory_share
+from resonance_worker.jobs import counters, keys
+from resonance_worker.jobs.backlog import measure
+from resonance_worker.jobs.dead_letters import DeadLetters
+from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members
+from resonance_worker.jobs.parking import NEWER_FORMAT, Obstacle, Parking
+from resonance_worker.jobs.shards import shard_count
+from resonance_worker.settings import Settings
+
+MOST_OBSTACLES_SHOWN = 5
+DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
+
+
+class StatusReport(TypedDict):
+    """`ready` says that events flow. `problems` gives the reasons if not, and warnings either way.
+
+    `backlog` counts events accepted and not yet stored, and `parked` those of them that wait for a
+    repair. `oldest_age` is in seconds. `persistent` is null when Redis does not say.
+    """
+
+    ready: bool
+    problems: list[str]
+    backlog: int
+    parked: int
+    oldest_age: float | None
+    workers: int
+    stores: int
+    shards: int
+    schedulers: int
+    dead_letters: int
+    persistent: bool | None
+    counters: dict[str, int]
+
+
+def report(redis: Redis, settings: Settings) -> StatusReport:
+    """A Redis that cannot be reached is a problem in the report, not an error."""
+    try:
+        return _report(redis, settings)
+    except RedisError as error:
+        return StatusReport(
+            ready=False,
+            problems=[explain(error)],
+            backlog=0,
+            parked=0,
+            oldest_age=None,
+            workers=0,
+            stores=0,
+            shards=settings.shards,
+            schedulers=0,
+            dead_letters=0,
+            persistent=None,
+            counters={},
+        )
+
+
+def _report(redis: Redis, settings: Settings) -> StatusReport:
+    shards = shard_count(redis, settings.shards)
+    silences = Members(redis).silences()
+    alive = [member for member, silence in silences.items() if silence < DEAD_AFTER_SECONDS]
+    roles = [member.role for member in alive]
+    obstacles = _obstacles(redis, shards)
+    parked = [keys.parked(queue, agent) for queue, agent in obstacles]
+    backlog = measure(redis, [*moving_lists(shards, silences), *parked])
+    risks, dead = _risks(redis), len(DeadLetters(redis))
+    stoppages = list(_stoppages(redis, alive, shards))
+    return StatusReport(
+        ready=not stoppages and not any(obstacle.outage for obstacle in obstacles.values()),
+        problems=[*stoppages, *_waits(obstacles), *_warnings(roles.count("scheduler"), dead, risks)],
+        backlog=backlog.events,
+        parked=measure(redis, parked).events if parked else 0,
+        oldest_age=backlog.age,
+        workers=roles.count("worker"),
+        stores=roles.count("store"),
+        shards=shards,
+        schedulers=roles.count("scheduler"),
+        dead_letters=dead,
+        persistent=None if risks is None else not risks,
+        counters=counters.read(redis),
+    )
+
+
+def moving_lists(shards: int, members: Mapping[Member, float]) -> list[str]:
+    """The lists of the jobs of events that are queued or in progress."""
+    held = [keys.held(member.name) for member in members if member.role in ("worker", "store")]
+    return [*map(keys.waiting, _queues(shards)), *held]
+
+
+def _queues(shards: int) -> list[str]:
+    return [EXTRACT_QUEUE, *map(keys.apply_queue, range(shards))]
+
+
+def _obstacles(redis: Redis, shards: int) -> dict[tuple[str, str], Obstacle]:
+    return {
+        (queue, agent): obstacle
+        for queue in _queues(shards)
+        for agent, obstacle in Parking(redis, queue).obstacles().items()
+    }
+
+
+def _stoppages(redis: Redis, alive: list[Member], shards: int) -> Iterator[str]:
+    if not any(member.role == "worker" for member in alive):
+        yield "No extract worker is running. Start one with `resonance worker`."
+    served = {member.shard for member in alive if member.role == "store"}
+    if missing := [str(shard) for shard in range(shards) if shard not in served]:
+        yield f"No store is running for shard {', '.join(missing)}. Start it with `resonance store`."
+    if (share := memory_share(redis)) >= ADMIT_BELOW:
+        yield f"Redis is at {share:.0%} of its maxmemory and admits no events. Add workers, or raise it."
+    if redis.exists(keys.SUSPENDED):
+        yield "The workers are suspended. Run `rq resume`."
+
+
+def _waits(obstacles: Mapping[tuple[str, str], Obstacle]) -> Iterator[str]:
+    for (_, agent), obstacle in sorted(obstacles.items())[:MOST_OBSTACLES_SHOWN]:
+        whose = "" if agent == NEWER_FORMAT else f"Events of agent {agent!r} are waiting. "
+        yield whose + obstacle.reason
+    if len(obstacles) > MOST_OBSTACLES_SHOWN:
+        yield f"Events of {len(obstacles) - MOST_OBSTACLES_SHOWN} more agents are waiting."
+
+
+def _warnings(schedulers: int, dead: int, risks: list[str] | None) -> Iterator[str]:
+    if not schedulers:
+        yield "No scheduler is running, so nothing fades or is purged. Start one with `resonance scheduler`."
+    if dead:
+        yield f"Dead letters: {dead}. See them with `resonance dead-letters list`."
+    if risks:
+        yield f"Redis does not persist every write, and can lose accepted events. Set {', '.join(risks)}."
+
+
+def _risks(redis: Redis) -> list[str] | None:
+    """The settings that Redis lacks, or None if it does not say. Hosted ones often forbid CONFIG."""
+    try:
+        actual = {name: redis.config_get(name).get(name) for name in DURABLE}
+    except ResponseError:
+        return ["`appendonly yes`"] if _has_no_log(redis) else None
+    return [f"`{name} {value}`" for name, value in DURABLE.items() if actual[name] != value]
+
+
+def _has_no_log(redis: Redis) -> bool:
+    try:
+        return bool(redis.info("persistence").get("aof_enabled") == 0)
+    except ResponseError:
+        return False

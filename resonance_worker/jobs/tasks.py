@@ -1,0 +1,100 @@
+"""The two steps of an event: extraction, on any worker, and applying, on its agent's store."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import datetime
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from producer.errors import InvalidInputError, UnavailableError
+from producer.events import Event, accept
+from producer.wire import EXTRACT_QUEUE
+from resonance_worker.jobs import dead_letters, keys, lexicons, messages
+from resonance_worker.jobs.isolation import blameless
+from resonance_worker.jobs.messages import Item
+from resonance_worker.jobs.settlement import Settlement
+from resonance_worker.jobs.shards import shard_count, shard_of
+from resonance_worker.language.reader import Language
+from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.memory.records import Extraction
+from resonance_worker.settings import Settings
+
+if TYPE_CHECKING:
+    from resonance_worker.engine.agents import Agents
+
+
+def extract(
+    language: Language,
+    settings: Settings,
+    agent: str,
+    items: Sequence[Item],
+    since: datetime,
+    settlement: Settlement,
+) -> None:
+    """Read the events with the models, and queue the result for the agent's shard."""
+    events = [_checked(item) for item in items]
+    shard = shard_of(agent, shard_count(settlement.redis, settings.shards))
+    lexicons.check_embedder(settlement.redis, shard, language.embedder_name)
+    lexicon = lexicons.published(settlement.redis, agent) or settings.lexicon
+    with blameless("The models cannot be loaded"):
+        _load(language, lexicon.spacy_model)
+    extracted = [messages.pack(extraction) for extraction in language.extract(events, lexicon)]
+    settlement.enqueue(keys.apply_queue(shard), extracted, since=since)
+    settlement.count("extracted", len(extracted))
+
+
+def _checked(item: Item) -> Event:
+    """Anyone who can reach Redis can queue an event, not only our producer."""
+    if item.get("id") is None or item.get("submitted") is None:
+        raise InvalidInputError("A queued event needs `id` and `submitted`, or a redelivery would double it.")
+    return accept(item, mask=False)
+
+
+def load_models(language: Language, settings: Settings) -> None:
+    """Load them before any work is taken. An embedding endpoint that is down now may be back later."""
+    try:
+        _load(language, settings.spacy_model)
+    except UnavailableError:
+        if not settings.embedder_url:
+            raise
+
+
+@lru_cache(maxsize=16)
+def _load(language: Language, spacy_model: str) -> None:
+    language.warm(Lexicon(spacy_model=spacy_model))
+
+
+def apply(
+    agents: "Agents",
+    settings: Settings,
+    embedder: str,
+    agent: str,
+    items: Sequence[Item],
+    since: datetime,
+    settlement: Settlement,
+) -> None:
+    """Store the events in one transaction. Those that were extracted for other settings go round again."""
+    # Imported here so that extract workers never load Kuzu or Chroma.
+    from resonance_worker.engine.apply import apply as apply_to_stores
+
+    if (owner := shard_of(agent, settings.shards)) != settings.shard:
+        settlement.enqueue(keys.apply_queue(owner), items, since=since)
+        return
+    extractions = [messages.unpack(item) for item in items]
+    with ExitStack() as stack:
+        with blameless("Its folder cannot be opened"):
+            stores = stack.enter_context(agents.open(agent, create=True))
+        lexicon = stores.parameters.lexicon
+        current = [one for one in extractions if _is_current(one, lexicon, embedder)]
+        outcomes = apply_to_stores(stores, current) if current else []
+    for status, count in Counter(outcome.status for outcome in outcomes).items():
+        settlement.count(status, count)
+    dead_letters.withdraw([extraction.event for extraction in current], settlement)
+    if stale := [dict(one.event) for one in extractions if not _is_current(one, lexicon, embedder)]:
+        lexicons.publish(settlement.redis, agent, lexicon)
+        settlement.enqueue(EXTRACT_QUEUE, stale, since=since, front=True)
+
+
+def _is_current(extraction: Extraction, lexicon: Lexicon, embedder: str) -> bool:
+    return extraction.lexicon == lexicon.fingerprint and extraction.embedder == embedder

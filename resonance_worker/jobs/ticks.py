@@ -1,0 +1,67 @@
+"""A store's work once an interval. It has its own queue and thread, so that writes never wait behind it."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from producer.errors import UnavailableError
+from producer.times import now
+from resonance_worker.engine.agents import Agents
+from resonance_worker.engine.tick import TickReport
+from resonance_worker.engine.tick import tick as tick_stores
+from resonance_worker.jobs import keys
+from resonance_worker.jobs.failures import describe
+from resonance_worker.jobs.isolation import ATTEMPTS
+from resonance_worker.jobs.messages import TICK_JOB, Message
+from resonance_worker.jobs.purge import purge_on_tick
+from resonance_worker.jobs.settlement import Settlement
+from resonance_worker.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Ticks:
+    """The handler of a shard's tick queue."""
+
+    agents: Agents
+    settings: Settings
+    stopping: threading.Event
+    function: str = TICK_JOB
+
+    def handle(self, batch: Sequence[Message], settlement: Settlement) -> None:
+        for message in batch:
+            if message.deaths > ATTEMPTS:
+                logger.error("Gave up a tick, during which the store died %d times.", message.deaths)
+            elif not tick(self.agents, self.settings, message.body["slot"], settlement, self.stopping):
+                settlement.put_back(keys.tick_queue(self.settings.shard), message.job_id)
+
+
+def tick(
+    agents: Agents, settings: Settings, slot: int, settlement: Settlement, stopping: threading.Event
+) -> bool:
+    """Advance, prune and purge every agent of the shard. False if the store is stopping before the end."""
+    reports = []
+    for agent in agents.names():
+        if stopping.is_set():
+            return False
+        if report := _tick_agent(agents, agent, slot):
+            reports.append(report)
+    try:
+        purge_on_tick(settlement.redis, settings, agents, purged=any(report.purged for report in reports))
+    except UnavailableError as error:
+        logger.error("%s", error)
+    settlement.count("ticks")
+    settlement.count("edges_pruned", sum(report.edges for report in reports))
+    settlement.count("concepts_pruned", sum(report.concepts for report in reports))
+    return True
+
+
+def _tick_agent(agents: Agents, agent: str, slot: int) -> TickReport | None:
+    try:
+        with agents.open(agent) as stores:
+            return tick_stores(stores, slot=slot, now=now())
+    except Exception as error:
+        logger.warning("Agent %r misses this tick: %s", agent, describe(error))
+        return None

@@ -1,0 +1,178 @@
+"""An RQ worker that takes jobs in batches, and loses none when it is killed.
+
+It keeps RQ's queues, jobs, work loop and worker registry. It replaces RQ's handling of a job in progress,
+which costs twenty round trips, runs whatever function a job names, and takes minutes to notice a death.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, Protocol
+
+from redis import Redis, RedisError
+from rq import SimpleWorker
+from rq.serializers import JSONSerializer
+from rq.worker import WorkerStatus
+from rq.worker_registration import WORKERS_BY_QUEUE_KEY
+
+from producer.errors import InvalidInputError, MismatchError
+from resonance_worker.jobs import messages
+from resonance_worker.jobs.claims import BatchSize, Claimed, Claims
+from resonance_worker.jobs.members import Member, Members
+from resonance_worker.jobs.messages import Message
+from resonance_worker.jobs.parking import NEWER_FORMAT, Obstacle, Parking
+from resonance_worker.jobs.settlement import Settlement
+from resonance_worker.jobs.transaction import Command, set_fields
+
+logger = logging.getLogger(__name__)
+
+PAUSE_SECONDS = 0.2
+PROBE_SECONDS = 1.0
+
+
+class Handler(Protocol):
+    """Runs the jobs of one function. It may be given the same jobs again, if Redis fails meanwhile."""
+
+    @property
+    def function(self) -> str: ...
+
+    def handle(self, batch: Sequence[Message], settlement: Settlement) -> None: ...
+
+
+class Worker(SimpleWorker):
+    """Works on one queue, in any thread, until `stopping` is set. It needs a `Heartbeat` beside it."""
+
+    def __init__(
+        self,
+        redis: Redis,
+        member: Member,
+        handler: Handler,
+        *,
+        size: BatchSize,
+        stopping: threading.Event,
+        paused: Callable[[], bool] = lambda: False,
+    ) -> None:
+        super().__init__(
+            [member.queue], member.name, connection=redis, serializer=JSONSerializer, prepare_for_work=False
+        )
+        self.hostname, self.pid, self.birth_date = member.host, member.pid, datetime.now(UTC)
+        self.member = member
+        self.busy_since: float | None = None
+        self._handler = handler
+        self._claims = Claims(redis, member, size)
+        self._parking = Parking(redis, member.queue)
+        self._stopping = stopping
+        self._paused = paused
+        self._parked: set[str] = set()
+        self._probed_at: float | None = None
+
+    def registration(self) -> list[Command]:
+        """What makes this worker show in `rq info`."""
+        self.last_heartbeat = datetime.now(UTC)
+        state = WorkerStatus.IDLE if self.busy_since is None else WorkerStatus.BUSY
+        progress = {"state": state.value, "successful_job_count": self.successful_job_count}
+        return [
+            set_fields(self.key, self.serialize() | progress),
+            ("SADD", self.redis_workers_keys, self.key),
+            ("SADD", WORKERS_BY_QUEUE_KEY % self.member.queue, self.key),
+        ]
+
+    def leave(self, *, died: bool = False) -> None:
+        """Hand back unfinished jobs. Without Redis, they are recovered as if this worker had died."""
+        members = Members(self.connection)
+        with suppress(RedisError):
+            (members.bury if died else members.leave)(self.member)
+
+    def dequeue_job_and_maintain_ttl(self, timeout: int | None, max_idle_time: int | None = None) -> Any:
+        """The next batch, or None when it is time to stop. Without a `timeout`, RQ is in burst mode."""
+        while not self._stopping.is_set():
+            # The heartbeat reports outages.
+            with suppress(RedisError):
+                self._probe_parked()
+                claimed = None if self._paused() else self._claims.take()
+                if claimed or timeout is None:
+                    return (claimed, self.queues[0]) if claimed else None
+                if claimed is not None and self._claims.wait():
+                    continue
+            self._stopping.wait(PAUSE_SECONDS)
+        return None
+
+    def execute_job(self, job: Any, queue: Any) -> None:
+        claimed: Claimed = job
+        self.busy_since = time.monotonic()
+        try:
+            settlement = self._run(claimed)
+        except RedisError:  # The jobs are still held, so the next claim returns them.
+            self._stopping.wait(PAUSE_SECONDS)
+            return
+        finally:
+            self.busy_since = None
+        self._settle(claimed, settlement)
+
+    def _run(self, claimed: Claimed) -> Settlement:
+        settlement = Settlement(self.connection)
+        read = (self._read(job_id, fields, settlement) for job_id, fields in claimed.items() if fields)
+        self._handler.handle([message for message in read if message], settlement)
+        return settlement
+
+    def _read(self, job_id: str, fields: dict[bytes, bytes], settlement: Settlement) -> Message | None:
+        try:
+            return messages.read(self.connection, job_id, fields, function=self._handler.function)
+        except MismatchError as error:
+            if NEWER_FORMAT not in self._parked:
+                logger.error("%s", error)
+            settlement.park_job(self.member.queue, NEWER_FORMAT, job_id, Obstacle(str(error)))
+        except InvalidInputError as error:
+            logger.error("Discarded job %r on %s: %s.", job_id, self.member.queue, error)
+            settlement.count("refused")
+        return None
+
+    def _settle(self, claimed: Claimed, settlement: Settlement) -> None:
+        while True:
+            try:
+                if self._claims.settle(claimed, settlement):
+                    self.successful_job_count += len(claimed)
+                for agent in settlement.served & self._parked:
+                    self._parking.release_all(agent)
+                    self._parked.discard(agent)
+                return
+            except RedisError:
+                if self._stopping.wait(PAUSE_SECONDS):
+                    return
+
+    def _probe_parked(self) -> None:
+        if self._probed_at is not None and time.monotonic() - self._probed_at < PROBE_SECONDS:
+            return
+        # A new worker may be the upgrade or the repair that all of them were waiting for.
+        release = self._parking.release_all if self._probed_at is None else self._parking.release_one
+        self._parked = set(self._parking.obstacles())
+        for agent in self._parked:
+            release(agent)
+        self._probed_at = time.monotonic()
+
+    # The rest turns off what `Heartbeat` and `Claims` do instead, and what cannot work here.
+
+    def _set_connection(self, connection: Redis) -> Redis:
+        """RQ would raise the socket timeout to 415 seconds, and a partition would hang us as long."""
+        return connection
+
+    def bootstrap(self, *_: Any, **__: Any) -> None:
+        """RQ would fail while Redis is away, and start a pub/sub thread that can stall exit for a minute."""
+
+    def _install_signal_handlers(self) -> None:
+        """Only the main thread can, and the process has its own."""
+
+    def run_maintenance_tasks(self) -> None:
+        """RQ's clean-up takes a lock that a killed worker leaves for 15 minutes, and runs jobs' callbacks."""
+
+    def check_for_suspension(self, burst: bool) -> None:
+        pass
+
+    def heartbeat(self, *_: Any, **__: Any) -> None:
+        pass
+
+    def teardown(self) -> None:
+        pass

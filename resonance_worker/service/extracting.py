@@ -1,0 +1,75 @@
+"""An extract worker's process."""
+
+import logging
+import threading
+import time
+from functools import partial
+
+from redis import Redis
+
+from producer.redis_connection import connect, redact
+from producer.wire import EXTRACT_JOB, EXTRACT_QUEUE, memory_share
+from resonance_worker.jobs import keys, tasks
+from resonance_worker.jobs.claims import BatchSize
+from resonance_worker.jobs.heartbeat import REDIS_SECONDS, Heartbeat
+from resonance_worker.jobs.isolation import Isolation
+from resonance_worker.jobs.members import Member
+from resonance_worker.jobs.shards import shard_count
+from resonance_worker.jobs.worker import Worker
+from resonance_worker.language.reader import Language
+from resonance_worker.service.lifetime import Lifetime, exit_now
+from resonance_worker.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+# Small, so that a burst is shared between workers and its first events are not kept waiting for its last.
+BATCH = BatchSize(jobs=32, bytes=8_000)
+PAUSE_ABOVE = 0.85
+STUCK_SECONDS = 1800
+GRACE_SECONDS = 2
+
+
+def build_worker(redis: Redis, settings: Settings, language: Language, stopping: threading.Event) -> Worker:
+    return Worker(
+        redis,
+        Member.here("worker", EXTRACT_QUEUE),
+        Isolation(EXTRACT_QUEUE, EXTRACT_JOB, partial(tasks.extract, language, settings)),
+        size=BATCH,
+        stopping=stopping,
+        paused=partial(_must_wait_for_stores, redis, settings),
+    )
+
+
+def _must_wait_for_stores(redis: Redis, settings: Settings) -> bool:
+    """Extraction's output is larger than its input, so the stores must empty a nearly full Redis."""
+    if memory_share(redis) < PAUSE_ABOVE:
+        return False
+    queues = [keys.apply_queue(shard) for shard in range(shard_count(redis, settings.shards))]
+    return bool(redis.exists(*map(keys.waiting, queues), *map(keys.parking, queues)))
+
+
+def serve(settings: Settings, language: Language | None = None) -> None:
+    redis = connect(settings.redis_address, timeout=REDIS_SECONDS)
+    language = language or Language.from_settings(settings)
+    tasks.load_models(language, settings)
+    lifetime = Lifetime()
+    worker = build_worker(redis, settings, language, lifetime.stopping)
+    lifetime.stop_on_signals()
+    lifetime.start("heartbeat", partial(Heartbeat(redis, [worker]).run, lifetime.stopping))
+    lifetime.start("worker", worker.work)
+    logger.info("Worker %s takes events from %s.", worker.name, redact(settings.redis_address))
+    while lifetime.goes_on():
+        _exit_if_stuck(worker)
+    finished = lifetime.finish(GRACE_SECONDS)
+    worker.leave(died=lifetime.failed)
+    lifetime.raise_failure()
+    if not finished:
+        exit_now(0)
+
+
+def _exit_if_stuck(worker: Worker) -> None:
+    """A thread cannot be killed, so the process dies in its place, and its events are isolated as usual."""
+    since = worker.busy_since
+    if since is not None and time.monotonic() - since > STUCK_SECONDS:
+        logger.error("Worker %s has spent %d s on one batch, and exits.", worker.name, STUCK_SECONDS)
+        exit_now(1)

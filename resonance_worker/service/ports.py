@@ -1,0 +1,32 @@
+"""Taking a port, or saying clearly why it cannot be had."""
+
+import errno
+import os
+import socket
+
+from producer.errors import UnavailableError
+
+
+def listen(host: str, port: int, *, variable: str) -> socket.socket:
+    """A listening socket. `variable` is the setting that chooses the port."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise UnavailableError(
+                f"Port {port} on {host} is already in use. Stop what listens there, or set {variable}."
+            ) from None
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise UnavailableError(
+            f"Cannot listen on {host}:{port}: {reason}. Check RESONANCE_HOST and {variable}."
+        ) from None
+
+
+def free_ports(count: int) -> list[int]:
+    """Different loopback ports on which nothing listens just now."""
+    probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [probe.getsockname()[1] for probe in probes]
+    for probe in probes:
+        probe.close()
+    return ports

@@ -1,0 +1,34 @@
+"""The processes of the service. Each runs until SIGINT or SIGTERM, and imports only what it needs."""
+
+import os
+
+from resonance_worker.logs import configure_logging
+from resonance_worker.settings import Settings
+
+
+def run_worker(settings: Settings) -> None:
+    _prepare(settings)
+    from resonance_worker.service.extracting import serve
+
+    serve(settings)
+
+
+def run_store(settings: Settings) -> None:
+    _prepare(settings)
+    from resonance_worker.service.storing import serve
+
+    serve(settings)
+
+
+def run_scheduler(settings: Settings) -> None:
+    _prepare(settings)
+    from resonance_worker.service.scheduling import serve
+
+    serve(settings)
+
+
+def _prepare(settings: Settings) -> None:
+    configure_logging(settings)
+    # Each of these libraries would otherwise start a thread per core, in every process.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
+        os.environ.setdefault(variable, str(settings.model_threads))

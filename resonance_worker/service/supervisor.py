@@ -1,0 +1,162 @@
+"""`resonance up`: every process of the service on one machine, restarted when it dies."""
+
+import logging
+import os
+import signal
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+
+from redis import RedisError
+
+from producer.errors import ResonanceError
+from producer.redis_connection import connect, redact
+from resonance_worker.api.access import check_exposure
+from resonance_worker.jobs.members import Members
+from resonance_worker.logs import configure_logging
+from resonance_worker.service import folder_lock
+from resonance_worker.service.addresses import listening_address
+from resonance_worker.service.environment import environment, role_command
+from resonance_worker.service.lifetime import Lifetime
+from resonance_worker.service.ports import listen
+from resonance_worker.service.private_redis import STOP_SECONDS, PrivateRedis
+from resonance_worker.service.processes import Process, ProcessGroup, stop
+from resonance_worker.service.reshard import check_layout
+from resonance_worker.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+GRACE_SECONDS = 8
+STEADY_SECONDS = 10
+LONGEST_DELAY_SECONDS = 5
+
+
+@dataclass
+class Child:
+    name: str
+    command: Sequence[str]
+    env: Mapping[str, str] | None = None
+    process: Process | None = None
+    started_at: float = 0
+    start_after: float = 0
+    quick_deaths: int = 0
+
+    def died(self, now: float) -> None:
+        """The first restart is at once. A child that keeps dying is given longer and longer."""
+        self.quick_deaths = self.quick_deaths + 1 if now - self.started_at < STEADY_SECONDS else 1
+        self.start_after = now + min(LONGEST_DELAY_SECONDS, (self.quick_deaths - 1) / 2)
+        self.process = None
+
+
+def run_up(settings: Settings) -> None:
+    configure_logging(settings)
+    _check(settings)
+    private = None if settings.redis_url else PrivateRedis.of(settings)
+    lifetime = Lifetime()
+    lifetime.stop_on_signals()
+    with private.reserved() if private else nullcontext(), ProcessGroup() as group:
+        supervisor = Supervisor(settings, group, private)
+        try:
+            supervisor.run(lifetime)
+        finally:
+            supervisor.stop()
+
+
+def _check(settings: Settings) -> None:
+    """Refuse now what a child would refuse after loading its models."""
+    check_exposure(settings)
+    check_layout(settings)
+    for store in _stores(settings):
+        listen(store.host, store.port, variable="RESONANCE_PORT").close()
+        with folder_lock.own(store.shard_dir):
+            pass
+
+
+def _stores(settings: Settings) -> list[Settings]:
+    """One for each shard, on consecutive ports."""
+    changes = {"advertise_url": None} if settings.shards > 1 else {}
+    return [
+        settings.model_copy(update={"shard": shard, "port": settings.port + shard, **changes})
+        for shard in range(settings.shards)
+    ]
+
+
+class Supervisor:
+    def __init__(self, settings: Settings, group: ProcessGroup, private: PrivateRedis | None) -> None:
+        self._settings, self._group, self._private = settings, group, private
+        self._members = Members(connect(settings.redis_address, timeout=1))
+        self._redis = [Child("Redis", private.command)] if private else []
+        self._roles = [
+            *(_role(f"store {store.shard}", "store", store) for store in _stores(settings)),
+            *(_role(f"worker {number}", "worker", settings) for number in range(settings.workers)),
+            _role("scheduler", "scheduler", settings),
+        ]
+        self._ready = False
+
+    def run(self, lifetime: Lifetime) -> None:
+        logger.info("Starting. The first start on a machine downloads the models.")
+        if self._private:
+            self._private.wait_for(self._start(self._redis[0]), going_on=lifetime.goes_on)
+        while lifetime.goes_on(0.05):
+            self._group.keep_tethered()
+            for child in (*self._redis, *self._roles):
+                self._tend(child)
+            if not self._ready and self._all_announced():
+                self._ready = True
+                print(_greeting(self._settings), flush=True)
+
+    def stop(self) -> None:
+        """Redis goes last, so that the others can hand their jobs back to it."""
+        stop((child.process for child in self._roles if child.process), grace=GRACE_SECONDS)
+        stop((child.process for child in self._redis if child.process), grace=STOP_SECONDS)
+
+    def _start(self, child: Child) -> Process:
+        child.process, child.started_at = self._group.start(child.command, env=child.env), time.monotonic()
+        logger.debug("Started %s as process %d.", child.name, child.process.pid)
+        return child.process
+
+    def _tend(self, child: Child) -> None:
+        if child.process and (status := child.process.poll()) is not None:
+            if status == os.EX_CONFIG and not self._ready:
+                raise ResonanceError(f"Stopped, because {child.name} cannot start. Its reason is above.")
+            logger.warning("%s %s, and is being restarted.", child.name.capitalize(), _ending(status))
+            self._bury(child.process.pid)
+            child.died(time.monotonic())
+        if child.process is None and time.monotonic() >= child.start_after:
+            self._start(child)
+
+    def _bury(self, pid: int) -> None:
+        """We know of a child's death long before its silence would tell, so its jobs need not wait."""
+        with suppress(RedisError):
+            for member in self._members.silences():
+                if member.is_local and member.pid == pid:
+                    self._members.bury(member)
+
+    def _all_announced(self) -> bool:
+        with suppress(RedisError):
+            pids = self._members.local_pids()
+            return all(child.process and child.process.pid in pids for child in self._roles)
+        return False
+
+
+def _role(name: str, role: str, settings: Settings) -> Child:
+    return Child(name, role_command(role), environment(settings))
+
+
+def _ending(status: int) -> str:
+    return (
+        f"exited with status {status}"
+        if status >= 0
+        else f"was ended by a signal ({signal.strsignal(-status)})"
+    )
+
+
+def _greeting(settings: Settings) -> str:
+    return (
+        f"Resonance is listening on {listening_address(settings)}\n"
+        f"  Redis    {redact(settings.redis_address)}\n"
+        f"  Data     {settings.data_dir}\n"
+        f"  Workers  {settings.workers}\n"
+        "Press Ctrl-C to stop."
+    )
