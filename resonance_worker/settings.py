@@ -1,10 +1,19 @@
 """The service's settings, read from RESONANCE_* environment variables and checked at start."""
 
+import hashlib
 import os
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from producer.errors import InvalidInputError
@@ -40,6 +49,7 @@ class ModelSettings(BaseSettings):
     embedder_api_key: SecretStr | None = None
     model_threads: int = Field(1, ge=1, le=256)
     graph_engine: GraphEngine = "kuzu"
+    mask_credentials: bool = True
 
 
 class Settings(ModelSettings, Parameters):
@@ -63,7 +73,6 @@ class Settings(ModelSettings, Parameters):
     api_key: SecretStr | None = None
     api_keys: tuple[ApiKey, ...] = ()
     require_user: bool = False
-    mask_credentials: bool = True
     llm_url: str | None = Field(None, pattern="^https?://")
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
@@ -99,6 +108,11 @@ class Settings(ModelSettings, Parameters):
         return self.overridden({})
 
     @property
+    def folder_id(self) -> str:
+        """Tells data folders apart without giving away their paths."""
+        return hashlib.sha256(bytes(self.data_dir.resolve())).hexdigest()[:16]
+
+    @property
     def shard_dir(self) -> Path:
         return self.data_dir / f"shard-{self.shard}"
 
@@ -109,7 +123,9 @@ class Settings(ModelSettings, Parameters):
     @property
     def redis_address(self) -> str:
         """The Redis to use: the one named, or else the private one."""
-        return self.redis_url.get_secret_value() if self.redis_url else f"redis://127.0.0.1:{self.redis_port}/0"
+        return (
+            self.redis_url.get_secret_value() if self.redis_url else f"redis://127.0.0.1:{self.redis_port}/0"
+        )
 
     @property
     def store_address(self) -> str:
@@ -132,7 +148,9 @@ def _load(kind: Any, overrides: dict[str, Any]) -> Any:
         return kind(**{name: value for name, value in overrides.items() if value is not None})
     except ValidationError as error:
         problems = [
-            f"{PREFIX}{str(problem['loc'][0]).upper()}: {problem['msg']}" if problem["loc"] else problem["msg"]
+            f"{PREFIX}{str(problem['loc'][0]).upper()}: {problem['msg']}"
+            if problem["loc"]
+            else problem["msg"]
             for problem in error.errors()
         ]
         raise InvalidInputError("; ".join(problems).replace("Value error, ", "")) from None

@@ -32,7 +32,9 @@ class Lexicon(BaseModel):
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashlib.sha256(self.model_dump_json(include=set(Lexicon.model_fields)).encode()).hexdigest()[:16]
+        return hashlib.sha256(self.model_dump_json(include=set(Lexicon.model_fields)).encode()).hexdigest()[
+            :16
+        ]
 
 
 class Parameters(Lexicon):

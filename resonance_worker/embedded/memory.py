@@ -1,0 +1,223 @@
+"""`ResonanceMemory`: the whole engine in the caller's process."""
+
+import logging
+import math
+import os
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from itertools import islice
+from random import Random
+from typing import Any
+
+from producer import times
+from producer.conversation import raw_events
+from producer.errors import InvalidInputError
+from producer.events import Event, accept, interaction
+from producer.results import Remembered
+from producer.surface import MemorySurface
+from producer.text import clean
+from producer.unset import UNSET, Unset
+from resonance_worker.embedded.local import LocalDesk
+from resonance_worker.embedded.opening import Options, open_folder, show_debug_log
+from resonance_worker.engine import upkeep
+from resonance_worker.engine.purge import purge
+from resonance_worker.language.reader import Language
+from resonance_worker.memory.parameters import Growth, Parameters, Preset
+from resonance_worker.settings import load_model_settings
+
+logger = logging.getLogger(__name__)
+
+_BATCH = 64
+_PURGE_SECONDS = 2.0
+
+
+class ResonanceMemory(MemorySurface):
+    """One agent's memory in one folder, with no Redis and no other process.
+
+    A parameter that is given is saved in the folder. One that is left out keeps its saved value, or else
+    its default: `exploration_rate` 0.2, `min_strength` 0.1, `max_strength` 1.0, `decay_rate` 0.01.
+    """
+
+    def __init__(
+        self,
+        graph_path: str | os.PathLike[str] = "./resonance_memory",
+        chroma_path: str | os.PathLike[str] | None = None,
+        chroma_collection_name: str | None = None,
+        exploration_rate: float | None = None,
+        min_strength: float | None = None,
+        max_strength: float | None = None,
+        decay_rate: float | None = None,
+        spacy_model: str | None = None,
+        debug: bool = False,
+        *,
+        preset: Preset | None = None,
+        growth: Growth | None = None,
+        prune_below: float | None = None,
+        embedder: str | object | None = None,
+        rebuild: bool = False,
+        user: str = "default",
+        require_user: bool = False,
+        mask_credentials: bool | None = None,
+        seed: int | None = None,
+        **parameters: Any,
+    ) -> None:
+        super().__init__(user=user, require_user=require_user)
+        named = {
+            "exploration_rate": exploration_rate,
+            "min_strength": min_strength,
+            "max_strength": max_strength,
+            "decay_rate": decay_rate,
+            "spacy_model": spacy_model,
+            "growth": growth,
+            "prune_below": prune_below,
+        }
+        options = Options(graph_path, chroma_path, chroma_collection_name, preset, {**named, **parameters})
+        settings = load_model_settings(mask_credentials=mask_credentials)
+        self.graph_path, self.chroma_path, self.chroma_collection_name = (
+            graph_path,
+            chroma_path,
+            chroma_collection_name,
+        )
+        self.debug, self._mask = debug, settings.mask_credentials
+        if debug:
+            show_debug_log()
+        self._clock = clock = _Clock()
+        self._language = Language.from_settings(settings, embedder)
+        self._folder = open_folder(options, settings)
+        self._desk = LocalDesk(self._folder, self._language, settings, clock=clock, random=Random(seed))
+        weakref.finalize(self, self._folder.abandon).atexit = False
+        try:
+            self._prepare(options, rebuild=rebuild)
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self, options: Options, *, rebuild: bool) -> None:
+        self._desk.run("configure", {"preset": options.preset, "parameters": options.given})
+        if rebuild:
+            self._desk.run("rebuild", {"extract": True})
+        elif self._folder.stores.embedder:
+            self._folder.stores.check_embedder(self._language.embedder_name, self._language.dimensions)
+
+    def remember_interaction(
+        self,
+        user_input: str,
+        agent_response: str,
+        *,
+        user: str | Unset = UNSET,
+        session: str | None = None,
+        at: str | datetime | None = None,
+        id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        context: object = None,
+    ) -> Remembered:
+        """Remember one exchange. It is on disk, and can be recalled, when this returns."""
+        exchange = interaction(user_input, agent_response)
+        return self.remember(
+            exchange, user=user, session=session, at=at, id=id, metadata=metadata, context=context
+        )
+
+    def remember(
+        self,
+        event: Mapping[str, Any] | Sequence[Any],
+        *,
+        user: str | Unset = UNSET,
+        session: str | None = None,
+        at: str | datetime | None = None,
+        id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        context: object = None,
+    ) -> Remembered:
+        """Remember an event, or a chat client's list of messages. A repeated id counts as nothing found."""
+        raws = raw_events(event, user=user, session=session, at=at, id=id, metadata=metadata, context=context)
+        return self._store([[self._accept(raw) for raw in raws]])[0]
+
+    def remember_many(self, events: Iterable[Any]) -> list[Remembered]:
+        """Remember events in batches. If one is refused, those before it are stored and the error names it."""
+        results: list[Remembered] = []
+        remaining = iter(events)
+        while given := list(islice(remaining, _BATCH)):
+            accepted = []
+            try:
+                for one in given:
+                    accepted.append([self._accept(raw) for raw in raw_events(one)])
+            except InvalidInputError as error:
+                raise type(error)(f"Event {len(results) + len(accepted)}: {error}") from None
+            finally:
+                results += self._store(accepted)
+        return results
+
+    def _accept(self, raw: Any) -> Event:
+        event = accept(raw, user=self._event_user, mask=self._mask)
+        if self._clock.ahead and raw.get("at") is None:
+            event["at"] = times.format_time(self._clock())
+        return event
+
+    def _store(self, groups: Sequence[Sequence[Event]]) -> list[Remembered]:
+        outcomes = iter(self._desk.remember([event for group in groups for event in group]))
+        results: list[Remembered] = []
+        for group in groups:
+            own = list(islice(outcomes, len(group)))
+            concepts, pairs = sum(one.concepts for one in own), sum(one.pairs for one in own)
+            logger.debug("Remembered %d concepts and %d associations", concepts, pairs)
+            results.append({"concepts_found": concepts, "associations_created": pairs})
+        return results
+
+    def extract_concepts(self, text: str) -> list[str]:
+        return self._language.concepts(_checked(text), self.parameters.lexicon)
+
+    def extract_concept_pairs(self, text: str) -> list[tuple[str, str]]:
+        return self._language.pairs(_checked(text), self.parameters.lexicon)
+
+    def advance_time(self, days: float) -> None:
+        """Move this object's clock ahead, for simulations. Generations are not affected."""
+        if isinstance(days, bool) or not isinstance(days, int | float) or not 0 <= days <= 36_500:
+            raise InvalidInputError("days must be a number from 0 to 36,500.")
+        self._clock.ahead += round(days * times.DAY)
+
+    @property
+    def parameters(self) -> Parameters:
+        """The parameters in force. Each is also an attribute, such as `memory.decay_rate`."""
+        return self._folder.stores.parameters
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Parameters.model_fields:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return getattr(self.parameters, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in Parameters.model_fields:
+            self._call("configure", {"parameters": {name: value}})
+        else:
+            super().__setattr__(name, value)
+
+    def flush(self, timeout: float | None = None) -> bool:
+        """Bring Kuzu and Chroma up to date. Nothing depends on it: events are durable once remembered."""
+        return upkeep.flush(self._folder.stores, math.inf if timeout is None else timeout)
+
+    def close(self) -> None:
+        """Flush, and let another process open the folder once nothing in this one holds it."""
+        self._folder.close()
+
+    def _call(
+        self, operation: str, arguments: dict[str, Any], *, timeout: float | None = None
+    ) -> dict[str, Any]:
+        result = self._desk.run(operation, arguments)
+        # No scheduler's tick follows here, so the purge does not wait for one.
+        if operation == "forget" and "purge" not in arguments:
+            purge(self._folder.stores, seconds=_PURGE_SECONDS)
+        return result
+
+
+class _Clock:
+    ahead = 0
+
+    def __call__(self) -> int:
+        return times.stamp() + self.ahead
+
+
+def _checked(text: object) -> str:
+    if not isinstance(text, str):
+        raise InvalidInputError(f"text must be a string, not {type(text).__name__}.")
+    return clean(text)

@@ -1,0 +1,76 @@
+"""Copying agents out and in. Only journals are copied, since the indexes are rebuilt from them."""
+
+from contextlib import closing
+from pathlib import Path
+
+from producer.errors import InvalidInputError, NotFoundError
+from resonance_worker.engine.folders import agent_folders, folder_name, make_agent_folder
+from resonance_worker.stores import meta
+from resonance_worker.stores.files import move_into_place
+from resonance_worker.stores.journal import JOURNAL_FILE, Journal, copy_journal
+from resonance_worker.stores.lock import FolderLock
+from resonance_worker.stores.vector_folder import VectorHome
+
+_WAIT_SECONDS = 60.0
+_DRAFT = f"{JOURNAL_FILE}.new"
+
+
+def _with_journals(root: Path) -> dict[str, Path]:
+    return {
+        agent: folder for agent, folder in agent_folders(root).items() if (folder / JOURNAL_FILE).exists()
+    }
+
+
+def backup(root: Path, destination: Path) -> int:
+    """How many agents were copied. Each copy is of one moment, whatever a store is writing."""
+    agents = _with_journals(root)
+    if any((destination / folder.name / JOURNAL_FILE).exists() for folder in agents.values()):
+        raise InvalidInputError(f"{destination} holds an earlier backup. Choose a new folder.")
+    for agent, folder in agents.items():
+        copy = make_agent_folder(destination, agent)
+        copy_journal(folder / JOURNAL_FILE, copy / _DRAFT)
+        move_into_place(copy / _DRAFT, copy / JOURNAL_FILE)
+    return len(agents)
+
+
+def restore(source: Path, root: Path, *, replace: bool = False, only: set[str] | None = None) -> int:
+    """How many agents were restored. A running store lets go of each in turn, and keeps its events waiting."""
+    agents = _with_journals(source)
+    if not agents:
+        raise NotFoundError(f"{source} holds no backup. Name a folder that `resonance backup` wrote.")
+    agents = {agent: folder for agent, folder in agents.items() if only is None or agent in only}
+    present = [agent for agent in agents if (root / folder_name(agent) / JOURNAL_FILE).exists()]
+    if present and not replace:
+        raise InvalidInputError(
+            f"{len(present)} of the backup's agents exist already, such as {present[0]!r}. "
+            "Add --replace to discard what they hold now."
+        )
+    for agent, folder in agents.items():
+        install(folder / JOURNAL_FILE, make_agent_folder(root, agent))
+    return len(agents)
+
+
+def install(journal: Path, folder: Path) -> None:
+    """Make a copy of `journal` the folder's own."""
+    lock = FolderLock(folder, wait=_WAIT_SECONDS, ask=True)
+    try:
+        copy_journal(journal, folder / _DRAFT)
+        _detach(folder / _DRAFT)
+        # The old journal's log must not be replayed onto the new file.
+        for suffix in ("-wal", "-shm"):
+            (folder / f"{JOURNAL_FILE}{suffix}").unlink(missing_ok=True)
+        move_into_place(folder / _DRAFT, folder / JOURNAL_FILE)
+        VectorHome.of(folder, None, "").clear()
+        for graph in ("graph.kuzu", "graph.ladybug"):
+            (folder / graph).unlink(missing_ok=True)
+    finally:
+        (folder / _DRAFT).unlink(missing_ok=True)
+        lock.release()
+
+
+def _detach(path: Path) -> None:
+    with closing(Journal(path)) as journal:
+        if not journal.is_sound():
+            raise InvalidInputError("A journal in the copy is damaged, and its agent was left as it was.")
+        with journal.write() as db:
+            meta.drop(db, "chroma")

@@ -1,0 +1,14 @@
+"""Taking faded edges, and the concepts that they leave alone, out of the graph. Their counts stay."""
+
+from resonance_worker.stores import edge_views, memories
+from resonance_worker.stores.agent import AgentStores
+
+
+def prune(stores: AgentStores, memory: int | None = None) -> tuple[int, int]:
+    """How many edges and concepts go with the graph's next flush, from one memory or from all."""
+    with stores.journal.write() as db:
+        edges, concepts = edge_views.faded(db, memory)
+        memories.mark_pruned(db, memory)
+        if edges:
+            stores.graph.pruned(db)
+    return edges, concepts

@@ -1,0 +1,78 @@
+"""Remaking the indexes from the journal, and reading the journal's text again with other models."""
+
+from collections.abc import Sequence
+from sqlite3 import Connection
+
+from resonance_worker.engine import notes
+from resonance_worker.engine.apply import concept_ids, id_pairs
+from resonance_worker.language.reader import Language
+from resonance_worker.memory.records import Extraction
+from resonance_worker.stores import concepts, events, memories, messages, meta
+from resonance_worker.stores.agent import AgentStores
+from resonance_worker.stores.events import StoredEvent
+
+_BATCH = 64
+
+
+def rebuild(stores: AgentStores) -> None:
+    with stores.journal.write() as db:
+        meta.put(db, "recount", True)
+        stores.recount(db)
+    stores.graph.flush(force=True)
+    stores.vectors.replace()
+    stores.vectors.flush()
+
+
+def re_extract(stores: AgentStores, language: Language) -> int:
+    """How many events were read again. Follow it with `rebuild`. If it is cut short, run it again."""
+    _begin(stores, language)
+    after = done = 0
+    while batch := _next_batch(stores, after):
+        extractions = language.extract([stored.event for stored in batch], stores.parameters.lexicon)
+        with stores.journal.write() as db:
+            _replace(db, batch, extractions)
+        after, done = batch[-1].row, done + len(batch)
+    _finish(stores, language)
+    return done
+
+
+def _begin(stores: AgentStores, language: Language) -> None:
+    language.warm(stores.parameters.lexicon)
+    held = stores.embedder
+    if held and held != {"name": language.embedder_name, "dimensions": language.dimensions}:
+        stores.vectors.replace(unusable=True)
+        # Until the last vector is replaced, the journal matches no embedder.
+        with stores.journal.write() as db:
+            stores.record_embedder(
+                db, f"an unfinished change to {language.embedder_name}", language.dimensions
+            )
+            messages.drop_vectors(db)
+
+
+def _next_batch(stores: AgentStores, after: int) -> list[StoredEvent]:
+    with stores.journal.read() as db:
+        return events.with_text(db, after=after, limit=_BATCH)
+
+
+def _replace(db: Connection, batch: Sequence[StoredEvent], extractions: Sequence[Extraction]) -> None:
+    meta.put(db, "recount", True)
+    for stored, extraction in zip(batch, extractions, strict=True):
+        # A `forget` or retention may have taken text while the models were reading it.
+        if events.with_text(db, after=stored.row - 1, limit=1) != [stored]:
+            continue
+        ids = concept_ids(db, stored.memory, [extraction])
+        messages.reread(
+            db, stored.memory, dict(zip(stored.message_rows, extraction.readings, strict=True)), ids
+        )
+        if not messages.has_expired(db, stored.row):
+            events.set_pairs(db, stored.row, id_pairs(extraction.pairs, ids))
+        notes.record(db, stored.memory, stored.row, extraction, stored.message_rows, again=True)
+
+
+def _finish(stores: AgentStores, language: Language) -> None:
+    with stores.journal.write() as db:
+        stores.recount(db)
+        for memory in memories.page(db):
+            concepts.drop_unused(db, memory.id)
+        notes.reembed(db, language.embed)
+        stores.record_embedder(db, language.embedder_name, language.dimensions)

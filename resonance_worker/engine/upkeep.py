@@ -1,0 +1,39 @@
+"""Bringing an agent's indexes up to its journal."""
+
+from producer.errors import ResonanceError
+from resonance_worker.engine import notes
+from resonance_worker.stores.agent import AgentStores
+
+_STEP_SECONDS = 1.0
+# What an agent may leave unflushed when it makes room for another, since opening it reads that again.
+_EDGES_LEFT = 5000
+_VECTORS_LEFT = 1024
+
+
+def step(stores: AgentStores) -> bool:
+    """Do a bounded amount of what is due. True if more is waiting."""
+    notes.flush(stores)
+    if stores.graph.is_due():
+        stores.graph.flush()
+    return stores.vectors.is_due() and not stores.vectors.flush(_STEP_SECONDS)
+
+
+def flush(stores: AgentStores, seconds: float = float("inf")) -> bool:
+    """False if the vector index needs longer than `seconds`."""
+    notes.flush(stores)
+    stores.graph.flush()
+    return stores.vectors.flush(seconds)
+
+
+def make_way(stores: AgentStores) -> None:
+    """Before a hurried close: flush only what would make the next opening slow, or is owed."""
+    notes.flush(stores)
+    if stores.graph.urgent or stores.graph.behind > _EDGES_LEFT:
+        stores.graph.flush()
+    if stores.vectors.urgent or stores.vectors.behind > _VECTORS_LEFT:
+        stores.vectors.flush(_STEP_SECONDS)
+
+
+def describe(error: Exception) -> str:
+    """For a log. A database's own message may quote a concept, so only its kind is given."""
+    return repr(error) if isinstance(error, ResonanceError | OSError) else type(error).__name__

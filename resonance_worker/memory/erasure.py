@@ -1,0 +1,55 @@
+"""What it means to mention a concept, and what is left of an event without some of its messages."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+from resonance_worker.memory.records import Extraction
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963])+[+#]*")
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+
+def words(text: str) -> list[str]:
+    """Whole words without case or accents. There is no stemming, which would erase too much."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    return _WORD.findall(text.casefold())
+
+
+def phrase(text: str) -> str:
+    return " ".join(words(text))
+
+
+def phrases(text: str, widths: Iterable[int]) -> Iterator[str]:
+    """Every run of words in `text` that has one of the given lengths."""
+    found = words(text)
+    for width in widths:
+        for start in range(len(found) - width + 1):
+            yield " ".join(found[start : start + width])
+
+
+def mentions(text: str, wanted: Collection[str]) -> bool:
+    spaced = f" {phrase(text)} "
+    return any(f" {one} " in spaced for one in wanted)
+
+
+def without_messages(extraction: Extraction, positions: Collection[int]) -> Extraction:
+    """Pairs survive only between concepts that the other messages mention."""
+    kept = [position for position in range(len(extraction.readings)) if position not in positions]
+    concepts = {concept for position in kept for concept in extraction.readings[position].concepts}
+    event = extraction.event.copy()
+    event["messages"] = [event["messages"][position] for position in kept]
+    return replace(
+        extraction,
+        event=event,
+        readings=[extraction.readings[position] for position in kept],
+        pairs=[pair for pair in extraction.pairs if concepts.issuperset(pair)],
+        findings=[
+            replace(finding, message=kept.index(finding.message))
+            for finding in extraction.findings
+            if finding.message in kept
+        ],
+    )

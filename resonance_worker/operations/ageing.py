@@ -1,0 +1,84 @@
+"""Operations that age a memory: generations, pruning and retention."""
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from producer import limits
+from producer.results import FadedEdge, Pruned
+from resonance_worker.engine import generations, prune, retention
+from resonance_worker.memory.strength import decayed
+from resonance_worker.operations.base import Call, Flag, Id, Operation, Request, Time, UserRequest
+from resonance_worker.stores import edge_views, memories
+
+_SAMPLE = 50
+
+
+class Generation(TypedDict):
+    generation: int
+
+
+def generation(call: Call, request: UserRequest) -> Generation:
+    with call.stores.journal.read() as db:
+        memory = memories.find(db, request.user)
+    return {"generation": memory.generation if memory else 0}
+
+
+class AdvanceRequest(UserRequest):
+    id: Id | None = Field(None, description="A request repeated with the same id advances once.")
+    to: int | None = Field(None, ge=0, le=limits.MAX_GENERATION, strict=True)
+
+
+def advance(call: Call, request: AdvanceRequest) -> Generation:
+    return {
+        "generation": generations.advance(
+            call.stores, request.user, now=call.now, key=request.id, to=request.to
+        )
+    }
+
+
+class PruneRequest(Request):
+    user: Id | None = None
+    dry_run: Flag = False
+
+
+def prune_faded(call: Call, request: PruneRequest) -> Pruned:
+    with call.stores.journal.read() as db:
+        memory = memories.find(db, request.user) if request.user else None
+        if request.user and not memory:
+            return {"edges": 0, "concepts": 0, "sample": []}
+        scope = memory.id if memory else None
+        sample = [_faded(call, *row) for row in edge_views.faded_sample(db, scope, _SAMPLE)]
+        edges, concepts = edge_views.faded(db, scope) if request.dry_run else (0, 0)
+    if not request.dry_run:
+        edges, concepts = prune.prune(call.stores, scope)
+        if edges:
+            call.stores.graph.flush()
+    return {"edges": edges, "concepts": concepts, "sample": sample}
+
+
+def _faded(call: Call, user: str, present: int, edge: edge_views.NamedEdge) -> FadedEdge:
+    curve = call.stores.graph.curve
+    strength = decayed(curve.at(edge.activations)[0], elapsed=present - edge.last_generation, rate=curve.rate)
+    return {"user": user, "a": min(edge.a, edge.b), "b": max(edge.a, edge.b), "strength": strength}
+
+
+class ExpireRequest(UserRequest):
+    before: Time
+
+
+class Expired(TypedDict):
+    messages: int
+
+
+def expire(call: Call, request: ExpireRequest) -> Expired:
+    with call.stores.journal.read() as db:
+        memory = memories.find(db, request.user)
+    return {"messages": retention.expire(call.stores, request.before, memory.id) if memory else 0}
+
+
+OPERATIONS = [
+    Operation("generation", UserRequest, Generation, generation, writes=False),
+    Operation("advance", AdvanceRequest, Generation, advance, writes=True),
+    Operation("prune", PruneRequest, Pruned, prune_faded, writes=True, creates=False),
+    Operation("expire", ExpireRequest, Expired, expire, writes=True, creates=False),
+]

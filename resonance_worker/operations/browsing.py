@@ -1,0 +1,152 @@
+"""Operations for looking around the graph. They never explore."""
+
+from collections import defaultdict
+from sqlite3 import Connection
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from producer import limits
+from resonance_worker.memory.strength import Curve, decayed
+from resonance_worker.operations.base import Call, Operation, UserRequest
+from resonance_worker.stores import concepts, edge_views, memories, sources
+from resonance_worker.stores.edge_views import NamedEdge
+from resonance_worker.stores.memories import Memory
+
+_EDGES_FOR_INTERESTS = 2000
+ConceptName = Annotated[str, Field(min_length=1, max_length=limits.MAX_CONCEPT_CHARS, pattern=r"^[^\x00]*$")]
+Limit = Annotated[int, Field(ge=1, le=500, strict=True)]
+
+
+class NeighbourhoodRequest(UserRequest):
+    concept: ConceptName | None = Field(None, description="Without it, the memory's strongest edges.")
+    limit: Limit = 30
+    ahead: int = Field(0, ge=0, le=limits.MAX_GENERATION, strict=True)
+
+
+class EdgeView(TypedDict):
+    a: str
+    b: str
+    strength: float
+    base_strength: float
+    activations: int
+    last_generation: int
+    future_strength: float
+    fades: bool
+
+
+class Neighbourhood(TypedDict):
+    generation: int
+    edges: list[EdgeView]
+
+
+def neighbourhood(call: Call, request: NeighbourhoodRequest) -> Neighbourhood:
+    """Edges now, and as they will be in `ahead` generations if nothing strengthens them."""
+    with call.stores.journal.read() as db:
+        memory = memories.find(db, request.user)
+        if memory is None:
+            return {"generation": 0, "edges": []}
+        if request.concept is None:
+            edges = edge_views.longest_lived(db, memory, request.limit)
+        else:
+            edges = _around(call, db, memory, request.concept)[: request.limit]
+    views = [_view(edge, call.stores.graph.curve, memory.generation, request.ahead) for edge in edges]
+    return {"generation": memory.generation, "edges": sorted(views, key=lambda view: -view["strength"])}
+
+
+def _around(call: Call, db: Connection, memory: Memory, concept: str) -> list[NamedEdge]:
+    if found := _resolve(call, db, memory, concept):
+        neighbours = call.stores.graph.neighbours(db, memory, found[1])
+        return [NamedEdge(found[0], one.concept, one.activations, one.last_generation) for one in neighbours]
+    return []
+
+
+def _resolve(call: Call, db: Connection, memory: Memory, text: str) -> tuple[str, int] | None:
+    """A stored concept, by its own name or as a person would type it."""
+    if found := concepts.ids(db, memory.id, [text]):
+        return text, found[text]
+    spellings = [
+        one for each in call.language.query_concepts(text, call.stores.parameters.lexicon) for one in each
+    ]
+    found = concepts.ids(db, memory.id, spellings)
+    return next(((one, found[one]) for one in spellings if one in found), None)
+
+
+def _view(edge: NamedEdge, curve: Curve, generation: int, ahead: int) -> EdgeView:
+    base, lifespan = curve.at(edge.activations)
+    elapsed = max(0, generation - edge.last_generation)
+    return {
+        "a": edge.a,
+        "b": edge.b,
+        "strength": decayed(base, elapsed=elapsed, rate=curve.rate),
+        "base_strength": base,
+        "activations": edge.activations,
+        "last_generation": edge.last_generation,
+        "future_strength": decayed(base, elapsed=elapsed + ahead, rate=curve.rate),
+        "fades": elapsed + ahead > lifespan,
+    }
+
+
+class SourcesRequest(UserRequest):
+    concept: ConceptName
+    other: ConceptName | None = None
+    limit: Limit = 20
+
+
+class SourceMessage(TypedDict):
+    id: str
+    event_id: str
+    role: str
+    name: str | None
+    text: str
+    at: str
+    session: str | None
+
+
+class Sources(TypedDict):
+    messages: list[SourceMessage]
+
+
+def source_messages(call: Call, request: SourcesRequest) -> dict[str, object]:
+    names = [request.concept, *([request.other] if request.other else [])]
+    with call.stores.journal.read() as db:
+        memory = memories.find(db, request.user)
+        ids = concepts.ids(db, memory.id, names) if memory else {}
+        if any(name not in ids for name in names):
+            return {"messages": []}
+        other = ids[request.other] if request.other else None
+        return {"messages": sources.messages_about(db, ids[request.concept], other, request.limit)}
+
+
+class InterestsRequest(UserRequest):
+    limit: Limit = 10
+
+
+class Interest(TypedDict):
+    concept: str
+    strength: float
+
+
+class Interests(TypedDict):
+    interests: list[Interest]
+
+
+def interests(call: Call, request: InterestsRequest) -> Interests:
+    """The concepts whose associations add up to the most strength."""
+    totals: defaultdict[str, float] = defaultdict(float)
+    with call.stores.journal.read() as db:
+        if memory := memories.find(db, request.user):
+            for edge in edge_views.longest_lived(db, memory, _EDGES_FOR_INTERESTS):
+                strength = _view(edge, call.stores.graph.curve, memory.generation, 0)["strength"]
+                totals[edge.a] += strength
+                totals[edge.b] += strength
+    strongest = sorted(totals, key=lambda name: (-totals[name], name))[: request.limit]
+    return {"interests": [{"concept": name, "strength": totals[name]} for name in strongest]}
+
+
+OPERATIONS = [
+    Operation("neighbourhood", NeighbourhoodRequest, Neighbourhood, neighbourhood, writes=False),
+    Operation("sources", SourcesRequest, Sources, source_messages, writes=False),
+    Operation("interests", InterestsRequest, Interests, interests, writes=False),
+]

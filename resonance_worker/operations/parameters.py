@@ -1,0 +1,69 @@
+"""Operations on an agent's own parameters."""
+
+from typing import Any
+
+from pydantic import Field, ValidationError
+from typing_extensions import TypedDict
+
+from producer.errors import InvalidInputError
+from producer.text import is_clean
+from resonance_worker.memory.parameters import PRESETS, Parameters, Preset
+from resonance_worker.operations.base import Call, Operation, Request
+from resonance_worker.operations.refusals import refusal
+
+
+class InForce(TypedDict):
+    parameters: dict[str, Any]
+    overrides: dict[str, Any]
+
+
+def parameters(call: Call, request: Request) -> InForce:
+    return {"parameters": call.stores.parameters.model_dump(mode="json"), "overrides": call.stores.overrides}
+
+
+class ConfigureRequest(Request):
+    preset: Preset | None = None
+    parameters: dict[str, Any] = Field(default_factory=dict, description="A null returns one to its default.")
+
+
+def configure(call: Call, request: ConfigureRequest) -> InForce:
+    changes = {**(PRESETS[request.preset] if request.preset else {}), **request.parameters}
+    wanted = checked(
+        {name: value for name, value in changes.items() if value is not None or not _is_known(name)}
+    )
+    # A model that cannot be loaded would turn every later event into a dead letter.
+    if "spacy_model" in changes and wanted.spacy_model != call.stores.parameters.spacy_model:
+        call.language.warm(wanted.lexicon)
+    with call.stores.journal.writing:
+        merged = {**call.stores.overrides, **changes}
+        overrides = {name: value for name, value in merged.items() if value is not None}
+        if overrides != call.stores.overrides:
+            call.stores.configure(overrides)
+    return parameters(call, request)
+
+
+def checked(values: dict[str, Any]) -> Parameters:
+    try:
+        found = Parameters.model_validate(values)
+    except ValidationError as error:
+        raise refusal(error) from None
+    texts = (
+        found.spacy_model,
+        *found.protected_terms,
+        *found.stop_concepts,
+        *found.aliases,
+        *found.aliases.values(),
+    )
+    if not all(map(is_clean, texts)):
+        raise InvalidInputError("Parameters must not contain NUL or a lone surrogate.")
+    return found
+
+
+def _is_known(name: str) -> bool:
+    return name in Parameters.model_fields
+
+
+OPERATIONS = [
+    Operation("parameters", Request, InForce, parameters, writes=False),
+    Operation("configure", ConfigureRequest, InForce, configure, writes=True),
+]

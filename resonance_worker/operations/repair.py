@@ -1,0 +1,41 @@
+"""Operations that check and remake the indexes."""
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from resonance_worker.engine import rebuild, verify
+from resonance_worker.operations.base import Call, Flag, Operation, Request
+
+
+class Verified(TypedDict):
+    ok: bool
+    problems: list[str]
+
+
+def verify_indexes(call: Call, request: Request) -> Verified:
+    problems = verify.verify(call.stores) if call.stores.intact else []
+    return {"ok": not problems, "problems": problems}
+
+
+class RebuildRequest(Request):
+    extract: Flag = Field(
+        False, description="First read all text again, with the present models and lexicon."
+    )
+
+
+class Rebuilt(TypedDict):
+    extracted: int
+
+
+def rebuild_indexes(call: Call, request: RebuildRequest) -> Rebuilt:
+    if not call.stores.intact:
+        return {"extracted": 0}
+    extracted = rebuild.re_extract(call.stores, call.language) if request.extract else 0
+    rebuild.rebuild(call.stores)
+    return {"extracted": extracted}
+
+
+OPERATIONS = [
+    Operation("verify", Request, Verified, verify_indexes, writes=True, creates=False),
+    Operation("rebuild", RebuildRequest, Rebuilt, rebuild_indexes, writes=True, creates=False),
+]

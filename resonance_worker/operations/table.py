@@ -1,0 +1,10 @@
+"""Every operation, by name."""
+
+from resonance_worker.operations import ageing, browsing, counts, erasure, parameters, repair
+from resonance_worker.operations.base import Operation
+
+OPERATIONS: dict[str, Operation] = {
+    operation.name: operation
+    for module in (counts, ageing, erasure, browsing, parameters, repair)
+    for operation in module.OPERATIONS
+}
