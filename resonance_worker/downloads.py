@@ -7,6 +7,7 @@ import asyncio
 import fcntl
 import importlib.util
 import logging
+import os
 import re
 import shutil
 import time
@@ -33,7 +34,7 @@ def fetch_conda_program(package: str, program: str, cache_dir: Path) -> Path:
     """The path of `program`: the one on PATH, or else the one in conda-forge's `package`."""
     if found := shutil.which(program):
         return Path(found)
-    prefix = cache_dir / "programs" / package
+    prefix = _program_folder(package, cache_dir)
     advice = f"Check the network, or install {program} yourself and put it on PATH."
     fetch_once(prefix, partial(_install, package, prefix), advice=advice)
     return prefix / "bin" / program
@@ -41,20 +42,27 @@ def fetch_conda_program(package: str, program: str, cache_dir: Path) -> Path:
 
 def fetch_spacy_model(model: str, cache_dir: Path) -> str | Path:
     """What to give `spacy.load` for `model`: "blank:xx", an installed package, a folder or a download."""
-    if model.startswith("blank:") or (model.isidentifier() and importlib.util.find_spec(model)):
-        return model
-    if (Path(model).expanduser() / "config.cfg").is_file():
-        return Path(model).expanduser()
+    if own := _own_model(model):
+        return own
     if not _SPACY_MODEL_NAME.fullmatch(model):
         raise InvalidInputError(
             f"spacy_model {model!r} was not found. Give a name such as en_core_web_sm, "
             'the folder of a saved pipeline, or a language such as "blank:de".'
         )
-    series = ".".join(version("spacy").split(".")[:2])
-    folder = cache_dir / "spacy" / f"{model}-{series}"
+    folder = _model_folder(model, cache_dir)
     advice = f"Check the name and the network, or run `python -m spacy download {model}`."
-    fetch_once(folder, partial(_unpack_model, model, series), advice=advice)
+    fetch_once(folder, partial(_unpack_model, model, _spacy_series()), advice=advice)
     return folder
+
+
+def has_conda_program(package: str, program: str, cache_dir: Path) -> bool:
+    """Whether `fetch_conda_program` would need no network."""
+    return bool(shutil.which(program)) or _program_folder(package, cache_dir).is_dir()
+
+
+def has_spacy_model(model: str, cache_dir: Path) -> bool:
+    """Whether `fetch_spacy_model` would need no network."""
+    return bool(_own_model(model)) or _model_folder(model, cache_dir).is_dir()
 
 
 def fetch_once(folder: Path, fetch: Fetch, *, advice: str, timeout: float = DEADLINE_SECONDS) -> None:
@@ -69,6 +77,31 @@ def fetch_once(folder: Path, fetch: Fetch, *, advice: str, timeout: float = DEAD
     except Exception as error:
         reason = str(error).strip().rstrip(".") or type(error).__name__
         raise UnavailableError(f"Could not fetch {folder.name}: {reason}. {advice}") from error
+
+
+def _own_model(model: str) -> str | Path | None:
+    if model.startswith("blank:") or (model.isidentifier() and _is_model_package(model)):
+        return model
+    folder = Path(os.path.expanduser(model))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+    return folder if os.path.isfile(folder / "config.cfg") else None  # noqa: PTH113 (and this for a long name)
+
+
+def _is_model_package(name: str) -> bool:
+    """spaCy imports any package that it is told to load, and an agent's parameters can name one."""
+    spec = None if name == "__main__" else importlib.util.find_spec(name)
+    return bool(spec and spec.origin and Path(spec.origin).with_name("meta.json").is_file())
+
+
+def _program_folder(package: str, cache_dir: Path) -> Path:
+    return cache_dir / "programs" / package
+
+
+def _model_folder(model: str, cache_dir: Path) -> Path:
+    return cache_dir / "spacy" / f"{model}-{_spacy_series()}"
+
+
+def _spacy_series() -> str:
+    return ".".join(version("spacy").split(".")[:2])
 
 
 def _fetch_into_place(folder: Path, fetch: Fetch, timeout: float) -> None:

@@ -7,21 +7,20 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from producer.events import Event, Message
-from producer.times import parse_time
-from resonance_worker.language import models, passages
-from resonance_worker.language.dates import periods
+from producer.events import Event
+from resonance_worker.language import models
 from resonance_worker.language.embedders.base import Embedder, Vectors
 from resonance_worker.language.embedders.custom import CustomEmbedder
 from resonance_worker.language.embedders.model_files import is_folder
-from resonance_worker.language.terms import terms
-from resonance_worker.memory.pairing import all_pairs
+from resonance_worker.memory.pairing import choose_pairs
 from resonance_worker.memory.parameters import Lexicon
-from resonance_worker.memory.records import Extraction, Pair, Passage, Reading
+from resonance_worker.memory.records import Extraction, Pair
 from resonance_worker.settings import DEFAULT_EMBEDDER, ModelSettings
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
+
+    from resonance_worker.language.concepts.finder import Finder
 
 
 class Language:
@@ -70,34 +69,32 @@ class Language:
         return self._embedder.embed(texts) if texts else np.empty((0, self.dimensions), np.float32)
 
     def extract(self, events: Sequence[Event], lexicon: Lexicon) -> list[Extraction]:
-        return [self._extract(event, lexicon) for event in events]
+        """What the store needs of each event. One event's result never depends on the others."""
+        from resonance_worker.language.extraction import Extractor
+
+        extractor = Extractor(self._finder(lexicon), lexicon, self.embed, self.embedder_name)
+        return [extractor.extract(event) for event in events]
 
     def concepts(self, text: str, lexicon: Lexicon) -> list[str]:
-        nouns = (t for t in self.parse(text[:20_000], lexicon) if t.pos_ in ("NOUN", "PROPN") and t.is_alpha)
-        return list(dict.fromkeys(token.lemma_.lower() for token in nouns))
+        """The concepts of `text` as a user's message, in order of first mention."""
+        return self._finder(lexicon).turn(text).concepts
 
     def pairs(self, text: str, lexicon: Lexicon) -> list[Pair]:
-        return all_pairs(self.concepts(text, lexicon)[:12])
+        return choose_pairs([self._finder(lexicon).turn(text)], limit=lexicon.max_pairs)
 
     def query_concepts(self, text: str, lexicon: Lexicon) -> list[list[str]]:
-        return [[concept] for concept in self.concepts(text, lexicon)]
+        """For each concept of a query, the names that it may be stored under, best first."""
+        from resonance_worker.language.concepts.queries import query_concepts
+
+        return query_concepts(text, self._finder(lexicon))
 
     def parse(self, text: str, lexicon: Lexicon) -> "Doc":
-        return models.pipeline(lexicon.spacy_model, self._cache_dir)(text)
+        """`text` with tags, lemmas, sentences and dependencies, as far as the model has them."""
+        pipeline = self._finder(lexicon).pipeline
+        return pipeline.parse(next(pipeline.tag([text])))
 
-    def _extract(self, event: Event, lexicon: Lexicon) -> Extraction:
-        readings = [self._read(message, parse_time(event["at"]), lexicon) for message in event["messages"]]
-        concepts = list(dict.fromkeys(concept for reading in readings for concept in reading.concepts))
-        return Extraction(event, readings, all_pairs(concepts[:12]), self.embedder_name, lexicon.fingerprint)
-
-    def _read(self, message: Message, at: int, lexicon: Lexicon) -> Reading:
-        text = message["content"]
-        spans = passages.split(text)
-        vectors = self.embed([passages.embedded_text(text[a:b], message.get("name")) for a, b in spans])
-        found = [
-            Passage(a, b, row.tobytes()) for (a, b), row in zip(spans, vectors.astype("<f2"), strict=True)
-        ]
-        return Reading(self.concepts(text, lexicon), found, terms(text), periods(text, at))
+    def _finder(self, lexicon: Lexicon) -> "Finder":
+        return models.finder(lexicon, self._cache_dir)
 
     @cached_property
     def _embedder(self) -> Embedder:

@@ -32,16 +32,24 @@ def is_folder(name: str) -> bool:
 
 def locate(name: str) -> ModelFiles:
     """The files of a folder or a hub model. Once they are cached, the network is not asked again."""
-    if is_folder(name):
-        files = _gather(name, lambda file: _existing(Path(name).expanduser() / file))
-    else:
-        files = _gather(name, lambda file: _cached(name, file)) or _download(name)
+    files = _at_hand(name) or (None if is_folder(name) else _download(name))
     if files is None:
         raise InvalidInputError(
             f"The embedder {name!r} has no {TOKENIZER} with an ONNX model ({', '.join(WEIGHTS)}). "
             "Name an ONNX export, or serve the model and set RESONANCE_EMBEDDER_URL."
         )
     return files
+
+
+def is_at_hand(name: str) -> bool:
+    """Whether `locate` would succeed with no network."""
+    return _at_hand(name) is not None
+
+
+def _at_hand(name: str) -> ModelFiles | None:
+    if is_folder(name):
+        return _gather(name, lambda file: _existing(Path(name).expanduser() / file))
+    return _gather(name, lambda file: _cached(name, file))
 
 
 def _gather(name: str, find: Lookup) -> ModelFiles | None:

@@ -1,0 +1,146 @@
+"""What the tagger and its dictionary do not know about English words."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+FILLERS = _words("""
+    thing stuff something anything everything nothing someone anyone everyone somebody anybody everybody nobody
+    one ones other another self none lot bit bunch couple kind sort type variety plenty ton load dozen half
+    hundred thousand million billion number amount percent percentage total rest pair piece part portion
+    way manner example instance fact reason matter point aspect detail regard respect term sense
+    addition side top bottom end beginning start middle front kinda sorta lots
+    time moment second minute hour day week month year decade today tomorrow yesterday tonight morning
+    afternoon evening night weekend while future past present ago
+    thanks thank thx please pls plz hello hi hey hiya bye goodbye cheers congrats congratulation welcome sorry
+    yes yeah yep yup yea no nope nah ok okay alright sure oh ah aw aww awww wow whoa woah oops ugh um uh hmm
+    ha haha hahaha hehe lol omg btw fyi imo tbh idk asap gosh yay woohoo phew ooh huh meh gonna wanna gotta gon na ta
+    ya y'all im ive dont cant wont didnt doesnt isnt thats whats lets etc eg ie vs via aka ps
+    good great nice cool awesome amazing best better bad usual luck fun guy folk dude buddy blast
+    tip step summary overview conclusion introduction explanation breakdown following follow question
+    glad final perfect different interesting favorite favourite fav right next last worry
+    answer help look try use need chance true false null nil nan int str bool def var args kwargs foo
+    kg km cm mm lb lbs oz ms sec min hr hrs pm kb mb gb tb mr mrs dr ii iii iv
+""")
+"""Never a concept alone, though some are in a compound: "time zone", "blood type"."""
+
+COMPOUNDING = _words("""
+    type number time night day year hour week point piece part side pair load term step
+    question answer tip summary detail amount morning evening weekend top
+""")
+"""The fillers that can be part of a compound."""
+
+GENERAL = _words("""
+    ability access action activity advantage analysis application approach area argument attribute
+    behavior behaviour benefit block call case challenge change character choice class code column combination
+    command component concept condition configuration consideration content context control data definition
+    description design difference effect element environment error event experience factor feature field file
+    form format function functionality goal group guide idea impact implementation important index info
+    information input issue item key language length level library life line list logic loop method mind model
+    module name note object operation option output parameter pattern people performance person place position possibility
+    practice problem process program property purpose range request requirement resource response result role
+    row rule sample scenario script section set setting setup situation size snippet solution source state
+    statement strategy string structure suggestion support system task technique text tool topic user value
+    variable version word work world
+""")
+"""Concepts that come up whatever the subject is. In a long event, they are the last to be paired."""
+
+CLASSIFYING = _words("""
+    acoustic aerial agile ancient artificial asian atomic autonomous bayesian binary biological
+    botanical cardiac chemical chinese chronic civil classical clinical cognitive convolutional
+    corporate criminal dental differential digital distributed domestic electric electrical electronic
+    environmental european fiscal foreign french functional generative genetic graphic greek hydraulic
+    indian industrial italian japanese korean linear logistic lunar magnetic marine martial mechanical medieval
+    mental mexican mobile molecular monetary mutual national nervous neural nuclear olympic optical organic
+    orbital physical polar prime public quantum relational remote renewable semantic social solar
+    spanish statistical thai thermal urban virtual visual
+""")
+"""Adjectives that make another thing of a noun ("neural network"), where most only describe it."""
+
+PLURAL_MODIFIERS = _words("sales sports arts operations systems savings earnings benefits parts")
+"""Other plurals end a compound: "gave the kids pizza"."""
+
+BEFORE_ACTIVITY = _words("""
+    love loves loved like likes liked enjoy enjoys enjoyed hate hates hated prefer prefers go goes went gone
+    going start started try tried miss into about add use using need needs with
+""")
+"""After these, a word in -ing names an activity."""
+
+NOT_PLURAL = _words("""
+    data media metadata news series species means glasses sunglasses jeans pants trousers shorts scissors
+    clothes goods savings earnings diabetes measles herpes rabies billiards darts blues headquarters
+    lens canvas atlas alias bias chaos cosmos christmas texas mars wales athens naples philippines netherlands
+    bahamas maldives alps andes james charles thomas lucas nicholas jonas pilates tapas
+    analytics robotics logistics genomics graphics lyrics
+""")
+
+IRREGULAR_PLURALS = {
+    "men": "man", "teeth": "tooth", "geese": "goose", "bases": "base", "leaves": "leaf", "axes": "axis",
+    "apis": "api", "uris": "uri", "guis": "gui", "kpis": "kpi", "cpus": "cpu", "gpus": "gpu", "skus": "sku",
+    "emojis": "emoji", "wikis": "wiki", "ads": "ad", "ids": "id", "topics": "topic", "metrics": "metric",
+    "comics": "comic", "classics": "classic", "pics": "pic", "buses": "bus", "cookies": "cookie",
+}  # fmt: skip
+
+TECHNICAL_NAMES = _words("""
+    python java javascript typescript kotlin scala haskell ruby perl php golang julia matlab fortran cobol lua
+    erlang elixir clojure ocaml bash zsh powershell sql html css json yaml xml graphql c++ c# f# .net asp.net
+    pandas polars numpy scipy matplotlib seaborn plotly jupyter keras pytorch tensorflow scikit-learn spacy
+    django fastapi pytest pydantic sqlalchemy numba jax streamlit opencv
+    node.js nodejs nextjs reactjs vuejs nestjs angularjs socket.io vue svelte jquery webpack vite redux npm
+    laravel tailwind sass wordpress
+    postgres postgresql mysql sqlite mongodb redis cassandra elasticsearch kafka rabbitmq memcached dynamodb
+    docker kubernetes k8s terraform ansible jenkins nginx prometheus grafana hadoop databricks
+    git github gitlab jira figma linux ubuntu debian centos nixos macos ios ipados android vim emacs
+    aws gcp ec2 s3 ecs eks rds sqs sns dns tls https cors nfs oauth jwt devops mlops saas paas iaas gis gps
+    2fa 3d 2d 4k 5g 401k wi-fi
+""")
+"""A concept in any case and under any tag, as it is written, and never part of a compound."""
+
+AMBIGUOUS_NAMES = _words("go c r react rust swift excel spark flask angular slack windows rails azure unity")
+"""Names that are also ordinary words or letters."""
+
+BEFORE_NAME = _words("in with using use uses learn learning learned to from on or and about vs than for of")
+
+PHRASES = tuple(
+    phrase.strip()
+    for phrase in """
+    machine learning, deep learning, reinforcement learning, transfer learning, supervised learning,
+    unsupervised learning, natural language processing, large language model, computer vision, data science,
+    big data, random forest, gradient descent, time series, standard deviation, normal distribution,
+    error handling, exception handling, unit test, unit testing, pull request, open source, front end, back end,
+    operating system, regular expression, dynamic programming, linked list, load balancer, load balancing,
+    continuous integration, smart contract, rest api, use case, command line, hard drive, dark mode,
+    visual studio code, visual studio, vs code, react native, ruby on rails, spring boot, raspberry pi,
+    docker compose, github actions, sql server, power bi, ci/cd, tcp/ip, a/b testing,
+    real estate, high school, middle school, higher education, human rights, small business, central bank,
+    global warming, black hole, blood pressure, common cold, sore throat, first aid, well-being,
+    vitamin b12, vitamin c, vitamin d, ice cream, hot dog, hot sauce, hot chocolate, dark chocolate,
+    green tea, black tea, red wine, white wine, olive oil, sweet potato, sour cream, fast food, soft drink,
+    rock climbing, mountain biking, scuba diving, ice skating, weight lifting, bird watching, creative writing,
+    heavy metal, hip hop, science fiction, video game, board game, golden retriever, best friend,
+    living room, washing machine, swimming pool, air conditioning, new year,
+    new york, new zealand, new jersey, new delhi, new orleans, los angeles, las vegas, san francisco, hong kong,
+    united states, united kingdom, south africa, south korea, north america, south america, middle east
+    """.split(",")  # noqa: SIM905
+)
+"""Compounds whose words the tagger often takes for verbs or plain adjectives."""
+
+IDIOMS = tuple(
+    phrase.strip()
+    for phrase in """
+    in order to, in order for, in case, in this case, in that case, in any case, in most cases, in some cases,
+    in place, in turn, in contrast, in practice, in general, in particular, in short, in mind, in advance,
+    in essence, of course, as a result, on the other hand, at hand, at least, no problem, no doubt, no idea,
+    note that, please note, hope this, hope that, hope it, hope you, feel free, take care, take place,
+    starting point, good job, great job, nice work, great work, good work, best wishes, oh my god, oh man
+    """.split(",")  # noqa: SIM905
+)
+"""Their nouns are no concepts."""
+
+FOREIGN_FUNCTION_WORDS = _words("""
+    el los las del una que por para con pero como es está muy mi le les des une est et dans pour avec sur pas
+    je vous nous qui der das und ist nicht ein eine mit ich für auf zu von den dem il che di sono della não
+    uma com você het een niet van de la en se du un
+""")
+"""Signs that a sentence is in another language, whose ordinary words the English tagger cannot sort."""

@@ -1,0 +1,77 @@
+"""spaCy's tokens as whole words, with "scikit-learn", "C#" and each glossary term in one piece."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from spacy.tokens import Doc, Token
+
+from resonance_worker.language.concepts.glossary import Term
+
+MAX_LENGTH = 40
+
+_WHOLE = re.compile(r"(?<!\w)(?:[^\W_]++(?:-[^\W_]++)+|[A-Za-z]#(?!\w))")
+_SENTENCE_END = frozenset(".!?…。！？")
+_PLAIN = re.compile(r"[^\W\d_][^\W_]*(?:[-_'&][^\W_]+)*(?:\+\+|#|\.(?:js|net|cpp))?|[a-z-]+\d+\.\d+[a-z]?")
+_OPAQUE = re.compile(r"v\d[\d.]*|[^\W\d]\d|(?=.*\d)[\da-f-]{12,}|.*(?:\d+[a-z]+){3}.*")
+_VOWEL_SIGNS = re.compile("[\u0900-\u0dff\u0e31-\u0e4e]")
+
+
+@dataclass(slots=True)
+class Word:
+    """`token` is the word's last, and gives its tag. `term` is its concept, if a glossary has it."""
+
+    text: str
+    lower: str
+    token: Token
+    start: int
+    term: str | None = None
+
+
+class Found(NamedTuple):
+    concept: str
+    words: list[Word]
+    is_name: bool
+
+
+def sentences(doc: Doc, text: str, terms: Iterable[Term]) -> Iterator[list[Word]]:
+    """The words of each sentence of `doc`, which was made of `text`. A line ends a sentence too."""
+    sentence: list[Word] = []
+    for word in _words(doc, text, terms):
+        if word.text[0] != "\n" and not _SENTENCE_END.issuperset(word.text):
+            sentence.append(word)
+        elif sentence:
+            yield sentence
+            sentence = []
+    if sentence:
+        yield sentence
+
+
+def could_be_concept(lower: str) -> bool:
+    """Not a number, a symbol, a single letter, a file name or a hash."""
+    if lower.isalpha():
+        return len(lower) <= MAX_LENGTH and (len(lower) > 1 or lower >= "\u3400")
+    plain = len(lower) <= MAX_LENGTH and _PLAIN.fullmatch(_VOWEL_SIGNS.sub("x", lower))
+    return bool(plain) and not _OPAQUE.fullmatch(lower)
+
+
+def _words(doc: Doc, text: str, terms: Iterable[Term]) -> Iterator[Word]:
+    wholes = {whole.start(): whole.end() for whole in _WHOLE.finditer(text)}
+    waiting = sorted(terms, reverse=True)
+    tokens = iter(doc)
+    for token in tokens:
+        start, end, concept = token.idx, token.idx + len(token), None
+        # A term need not start with a token: the tokenizer leaves "dev/k8s" and Chinese clauses whole.
+        while waiting and waiting[-1].start < end:
+            if concept:
+                yield Word(concept, concept, token, start, concept)
+            _, term_end, concept = waiting.pop()
+            end = max(end, term_end)
+        if concept is None and start in wholes:
+            end = max(end, wholes[start])
+        last = token
+        while last.idx + len(last) < end:
+            last = next(tokens)
+        written = text[start : last.idx + len(last)]
+        yield Word(written, written.lower(), last, start, concept)
