@@ -1,0 +1,1 @@
+"""The HTTP door: routes, access checks, forwarding between shards, metrics and the inspector."""

@@ -1,0 +1,123 @@
+"""API keys: who is calling, and what they may do."""
+
+import hashlib
+import hmac
+import ipaddress
+from dataclasses import dataclass
+from enum import Enum
+
+from pydantic import SecretStr
+
+from producer.errors import AccessError, InvalidInputError
+from resonance_worker.api.answers import UnknownKeyError
+from resonance_worker.settings import ApiKey, Settings
+
+
+class Need(Enum):
+    """What a route asks of the caller's key."""
+
+    NOTHING = "no key"
+    KEY = "any key"
+    READ = "a key with read access"
+    WRITE = "a key with write access"
+    BOTH = "a key with read and write access"
+    OVERSIGHT = "a key with read access to every agent"
+
+
+@dataclass(frozen=True)
+class Grant:
+    """What one key allows. `agents` is None when it reaches them all."""
+
+    needs: frozenset[Need]
+    agents: frozenset[str] | None = None
+
+    @classmethod
+    def of(cls, key: ApiKey) -> "Grant":
+        reads, writes = "read" in key.access, "write" in key.access
+        met = {
+            Need.NOTHING: True,
+            Need.KEY: reads or writes,
+            Need.READ: reads,
+            Need.WRITE: writes,
+            Need.BOTH: reads and writes,
+            Need.OVERSIGHT: reads and key.agents is None,
+        }
+        agents = None if key.agents is None else frozenset(key.agents)
+        return cls(frozenset(need for need in Need if met[need]), agents)
+
+    def reaches(self, agent: str | None) -> bool:
+        return self.agents is None or agent in self.agents
+
+    def require(self, need: Need) -> None:
+        if self is ANONYMOUS and need is not Need.NOTHING:
+            raise UnknownKeyError("The API key is missing or wrong. Send it as `Authorization: Bearer KEY`.")
+        if need not in self.needs:
+            raise AccessError(f"This route needs {need.value}.")
+
+    def require_agent(self, agent: str) -> None:
+        """The refusal is the same whether or not the agent exists."""
+        if not self.reaches(agent):
+            raise AccessError("This API key does not reach that agent.")
+
+
+EVERYTHING = Grant(frozenset(Need))
+ANONYMOUS = Grant(frozenset({Need.NOTHING}), frozenset())
+
+
+class Keyring:
+    def __init__(self, settings: Settings) -> None:
+        keys = [(key.key, Grant.of(key)) for key in settings.api_keys]
+        if settings.api_key:
+            keys.append((settings.api_key, EVERYTHING))
+        self._grants = {_digest(_spelling(key)): grant for key, grant in keys}
+        if len(self._grants) < len(keys):
+            raise InvalidInputError(
+                "RESONANCE_API_KEY and RESONANCE_API_KEYS hold one key twice. Give each entry its own key."
+            )
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._grants
+
+    def grant_for(self, authorization: str) -> Grant:
+        """Digests of one length are all compared, so the time tells nothing of a key's length or place."""
+        if self.is_empty:
+            return EVERYTHING
+        scheme, _, token = authorization.partition(" ")
+        offered = _digest(token.strip(" ").encode("latin-1"))
+        found = ANONYMOUS
+        for digest, grant in self._grants.items():
+            if hmac.compare_digest(digest, offered):
+                found = grant
+        return found if scheme.lower() == "bearer" else ANONYMOUS
+
+
+def check_exposure(settings: Settings) -> None:
+    """Refuse to serve other machines without a key."""
+    if Keyring(settings).is_empty and not is_loopback(settings.host):
+        raise InvalidInputError(
+            f"RESONANCE_HOST={settings.host} would let other machines read every memory. "
+            "Set RESONANCE_API_KEY (`openssl rand -hex 32` makes one), or listen on 127.0.0.1."
+        )
+
+
+def is_loopback(host: str) -> bool:
+    """No name is looked up: what it resolves to can change."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _spelling(key: SecretStr) -> bytes:
+    """A key read from a file often ends in a newline, which no header can carry."""
+    text = key.get_secret_value().strip()
+    if not (text and text.isascii() and text.isprintable()):
+        raise InvalidInputError(
+            "Every key in RESONANCE_API_KEY and RESONANCE_API_KEYS must be printable ASCII."
+        )
+    return text.encode()
+
+
+def _digest(key: bytes) -> bytes:
+    return hashlib.sha256(key).digest()

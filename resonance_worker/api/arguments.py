@@ -1,0 +1,100 @@
+"""A request's arguments, from its JSON body or its query string."""
+
+import codecs
+import json
+import math
+import re
+from collections.abc import Iterable
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl
+
+import orjson
+from pydantic import BaseModel, ValidationError
+
+from producer.errors import InvalidInputError, LimitError
+from resonance_worker.operations.refusals import refusal
+
+Model = TypeVar("Model", bound=BaseModel)
+
+MAX_NESTING = 64
+MAX_QUERY_STRING_BYTES = 16 * 2**10
+
+_ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+
+
+def from_body(body: bytes) -> dict[str, Any]:
+    arguments = _decode(body.removeprefix(codecs.BOM_UTF8))
+    if not isinstance(arguments, dict):
+        raise InvalidInputError("The body must be a JSON object.")
+    if body.count(b"{") + body.count(b"[") > MAX_NESTING:
+        _check_nesting(arguments)
+    return arguments
+
+
+def from_query_string(query: bytes) -> dict[str, Any]:
+    if len(query) > MAX_QUERY_STRING_BYTES:
+        raise LimitError(f"The query string is over the limit of {MAX_QUERY_STRING_BYTES} bytes.")
+    try:
+        fields = parse_qsl(query.decode(), keep_blank_values=True, errors="strict")
+    except UnicodeDecodeError:
+        raise InvalidInputError("The query string must be UTF-8.") from None
+    arguments = dict(fields)
+    if len(arguments) < len(fields):
+        raise InvalidInputError("The query string names a parameter twice.")
+    return arguments
+
+
+def checked(model: type[Model], arguments: dict[str, Any]) -> Model:
+    try:
+        return model.model_validate(arguments)
+    except ValidationError as error:
+        raise refusal(error) from None
+
+
+def _decode(body: bytes) -> object:
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg or "recursion" in error.msg:
+            raise _too_deep() from None
+        if not _ESCAPED_SURROGATE.search(body):
+            raise _not_json(error) from None
+    return _decode_with_surrogates(body)
+
+
+def _decode_with_surrogates(body: bytes) -> object:
+    """JavaScript cuts emoji in half, and orjson refuses the result. Each field has its own rule for that."""
+    try:
+        return json.loads(body.decode(), parse_constant=_finite, parse_float=_finite)
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError as error:
+        raise _not_json(error) from None
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError
+    return number
+
+
+def _check_nesting(arguments: dict[str, Any]) -> None:
+    level: list[Any] = [arguments]
+    for _ in range(MAX_NESTING):
+        level = [value for holder in level for value in _values(holder) if isinstance(value, (dict, list))]
+        if not level:
+            return
+    raise _too_deep()
+
+
+def _values(holder: dict[str, Any] | list[Any]) -> Iterable[Any]:
+    return holder.values() if isinstance(holder, dict) else holder
+
+
+def _too_deep() -> LimitError:
+    return LimitError(f"The body is nested over the limit of {MAX_NESTING} levels.")
+
+
+def _not_json(error: ValueError) -> InvalidInputError:
+    place = f" (line {error.lineno}, column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
+    return InvalidInputError(f"The body must be JSON in UTF-8, with no NaN or infinity{place}.")

@@ -1,0 +1,1 @@
+"""Each module gives `endpoints(backend)`: its routes, bound to one store."""
