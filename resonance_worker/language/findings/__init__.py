@@ -1,0 +1,10 @@
+"""What users say of themselves, in English: preferences, profile entries and reminders.
+
+A wrong note is repeated to the agent in every later conversation, so every rule leaves out what is in doubt.
+"""
+
+from resonance_worker.language.findings.finder import find, worth_parsing
+from resonance_worker.language.findings.meanings import category_of, complete
+from resonance_worker.language.findings.names import names
+
+__all__ = ["category_of", "complete", "find", "names", "worth_parsing"]

@@ -1,0 +1,92 @@
+"""The part of a finding that takes an embedder: its vector, and what sort of thing it names."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resonance_worker.memory.records import Finding
+
+Vectors = NDArray[np.float32]
+Embed = Callable[[Sequence[str]], Vectors]
+
+NEAR_ENOUGH = 0.4
+
+# A thing takes the category of the example that it names or, failing that, of the nearest in meaning.
+_EXAMPLES = {
+    "food": "food,cuisine,dish,meal,snack,dessert,drink,fruit,vegetable,meat,seafood,fish,spice,herb,sauce,soup,"
+    "cheese,bread,pasta,noodle,rice,curry,dumpling,pizza,sushi,taco,burger,salad,sandwich,cake,candy,chocolate,"
+    "ice cream,coffee,tea,wine,beer,juice,milk,olive,mushroom,onion,apple,orange,berry,bean,nut,egg,chicken,steak,"
+    "eating,breakfast,korean food,indian food,mexican food,pastry,cocktail,ginger,mint,salmon,tuna,shrimp,lamb",
+    "games": "game,gaming,video game,board game,card game,puzzle,chess,poker,crossword,sudoku,minecraft,zelda,"
+    "mario,pokemon,nintendo,playstation,rpg,scrabble,monopoly,catan,tetris,fortnite,dungeons and dragons",
+    "activities": "sport,hobby,exercise,hiking,running,walking,swimming,cycling,climbing,skiing,surfing,camping,"
+    "fishing,sailing,dancing,yoga,gym,football,soccer,tennis,basketball,golf,cooking,baking,gardening,painting,"
+    "drawing,photography,knitting,pottery,woodworking,reading,writing,traveling,travelling,shopping,party,karaoke",
+    "music": "music,song,band,singer,album,concert,jazz,rock,pop,hip hop,rap,opera,blues,techno,heavy metal,"
+    "piano,guitar,violin,mozart,the beatles,vinyl",
+    "entertainment": "film,movie,tv,television,sitcom,anime,documentary,book,novel,author,fiction,fantasy,poetry,"
+    "comic,podcast,theatre,theater,comedy,thriller,horror,star wars,harry potter",
+    "animals": "animal,pet,dog,cat,puppy,kitten,bird,horse,spider,snake,insect,rabbit,dolphin,elephant,wildlife",
+    "places": "city,country,town,village,beach,mountain,ocean,forest,park,museum,paris,tokyo,italy,london,"
+    "new york,portugal,canada,brazil,india,africa,norway,germany,california",
+    "other": "color,colour,blue,green,red,weather,rain,winter,summer,morning,monday,people,work,meeting,traffic,"
+    "noise,clothes,car,answer,dark mode,science,history,math,politics,family,smell,furniture",
+    "software": "software,app,programming language,database,operating system,python,java,rust,linux,gmail,"
+    "android,cloud hosting,javascript framework,code editor,postgres,windows,mac,iphone,react,slack,notion",
+}
+
+
+def complete(findings: Sequence[Finding], embed: Embed) -> list[Finding]:
+    """Give each finding its vector, and each preference its category."""
+    sorted_out = [found for finding in findings if (found := _sorted_out(finding, embed))]
+    if not sorted_out:
+        return []
+    vectors = embed([finding.content for finding in sorted_out]).astype("<f2")
+    return [replace(finding, vector=row.tobytes()) for finding, row in zip(sorted_out, vectors, strict=True)]
+
+
+def category_of(thing: str, embed: Embed) -> str:
+    sort = _sort_of(thing, embed)
+    return "other" if sort == "software" else sort
+
+
+def _sorted_out(finding: Finding, embed: Embed) -> Finding | None:
+    if finding.kind == "preference":
+        thing = finding.details.get("favorite") or finding.details["item"]
+        return replace(finding, category=category_of(thing, embed))
+    # People also move to Linux, and live in Excel.
+    if finding.category == "home" and _sort_of(finding.details["value"], embed) == "software":
+        return None
+    return finding
+
+
+def _sort_of(thing: str, embed: Embed) -> str:
+    if named := _named_in(thing.casefold()):
+        return named
+    similarities = _example_vectors(embed) @ embed([thing])[0]
+    best = int(similarities.argmax())
+    return list(_sorts().values())[best] if similarities[best] >= NEAR_ENOUGH else "other"
+
+
+def _named_in(thing: str) -> str | None:
+    """The sort of the whole, or of its head noun: "apple pie" is a pie, and "books about food" are books."""
+    words = re.split(r" (?:about|on|in|with|from|by|for|at|to|that|who) ", thing)[0].split()
+    for name in (" ".join(words[-2:]), *words[-1:]):
+        for form in (name, name.removesuffix("s"), name.removesuffix("es"), re.sub("ies$", "y", name)):
+            if form in _sorts():
+                return _sorts()[form]
+    return None
+
+
+@lru_cache(1)
+def _sorts() -> dict[str, str]:
+    return {example: sort for sort, examples in _EXAMPLES.items() for example in examples.split(",")}
+
+
+@lru_cache(4)
+def _example_vectors(embed: Embed) -> Vectors:
+    return embed(list(_sorts()))

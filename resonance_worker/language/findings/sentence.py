@@ -1,0 +1,95 @@
+"""A parsed sentence that patterns can be matched against, and whether a clause of it is asserted."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from resonance_worker.language.findings.voice import HIDDEN
+
+if TYPE_CHECKING:
+    from spacy.tokens import Span, Token
+
+ADVERB = (
+    r"(?:(?!hardly|rarely|barely|scarcely|probably|possibly|supposedly|formerly|previously|nearly|only)\w+ly"
+    r"|just|also|still|always|now|quite|so|very|much|too|even|rather|pretty|super|all|both|such|already"
+    r"|(?:kind|sort) of|kinda|sorta|for one|often|sure|,)"
+)
+_SPELLED_OUT = {"n't": "not", "nt": "not", "'m": "am", "m": "am", "'ve": "have", "ve": "have", "ca": "can"}
+_SPELLED_OUT |= {"'re": "are", "favourite": "favorite", "favourites": "favorites"}
+
+# After one of these, the rest of the sentence is supposed, wished for or somebody else's claim.
+_UNREAL = (
+    r"\b(?:if|unless|whether|suppose|supposing|imagine|pretend|assum(?:e|ing)|wish|hypothetically|in case"
+    r"|(?<!i )(?<!to )(?<!must )(?<!that )(?:says?|said)|thinks|thought|believes|claims?|claimed|told|tell (?!you|me)"
+    r"|writes?|wrote|dream(?:t|ed)|lied?|joking|(?:not|never) (?:say|said|true|sure|mean))\b"
+)
+_CLAUSE_START = (
+    r"(?:^|[,;:(–—…] |-+ |\.\.+ |\b(?:but|and|so|because|cause|since|as|although|though|yet|while) )"
+)
+_FILLER = (
+    rf"(?:{ADVERB}|oh|ah|well|yes|yeah|yep|no|nope|ok|okay|hi|hey|hello|btw|fyi|tbh|lol|haha|ugh|wow|man|plus"
+    r"|anyway|however|then|nowadays|today|these days|right now|by the way|in fact|in general|of course|please"
+    r"|to be (?:honest|fair|clear)|(?:last|this) (?:week|month|year)|yesterday|\W+|my \w+ and)"
+)
+_ENDORSING = (
+    r"(?:i (?:think|guess|know|find|admit|confess|mean)|i (?:have to|must|should|got to) (?:admit|say|confess|mention)"
+    r"|i (?:have )?(?:\w+ly |just )?(?:realized|realised|found|discovered|noticed|learned|decided)"
+    r"|i forgot to (?:say|mention)|you (?:should )?know|remember|note|keep in mind|(?:it )?turns out|given"
+    r"|considering|the (?:thing|truth) is)(?: that)?"
+)
+_OPENING = rf"{_CLAUSE_START}(?:{_FILLER} ){{0,5}}(?:{_ENDORSING} (?:{_FILLER} ){{0,2}})?$"
+_TAKEN_BACK = r"\b(?:just kidding|jk|said no one|yeah right)\b|(?:\.\.\.|…) not\W*$"
+
+
+class Sentence:
+    """`words` holds each token in lower case, contractions spelled out, with one space after each."""
+
+    def __init__(self, span: "Span", *, own: str, offset: int) -> None:
+        self.tokens = [token for token in span if not token.is_space]
+        self.forms = [_form(token, own[max(0, token.idx - offset) :][:1] == HIDDEN) for token in self.tokens]
+        self.words = "".join(f"{form} " for form in self.forms)
+        self._starts = [0, *accumulate(len(form) + 1 for form in self.forms)]
+
+    def place(self, offset: int) -> int:
+        """The index of the token that starts at or after an offset in `words`."""
+        return bisect_left(self._starts, offset)
+
+    def offset(self, token: "Token") -> int:
+        return self._starts[self.tokens.index(token)]
+
+    def words_from(self, place: int) -> str:
+        return self.words[self._starts[place] :]
+
+    def statements(self, pattern: str) -> Iterator[re.Match[str]]:
+        """The matches that start a clause which the speaker asserts."""
+        return (match for match in re.finditer(rf"(?<!\S){pattern}", self.words) if self.asserts(match))
+
+    def asserts(self, match: re.Match[str]) -> bool:
+        return self.opens_clause(match.start()) and not self.asks(match.end())
+
+    def opens_clause(self, offset: int) -> bool:
+        before = self.words[:offset]
+        if re.search(_UNREAL, before) or re.search(_TAKEN_BACK, self.words):
+            return False
+        return bool(re.search(_OPENING, before[-160:] if len(before) <= 160 else f"x{before[-160:]}"))
+
+    def asks(self, offset: int) -> bool:
+        """Whether the question mark belongs to this clause, and not to a later one."""
+        later_clause = (
+            r"(?:[,;:–—-]|\b(?:so|but|and)) (?:\S+ ){0,4}(?:wh\w+|how|any|can|could|do|is|are|would)\b"
+        )
+        return "?" in self.words[offset:] and not re.search(later_clause, self.words[offset:])
+
+    def text(self, places: Sequence[int]) -> str:
+        """These tokens as they were written."""
+        return " ".join("".join(self.tokens[place].text_with_ws for place in places).split())
+
+
+def _form(token: "Token", hidden: bool) -> str:
+    if hidden:
+        return HIDDEN
+    form = token.lower_.replace("’", "'").replace(" ", "_")
+    joined = token.i > 0 and not token.nbor(-1).whitespace_
+    return _SPELLED_OUT.get(form, form) if joined or not token.whitespace_ or len(form) > 3 else form

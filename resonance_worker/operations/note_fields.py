@@ -1,0 +1,128 @@
+"""The fields of a note as a caller gives them: their limits, and what each kind needs."""
+
+from datetime import date
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictFloat, StrictInt
+
+from producer import limits, times
+from producer.errors import InvalidInputError
+from producer.masking import mask, mask_json
+from producer.notes import Detail
+from producer.text import clean
+from resonance_worker.memory.note_claims import PRIORITIES, STANCES, claim_of, usual_tags
+from resonance_worker.memory.notes import StoredNote
+from resonance_worker.operations.base import Call
+
+MAX_CONTENT_CHARS = 100_000
+MAX_DETAIL_CHARS = 10_000
+MAX_DETAILS = 100
+MAX_TAGS = 100
+MAX_LABEL_CHARS = 1024
+DEFAULT_TAGS = 16
+EMBEDDED_CHARS = 2000
+"""Models see the beginning of a long note. Its keywords cover all of it."""
+
+
+def _storable(value: Any) -> Any:
+    return clean(value) if isinstance(value, str) else value
+
+
+def _not_blank(value: str) -> str:
+    if value.isspace():
+        raise ValueError("must not be blank")
+    return value
+
+
+_Storable = BeforeValidator(_storable)
+_NotBlank = AfterValidator(_not_blank)
+
+Content = Annotated[str, Field(min_length=1, max_length=MAX_CONTENT_CHARS), _Storable, _NotBlank]
+Context = Annotated[str, Field(max_length=MAX_CONTENT_CHARS), _Storable]
+Query = Annotated[str, Field(max_length=limits.MAX_QUERY_CHARS), _Storable]
+Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL_CHARS), _Storable, _NotBlank]
+Kind = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+Share = Annotated[float, Field(ge=0, le=1, strict=True)]
+Days = Annotated[float, Field(ge=0, le=100_000, strict=True)]
+Tags = Annotated[list[Label], Field(max_length=MAX_TAGS)]
+DetailValue = (
+    StrictBool
+    | Annotated[StrictInt, Field(ge=-(2**63), lt=2**63)]
+    | StrictFloat
+    | Annotated[str, Field(max_length=MAX_DETAIL_CHARS), _Storable]
+    | None
+)
+Details = Annotated[dict[Label, DetailValue], Field(max_length=MAX_DETAILS)]
+
+
+def checked_details(kind: str, details: dict[str, Detail]) -> dict[str, Detail]:
+    """The details without their nulls, with those that a kind gives a meaning to in their usual form."""
+    details = {name: value for name, value in details.items() if value is not None}
+    if len(details) > MAX_DETAILS:
+        raise InvalidInputError(f"A note has at most {MAX_DETAILS} details.")
+    if kind == "preference" and details.get("item") and details.get("stance", "likes") not in STANCES:
+        raise InvalidInputError(f"details.stance must be one of {', '.join(STANCES)}.")
+    if kind == "summary" and "date" in details:
+        details["date"] = times.format_time(times.parse_time(details["date"], "details.date"))[:10]
+    return _checked_reminder(details) if kind == "reminder" else details
+
+
+def _checked_reminder(details: dict[str, Detail]) -> dict[str, Detail]:
+    if details.setdefault("priority", "medium") not in PRIORITIES:
+        raise InvalidInputError(f"details.priority must be one of {', '.join(PRIORITIES)}.")
+    if not isinstance(details.get("completed", False), bool):
+        raise InvalidInputError("details.completed must be true or false.")
+    if "due" in details:
+        moment = times.format_time(times.parse_time(details["due"], "details.due"))
+        details["due"] = moment[:10] if _is_a_day(str(details["due"])) else moment
+    return details
+
+
+def _is_a_day(text: str) -> bool:
+    try:
+        date.fromisoformat(text)
+    except ValueError:
+        return False
+    return True
+
+
+def submitted_at(given: int | None) -> int:
+    """A write stamped far ahead would slip past `forget`."""
+    present = times.stamp()
+    if given is not None and given > present + limits.MAX_SUBMITTED_DAYS_AHEAD * times.DAY:
+        raise InvalidInputError("submitted is more than a day ahead. Check the sender's clock.")
+    return present if given is None else given
+
+
+def mask_note(call: Call, note: StoredNote) -> StoredNote:
+    if call.mask:
+        note.content, note.details = mask(note.content), mask_json(note.details)
+        note.context, note.category = (
+            note.context and mask(note.context),
+            note.category and mask(note.category),
+        )
+        note.tags = [mask(tag) for tag in note.tags]
+    note.tags = list(dict.fromkeys(note.tags))
+    return note
+
+
+def vectors_of(call: Call, texts: list[str]) -> list[bytes]:
+    """Embed texts for the journal, which from then on is bound to this embedder."""
+    if not texts:
+        return []
+    rows = call.language.embed([text[:EMBEDDED_CHARS] for text in texts])
+    call.stores.check_embedder(call.language.embedder_name, rows.shape[1])
+    if call.stores.embedder is None:
+        with call.stores.journal.write() as db:
+            call.stores.record_embedder(db, call.language.embedder_name, rows.shape[1])
+    return [row.tobytes() for row in rows.astype("<f2")]
+
+
+def concepts_of(call: Call, text: str) -> list[str]:
+    return call.language.concepts(text[:EMBEDDED_CHARS], call.stores.parameters.lexicon)
+
+
+def default_tags(call: Call, note: StoredNote) -> list[str]:
+    if note.kind != "summary" and claim_of(note.kind, note.category, note.details):
+        return [tag[:MAX_LABEL_CHARS] for tag in usual_tags(note.category, note.details)]
+    return concepts_of(call, note.content)[:DEFAULT_TAGS]

@@ -1,0 +1,197 @@
+"""Operations on tags: tagging a message, finding content by tag, and a session's last turns."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from sqlite3 import Connection
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from producer.masking import mask
+from producer.times import format_time
+from resonance_worker.memory.notes import StoredNote, tag_key
+from resonance_worker.operations import note_fields as fields
+from resonance_worker.operations.base import Call, Id, Operation, Time, UserRequest
+from resonance_worker.stores import concepts, memories, note_days, note_marks, note_rows, note_turns
+from resonance_worker.stores.note_points import Points
+from resonance_worker.stores.tombstones import Tombstones
+
+TEXT_CHARS = 4000
+Limit = Annotated[int, Field(ge=0, le=200, strict=True)]
+
+
+class TagRequest(UserRequest):
+    event_id: Id
+    message_id: Id
+    tags: fields.Tags = Field(default_factory=list)
+    context_tags: fields.Tags = Field(
+        default_factory=list, description="Tags of earlier turns in its session."
+    )
+    submitted: Time | None = None
+
+
+class Tagged(TypedDict):
+    tagged: bool
+
+
+def tag(call: Call, request: TagRequest) -> Tagged:
+    """Add tags to a stored message. `tagged` is false if there is no such message."""
+    submitted = fields.submitted_at(request.submitted)
+    with call.stores.journal.write() as db:
+        memory = memories.find(db, request.user)
+        if memory is None or not note_turns.exists(db, memory.id, request.event_id, request.message_id):
+            return {"tagged": False}
+        tombstones = Tombstones(db, request.user)
+        own, inherited = (
+            [key for key in _keys(call, tags) if not tombstones.covers_text(submitted, [key])]
+            for tags in (request.tags, request.context_tags)
+        )
+        mark = note_marks.Mark(request.event_id, request.message_id, 0, False, own, inherited)
+        note_marks.merge(db, memory.id, mark)
+    return {"tagged": True}
+
+
+def _keys(call: Call, tags: list[str]) -> list[str]:
+    keys = (tag_key(mask(tag) if call.mask else tag)[: fields.MAX_LABEL_CHARS] for tag in tags)
+    return [key for key in dict.fromkeys(keys) if key]
+
+
+class TurnsRequest(UserRequest):
+    session: Id
+    limit: Limit = 10
+
+
+class Turn(TypedDict):
+    id: str
+    event_id: str
+    role: str
+    text: str
+    at: str
+    tags: list[str]
+
+
+class Turns(TypedDict):
+    turns: list[Turn]
+    now: str
+
+
+def turns(call: Call, request: TurnsRequest) -> Turns:
+    """A session's last messages, oldest first, each with its own tags, and the memory's present time."""
+    found: list[Turn] = []
+    with call.stores.journal.read() as db:
+        if memory := memories.find(db, request.user):
+            last = note_turns.last_turns(
+                db, memory.id, request.session, limit=request.limit, length=TEXT_CHARS
+            )
+            found = [_turn(db, memory.id, turn) for turn in last]
+    return {"turns": found, "now": format_time(call.now)}
+
+
+def _turn(db: Connection, memory: int, turn: note_turns.Turn) -> Turn:
+    given = note_marks.tags_of(db, memory, turn.event_id, turn.id, inherited=False)
+    tags = list(dict.fromkeys(given + note_days.concepts(db, turn.row)))[: fields.MAX_TAGS]
+    return Turn(
+        id=turn.id, event_id=turn.event_id, role=turn.role, text=turn.text, at=format_time(turn.at), tags=tags
+    )
+
+
+class RelatedRequest(UserRequest):
+    tags: fields.Tags
+    limit: Limit = 10
+    exclude_events: Annotated[list[Id], Field(max_length=200)] = Field(default_factory=list)
+
+
+class RelatedContent(TypedDict):
+    source: Literal["message", "note"]
+    id: str
+    event_id: str | None
+    role: str | None
+    text: str
+    at: str
+    matches: int
+    points: int
+
+
+class Related(TypedDict):
+    content: list[RelatedContent]
+
+
+class _Ranked(NamedTuple):
+    matches: int
+    points: int
+    at: int
+    row: int
+    is_note: bool
+
+
+def related(call: Call, request: RelatedRequest) -> Related:
+    """Messages and notes by how many of the tags they have, then by points. Each one returned earns a point."""
+    points = Points.of(call.stores.cache)
+    with call.stores.journal.read() as db:
+        memory = memories.find(db, request.user)
+        if memory is None:
+            return {"content": []}
+        tags = _spellings(call, db, memory.id, request.tags)
+        best = heapq.nlargest(
+            request.limit, _ranked(db, memory.id, tags, points, set(request.exclude_events))
+        )
+        notes = {note.id: note for note in note_rows.by_ids(db, [one.row for one in best if one.is_note])}
+        messages = note_turns.by_rows(db, [one.row for one in best if not one.is_note], length=TEXT_CHARS)
+    points.award(memory.id, messages, [note.key for note in notes.values()])
+    return {"content": [_content(one, notes[one.row] if one.is_note else messages[one.row]) for one in best]}
+
+
+def _spellings(call: Call, db: Connection, memory: int, tags: list[str]) -> list[list[str]]:
+    """Each tag as given and, unless it is a concept already, as the concept that it would be."""
+    keys = _keys(call, tags)
+    known = concepts.ids(db, memory, keys)
+    spelled = []
+    for key in keys:
+        found = (
+            []
+            if key in known
+            else call.language.query_concepts(key.replace("_", " "), call.stores.parameters.lexicon)
+        )
+        whole = [name for names in found[:1] for name in names if name.count("_") == key.count("_")]
+        spelled.append(list(dict.fromkeys([key, *whole])))
+    return spelled
+
+
+def _ranked(
+    db: Connection, memory: int, tags: list[list[str]], points: Points, skip: set[str]
+) -> Iterator[_Ranked]:
+    matches = Counter(row for spellings in tags for row in note_turns.messages_tagged(db, memory, spellings))
+    for row, event, earned, at in note_turns.standings(db, matches):
+        if event not in skip:
+            yield _Ranked(matches[row], earned + points.for_message(row), at, row, False)
+    matches = Counter(id for spellings in tags for id in note_turns.notes_tagged(db, memory, spellings))
+    for note in note_rows.by_ids(db, list(matches)):
+        yield _Ranked(
+            matches[note.id], note.points + points.for_note(memory, note.key), note.at, note.id, True
+        )
+
+
+def _content(rank: _Ranked, found: StoredNote | note_turns.Turn) -> RelatedContent:
+    if isinstance(found, StoredNote):
+        id, event, role, text = found.key, found.event, None, found.content[:TEXT_CHARS]
+    else:
+        id, event, role, text = found.id, found.event_id, found.role, found.text
+    return RelatedContent(
+        source="note" if rank.is_note else "message",
+        id=id,
+        event_id=event,
+        role=role,
+        text=text,
+        at=format_time(rank.at),
+        matches=rank.matches,
+        points=rank.points,
+    )
+
+
+OPERATIONS = [
+    Operation("notes/tag", TagRequest, Tagged, tag, writes=True, creates=False),
+    Operation("notes/related", RelatedRequest, Related, related, writes=False),
+    Operation("notes/turns", TurnsRequest, Turns, turns, writes=False),
+]

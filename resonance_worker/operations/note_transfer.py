@@ -1,0 +1,200 @@
+"""Exporting a user's notes whole, and restoring them. The records here are a stored format."""
+
+import json
+from sqlite3 import Connection
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict
+
+from producer.errors import InvalidInputError
+from producer.masking import mask
+from producer.notes import Origin
+from producer.times import format_time, stamp
+from resonance_worker.engine import note_restore, notes
+from resonance_worker.memory.notes import FIRST_CONFIDENCE, ORDINARY, Statement, StoredNote
+from resonance_worker.operations import note_fields as fields
+from resonance_worker.operations.base import Call, Flag, Id, Operation, Time, UserRequest
+from resonance_worker.stores import memories, note_marks, note_rows, note_statements
+
+MAX_RECORDS = 1000
+Count = Annotated[int, Field(ge=0, le=2**40, strict=True)]
+ManyTags = Annotated[list[fields.Label], Field(max_length=10_000)]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+
+
+class StatementRecord(_Record):
+    event_id: Id | None = Field(None, description="Null for a caller's write.")
+    id: Id
+    session: Id | None = None
+    at: Time
+    submitted: Time
+    position: Count = 0
+
+
+class NoteRecord(_Record):
+    type: Literal["note"]
+    id: Id
+    kind: fields.Kind
+    content: fields.Content
+    category: fields.Label | None = None
+    confidence: fields.Share = FIRST_CONFIDENCE
+    importance: fields.Share = ORDINARY
+    tags: fields.Tags = Field(default_factory=list)
+    context: fields.Context | None = None
+    details: fields.Details = Field(default_factory=dict)
+    points: Count = 0
+    reinforcements: Count = 0
+    origin: Origin = "caller"
+    current: Flag = Field(True, description="For people to read. It is worked out again from the statements.")
+    at: Time
+    submitted: Time | None = None
+    edited: Time | None = None
+    corrected: Time | None = None
+    fades_from: Time | None = None
+    statements: list[StatementRecord] = Field(default_factory=list, max_length=1_000_000)
+
+
+class MarkRecord(_Record):
+    type: Literal["mark"]
+    event_id: Id
+    message_id: Id
+    session: Id | None = None
+    submitted: Time
+    points: Count = 0
+    settled: Flag = False
+    tags: ManyTags = Field(default_factory=list)
+    context_tags: ManyTags = Field(default_factory=list)
+
+
+class ExportRequest(UserRequest):
+    after: Annotated[str, Field(max_length=8192)] | None = Field(None, description="The last page's `next`.")
+    limit: int = Field(200, ge=1, le=MAX_RECORDS, strict=True)
+
+
+class Exported(TypedDict):
+    records: list[dict[str, Any]]
+    next: str | None
+
+
+def export(call: Call, request: ExportRequest) -> Exported:
+    """A page of records: first the marks on messages, and then the notes."""
+    stage, first, second = _place(request.after)
+    notes.flush(call.stores)
+    with call.stores.journal.read() as db:
+        memory = memories.find(db, request.user)
+        if memory is None:
+            return {"records": [], "next": None}
+        if stage == "mark" and (
+            marks := note_marks.page(db, memory.id, after=(first, second), limit=request.limit)
+        ):
+            records = [_mark_record(db, memory.id, mark) for mark in marks]
+            return {"records": records, "next": json.dumps(["mark", marks[-1].event, marks[-1].message])}
+        page = note_rows.page(db, memory.id, after=first if stage == "note" else "", limit=request.limit)
+        following = json.dumps(["note", page[-1].key, ""]) if len(page) == request.limit else None
+        return {"records": [_note_record(db, note) for note in page], "next": following}
+
+
+def _place(cursor: str | None) -> tuple[str, str, str]:
+    try:
+        stage, first, second = json.loads(cursor or '["mark", "", ""]')
+        (stage + first + second).encode()
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        raise InvalidInputError("after must be the `next` of an earlier page.") from None
+    return stage, first, second
+
+
+def _mark_record(db: Connection, memory: int, mark: note_marks.Mark) -> dict[str, Any]:
+    session, submitted = note_marks.origin_of(db, memory, mark.event) or (None, stamp())
+    return {
+        "type": "mark",
+        "event_id": mark.event,
+        "message_id": mark.message,
+        "session": session,
+        "submitted": format_time(submitted),
+        "points": mark.points,
+        "settled": mark.settled,
+        "tags": mark.tags,
+        "context_tags": mark.inherited,
+    }
+
+
+def _note_record(db: Connection, note: StoredNote) -> dict[str, Any]:
+    shown = {name: value for name, value in note.public().items() if name in NoteRecord.model_fields}
+    moments = {
+        "submitted": note.submitted,
+        "edited": note.edited or None,
+        "corrected": note.corrected or None,
+    }
+    moments["fades_from"] = note.fades_from
+    statements = [
+        {
+            "event_id": statement.event or None,
+            "id": statement.key,
+            "session": statement.session,
+            "at": format_time(statement.at),
+            "submitted": format_time(statement.submitted),
+            "position": statement.position,
+        }
+        for statement in note_statements.of_note(db, note.id)
+    ]
+    dated = {name: format_time(moment) for name, moment in moments.items() if moment is not None}
+    return {"type": "note", **shown, **dated, "statements": statements}
+
+
+class RestoreRequest(UserRequest):
+    records: list[Annotated[NoteRecord | MarkRecord, Field(discriminator="type")]] = Field(
+        max_length=MAX_RECORDS
+    )
+
+
+class Restored(TypedDict):
+    restored: int
+    skipped: int
+
+
+def restore(call: Call, request: RestoreRequest) -> Restored:
+    """Put records back, in the order of the export. `skipped` ones were here already, or are forgotten."""
+    marks = [record for record in request.records if isinstance(record, MarkRecord)]
+    drafts = [_draft(call, record) for record in request.records if isinstance(record, NoteRecord)]
+    vectors = fields.vectors_of(call, [note.content for note, _ in drafts])
+    with call.stores.journal.write() as db:
+        restored = sum(_restore_mark(call, db, request.user, record) for record in marks)
+        for (note, statements), vector in zip(drafts, vectors, strict=True):
+            restored += note_restore.restore_note(db, request.user, note, statements, vector)
+    return {"restored": restored, "skipped": len(request.records) - restored}
+
+
+def _restore_mark(call: Call, db: Connection, user: str, record: MarkRecord) -> bool:
+    own, inherited = (
+        [mask(tag) if call.mask else tag for tag in tags] for tags in (record.tags, record.context_tags)
+    )
+    mark = note_marks.Mark(record.event_id, record.message_id, record.points, record.settled, own, inherited)
+    return note_restore.restore_mark(db, user, mark, submitted=record.submitted, session=record.session)
+
+
+def _draft(call: Call, record: NoteRecord) -> tuple[StoredNote, list[Statement]]:
+    same = record.model_dump(
+        exclude={"type", "id", "current", "submitted", "edited", "corrected", "statements"}
+    )
+    note = StoredNote(0, record.id, **same, submitted=fields.submitted_at(record.submitted))
+    note.edited, note.corrected = record.edited or 0, record.corrected or 0
+    note.details = fields.checked_details(note.kind, note.details)
+    statements = [
+        Statement(
+            one.event_id or "", one.id, one.session, one.at, fields.submitted_at(one.submitted), one.position
+        )
+        for one in record.statements
+    ]
+    if not statements and note.origin != "scheduler":
+        statements = [Statement("", note.key, None, note.at, note.submitted)]
+    return fields.mask_note(call, note), statements
+
+
+OPERATIONS = [
+    Operation("notes/export", ExportRequest, Exported, export, writes=False),
+    Operation("notes/restore", RestoreRequest, Restored, restore, writes=True),
+]

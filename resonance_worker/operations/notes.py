@@ -1,0 +1,148 @@
+"""Operations that change or remove notes. `OPERATIONS` also holds those of the other note modules."""
+
+from dataclasses import replace
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from producer import times
+from producer.errors import InvalidInputError, NotFoundError
+from producer.notes import Note
+from resonance_worker.engine import note_decay, note_upkeep, note_writes, notes, retention
+from resonance_worker.language import findings
+from resonance_worker.memory.note_claims import reworded, usual_importance, wording
+from resonance_worker.memory.notes import IMPORTANT, StoredNote
+from resonance_worker.operations import (
+    erasure,
+    note_adding,
+    note_fields,
+    note_reading,
+    note_tags,
+    note_transfer,
+)
+from resonance_worker.operations.base import Call, Id, Operation, Time, UserRequest
+from resonance_worker.stores import memories, note_rows
+
+
+class UpdateRequest(UserRequest):
+    id: Id
+    content: note_fields.Content | None = None
+    category: note_fields.Label | None = None
+    importance: note_fields.Share | None = None
+    confidence: note_fields.Share | None = None
+    tags: note_fields.Tags | None = None
+    context: note_fields.Context | None = None
+    details: note_fields.Details | None = Field(
+        None, description="Merged into the note's. A null removes one."
+    )
+    submitted: Time | None = None
+
+
+def update(call: Call, request: UpdateRequest) -> Note:
+    submitted = note_fields.submitted_at(request.submitted)
+    with call.stores.journal.write() as db:
+        memory = memories.find(db, request.user)
+        before = note_writes.require(db, memory.id if memory else None, request.id)
+        after = _changed(call, before, request)
+        if note_writes.is_forgotten(db, request.user, replace(after, submitted=submitted, session=None)):
+            raise NotFoundError("What this change mentions was forgotten after it was submitted.")
+        if after == before:
+            return before.public()
+        vectors = note_fields.vectors_of(call, [after.content]) if after.content != before.content else [b""]
+        return note_writes.correct(db, before, after, vectors[0], call.now).public()
+
+
+def _changed(call: Call, before: StoredNote, request: UpdateRequest) -> StoredNote:
+    given = request.model_dump(include={"content", "category", "confidence", "context"}, exclude_none=True)
+    note = replace(before, **given)
+    if request.details is None and note.content != before.content:
+        note.details = reworded(note.kind, note.category, note.details, note.content)
+    note.details = note_fields.checked_details(note.kind, note.details | (request.details or {}))
+    if before.kind == "summary" and note.details.get("date") != before.details.get("date"):
+        raise InvalidInputError("A summary's date cannot change. Delete it, and save one for the other day.")
+    if request.content is None and _wording(note) != _wording(before):
+        note.content = _wording(note) or note.content
+    note_fields.mask_note(call, note)
+    _follow_meaning(call, before, note, keep_category=request.category is not None)
+    note.tags = note.tags if request.tags is None else request.tags
+    note.importance = note.importance if request.importance is None else request.importance
+    return note_fields.mask_note(call, note)
+
+
+def _wording(note: StoredNote) -> str | None:
+    return wording(note.kind, note.category, note.details)
+
+
+def _follow_meaning(call: Call, before: StoredNote, note: StoredNote, *, keep_category: bool) -> None:
+    """What was derived from the old meaning is derived again, unless a caller had chosen it."""
+    item = note.details.get("item")
+    if note.kind == "preference" and item and item != before.details.get("item") and not keep_category:
+        note.category = findings.category_of(str(item)[:200], call.language.embed)
+    if before.importance == usual_importance(before.kind, before.category, before.details):
+        note.importance = usual_importance(note.kind, note.category, note.details)
+    is_reworded = (note.content, note.category) != (before.content, before.category)
+    if is_reworded and before.tags == note_fields.default_tags(call, before):
+        note.tags = note_fields.default_tags(call, note)
+
+
+class DeleteRequest(UserRequest):
+    id: Id
+    submitted: Time | None = None
+
+
+class Deleted(TypedDict):
+    deleted: bool
+
+
+def delete(call: Call, request: DeleteRequest) -> Deleted:
+    forgetting = erasure.ForgetRequest.model_construct(
+        agent=request.agent, user=request.user, note_id=request.id, submitted=request.submitted
+    )
+    return {"deleted": erasure.forget_selected(call, forgetting)["notes"] > 0}
+
+
+class Decayed(TypedDict):
+    decayed: int
+    deleted: int
+
+
+def decay(call: Call, request: UserRequest) -> Decayed:
+    with call.stores.journal.read() as db:
+        memory = memories.find(db, request.user)
+    decayed, deleted = note_decay.decay(call.stores, call.now, memory=memory.id) if memory else (0, 0)
+    return {"decayed": decayed, "deleted": deleted}
+
+
+class CleanupRequest(UserRequest):
+    days: note_fields.Days = Field(description="How many days to keep.")
+
+
+class Cleaned(TypedDict):
+    summaries: int
+    messages: int
+
+
+def cleanup(call: Call, request: CleanupRequest) -> Cleaned:
+    """Remove the text of old messages, and old summaries that are not important."""
+    before = call.now - round(request.days * times.DAY)
+    notes.flush(call.stores)
+    with call.stores.journal.write() as db:
+        memory = memories.find(db, request.user)
+        if memory is None:
+            return {"summaries": 0, "messages": 0}
+        # A summary is dated at the start of its day, and is old only once all of that day is.
+        old = note_rows.minor_summaries(db, memory.id, before=before - times.DAY, importance=IMPORTANT)
+        summaries = note_upkeep.remove(db, old)
+    return {"summaries": summaries, "messages": retention.expire(call.stores, before, memory.id)}
+
+
+OPERATIONS = [
+    *note_adding.OPERATIONS,
+    *note_reading.OPERATIONS,
+    Operation("notes/update", UpdateRequest, Note, update, writes=True, creates=False),
+    Operation("notes/delete", DeleteRequest, Deleted, delete, writes=True, creates=False),
+    Operation("notes/decay", UserRequest, Decayed, decay, writes=True, creates=False),
+    Operation("notes/cleanup", CleanupRequest, Cleaned, cleanup, writes=True, creates=False),
+    *note_tags.OPERATIONS,
+    *note_transfer.OPERATIONS,
+]

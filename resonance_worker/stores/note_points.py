@@ -1,0 +1,47 @@
+"""Points that recall has awarded and the journal has not yet been told of."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+LIMIT = 100_000
+
+
+class Points:
+    """A tally that is lost in a crash, which costs at most a few seconds' worth of points."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._messages: Counter[int] = Counter()
+        self._notes: Counter[tuple[int, str]] = Counter()
+        self.dropped = 0
+
+    @classmethod
+    def of(cls, cache: dict[Any, Any]) -> "Points":
+        points: Points = cache.get(cls) or cache.setdefault(cls, cls())
+        return points
+
+    def award(self, memory: int, messages: Iterable[int], notes: Iterable[str]) -> None:
+        with self._lock:
+            if len(self._messages) + len(self._notes) >= LIMIT:
+                self.dropped += 1
+                return
+            self._messages.update(set(messages))
+            self._notes.update({(memory, key) for key in notes})
+
+    def for_message(self, row: int) -> int:
+        return self._messages[row]
+
+    def for_note(self, memory: int, key: str) -> int:
+        return self._notes[memory, key]
+
+    def take(self) -> tuple[Counter[int], Counter[tuple[int, str]]]:
+        with self._lock:
+            taken = self._messages, self._notes
+            self._messages, self._notes = Counter(), Counter()
+        return taken
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self._messages or self._notes)
