@@ -47,6 +47,14 @@ def periods(text: str, at: int) -> list[Period]:
     return [(_instant(first), _instant(stop)) for first, stop in dict.fromkeys(found)][:MOST_PERIODS]
 
 
+def undated(text: str) -> str:
+    """`text` without the words that `periods` reads, which say when a thing was and not what it was."""
+    # Lower-casing must not move anything, and str.lower() can change a length.
+    for match, _ in _scan(text.encode("ascii", "replace").decode().lower(), 0):
+        text = text[: match.start()] + " " * len(match[0]) + text[match.end() :]
+    return text
+
+
 def _scan(text: str, at: int) -> list[tuple[re.Match[str], list[Days]]]:
     """Earlier rules are more specific, and blank out what they match so that later ones leave it."""
     found = []

@@ -37,12 +37,13 @@ def terms(text: str) -> list[str]:
     An identifier gives its parts and their join, so `ZX-4471`, `zx4471` and `4471` find one another.
     """
     found: list[str] = []
-    for unspaced, token in _pattern(_TOKEN).findall(_folded(text)):
+    for unspaced, token in _pattern(_TOKEN).findall(folded(text)):
         found.extend(_grams(unspaced) if unspaced else _token_terms(token[:LONGEST_TOKEN]))
     return found
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
+    """Without accents or typographic variants. Case is kept, since it marks the parts of an identifier."""
     if text.isascii():
         return text
     bare = _pattern(_ACCENTS).sub("", unicodedata.normalize("NFKD", text))

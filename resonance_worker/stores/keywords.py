@@ -1,12 +1,14 @@
 """The keyword index: FTS5 lists of the messages that hold each term, kept apart for every memory."""
 
-import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from sqlite3 import Connection
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
+
+from resonance_worker.stores.rows import array, gathered, insert
 
 Row = tuple[int, int, str]
 """A memory's id, a message's id, and the message's terms separated by spaces."""
@@ -14,26 +16,24 @@ Row = tuple[int, int, str]
 # The low bits of a rowid hold log2 of the message's length, so that a list alone is enough to rank by.
 _LENGTH_BITS = 4
 _LENGTH_MASK = 2**_LENGTH_BITS - 1
+_MOST_ENDINGS = 100
 
 
 def add(db: Connection, rows: Sequence[Row]) -> None:
-    db.executemany("INSERT INTO keywords (rowid, tokens) VALUES (?, ?)", _documents(rows))
-    db.executemany(
-        "INSERT INTO keyword_counts VALUES (?, ?, ?)"
-        " ON CONFLICT DO UPDATE SET messages = messages + excluded.messages",
-        _counts(rows),
-    )
+    insert(db, "INSERT INTO keywords (rowid, tokens)", _documents(rows))
+    _count(db, rows, 1)
 
 
 def remove(db: Connection, rows: Sequence[Row]) -> None:
     """Take out rows that were added with exactly these terms."""
-    db.executemany("INSERT INTO keywords (keywords, rowid, tokens) VALUES ('delete', ?, ?)", _documents(rows))
-    counts = _counts(rows)
-    db.executemany("DELETE FROM keyword_counts WHERE memory = ? AND term = ? AND messages <= ?", counts)
-    db.executemany(
-        "UPDATE keyword_counts SET messages = messages - ? WHERE memory = ? AND term = ?",
-        [(count, memory, term) for memory, term, count in counts],
-    )
+    removals = [("delete", *document) for document in _documents(rows)]
+    insert(db, "INSERT INTO keywords (keywords, rowid, tokens)", removals)
+    for memory, counted in _count(db, rows, -1).items():
+        db.execute(
+            """DELETE FROM keyword_counts
+               WHERE memory = ? AND term IN (SELECT value FROM json_each(?)) AND messages <= 0""",
+            (memory, array(counted)),
+        )
 
 
 def purge(db: Connection) -> None:
@@ -43,13 +43,18 @@ def purge(db: Connection) -> None:
 
 def counts(db: Connection, memory_id: int, terms: Sequence[str]) -> dict[str, int]:
     """How many of the memory's messages hold each term. Terms that none holds are left out."""
-    return dict(
-        db.execute(
-            "SELECT term, messages FROM keyword_counts"
-            " WHERE memory = ? AND term IN (SELECT value FROM json_each(?))",
-            (memory_id, json.dumps(list(terms))),
-        )
-    )
+    query = """SELECT json_group_array(json_array(term, messages)) FROM keyword_counts
+               WHERE memory = ? AND term IN (SELECT value FROM json_each(?))"""
+    return dict(gathered(db, query, (memory_id, array(terms))))
+
+
+def prefix_counts(db: Connection, memory_id: int, prefixes: Sequence[str]) -> dict[str, int]:
+    """The sum of the counts of the terms that start with each prefix."""
+    query = f"""SELECT json_group_array(json_array(value, (SELECT coalesce(sum(messages), 0) FROM (
+                    SELECT messages FROM keyword_counts
+                    WHERE memory = ? AND term >= value AND term < value || char(1114111) LIMIT {_MOST_ENDINGS}))))
+                FROM json_each(?)"""
+    return dict(gathered(db, query, (memory_id, array(prefixes))))
 
 
 def holding(
@@ -80,8 +85,14 @@ def _document(memory_id: int, message_id: int, terms: str) -> tuple[int, str]:
     return message_id << _LENGTH_BITS | length_class, prefix + terms.replace(" ", prefix)
 
 
-def _counts(rows: Sequence[Row]) -> list[tuple[int, str, int]]:
-    by_memory: dict[int, Counter[str]] = {}
-    for memory_id, _, terms in rows:
-        by_memory.setdefault(memory_id, Counter()).update(set(terms.split()))
-    return [(memory, *item) for memory, counter in by_memory.items() for item in sorted(counter.items())]
+def _count(db: Connection, rows: Sequence[Row], sign: int) -> dict[int, Counter[str]]:
+    by_memory: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for memory, _, terms in rows:
+        by_memory[memory].update(set(terms.split()))
+    for memory, counted in by_memory.items():
+        db.execute(
+            """INSERT INTO keyword_counts SELECT ?, key, ? * value FROM json_each(?) WHERE true
+               ON CONFLICT (memory, term) DO UPDATE SET messages = messages + excluded.messages""",
+            (memory, sign, orjson.dumps(counted).decode()),
+        )
+    return by_memory

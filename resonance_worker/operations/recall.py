@@ -1,0 +1,147 @@
+"""`recall` and `context`. Neither writes to the journal."""
+
+from typing import Annotated, Any, NotRequired
+
+from pydantic import AfterValidator, BeforeValidator, Field
+from typing_extensions import TypedDict
+
+from producer import limits
+from producer.metadata import checked_metadata
+from producer.results import Episode, RecallResult
+from producer.text import clean
+from producer.times import format_time
+from resonance_worker.operations.base import Call, Flag, Id, Operation, Seconds, Time, UserRequest
+from resonance_worker.recall import context
+from resonance_worker.recall.hits import Hit
+from resonance_worker.recall.search import Ask, Recollection, Search
+from resonance_worker.stores import notes
+from resonance_worker.stores.episodes_search import Filters
+
+MOST_EPISODES = 1000
+"""A request for more is not refused: it gets this many at most."""
+_CREDITED = 5
+
+Count = Annotated[int, Field(ge=0, strict=True)]
+Text = Annotated[
+    str,
+    Field(max_length=limits.MAX_QUERY_CHARS),
+    BeforeValidator(lambda value: clean(value) if isinstance(value, str) else value),
+]
+
+
+class RecallRequest(UserRequest):
+    query: Text
+    max_associations: Count = Field(20, description="For each concept of the query.")
+    semantic_results: Count = Field(5, description="The most episodes to return.")
+    session: Id | None = Field(None, description="The current session. It does not filter.")
+    at: Time | None = Field(None, description='The present, for "last week". It does not filter.')
+    after: Id | None = Field(None, description="An event to wait for, up to `timeout`.")
+    timeout: Seconds = 5.0
+    explain: Flag = False
+    hops: int = Field(1, ge=1, le=2, strict=True)
+    since: Time | None = None
+    until: Time | None = None
+    role: Id | None = None
+    exclude_session: Id | None = None
+    metadata: Annotated[dict[str, Any], AfterValidator(checked_metadata)] | None = None
+
+
+class ContextRequest(RecallRequest):
+    semantic_results: Count = Field(context.EPISODES, description="The most episodes to consider.")
+    max_tokens: int = Field(context.DEFAULT_TOKENS, ge=0, le=10**9, strict=True)
+
+
+class ExplainedRecall(RecallResult):
+    explanation: NotRequired[dict[str, Any]]
+
+
+class ContextResult(TypedDict):
+    context: str
+    degraded: str | None
+
+
+def recall(call: Call, request: RecallRequest) -> ExplainedRecall:
+    found = _search(call, request, only_relevant=False)
+    _credit(call, found, [hit.said.id for hit in found.hits], [note["id"] for note in found.notes])
+    result: ExplainedRecall = {
+        "concepts": found.concepts,
+        "associations": {
+            concept: [(link.edge.concept, link.strength) for link in links]
+            for concept, links in found.links.items()
+        },
+        "semantic_context": _exchanges(found.hits),
+        "generation": found.generation,
+        "degraded": found.degraded,
+        "episodes": [_episode(hit) for hit in found.hits],
+        "notes": found.notes,
+    }
+    if request.explain:
+        result["explanation"] = {"associations": found.explained_links}
+    return result
+
+
+def build_context(call: Call, request: ContextRequest) -> ContextResult:
+    found = _search(call, request, only_relevant=True)
+    block = context.compose(found, request.max_tokens)
+    _credit(call, found, block.messages, block.notes)
+    return {"context": str(block), "degraded": found.degraded}
+
+
+def _search(call: Call, request: RecallRequest, *, only_relevant: bool) -> Recollection:
+    landed = request.after is None or call.stores.wait_for_event(request.user, request.after, request.timeout)
+    ask = Ask(
+        user=request.user,
+        text=request.query,
+        at=call.now if request.at is None else request.at,
+        session=request.session,
+        associations=request.max_associations,
+        episodes=min(request.semantic_results, MOST_EPISODES),
+        hops=request.hops,
+        explain=request.explain and not only_relevant,
+        only_relevant=only_relevant,
+        filters=Filters(
+            request.since, request.until, request.role, request.exclude_session, request.metadata or {}
+        ),
+    )
+    found = Search(call.stores, call.language, ask).run(call.random)
+    late = None if landed else "the event named by `after` has not been stored yet"
+    found.degraded = "; ".join(filter(None, (late, found.degraded, call.stores.degraded))) or None
+    return found
+
+
+def _credit(call: Call, found: Recollection, messages: list[int], note_ids: list[str]) -> None:
+    if found.memory is not None and (messages or note_ids):
+        notes.recalled(call.stores.cache, found.memory, messages[:_CREDITED], note_ids)
+
+
+def _exchanges(hits: list[Hit]) -> list[str]:
+    """No message appears twice, and no text."""
+    texts, shown = [], set[int]()
+    for hit in hits:
+        if hit.said.id not in shown:
+            texts.append("\n".join(said.content for said in hit.exchange if said.id not in shown))
+            shown.update(said.id for said in hit.exchange)
+    return list(dict.fromkeys(texts))
+
+
+def _episode(hit: Hit) -> Episode:
+    said = hit.said
+    episode: Episode = {
+        "id": said.key,
+        "event_id": said.event_key,
+        "role": said.role,
+        "name": said.name,
+        "text": said.content,
+        "at": format_time(said.at),
+        "session": said.session,
+        "score": round(hit.score, 6),
+    }
+    if hit.explanation:
+        episode["explanation"] = hit.explanation
+    return episode
+
+
+OPERATIONS = (
+    Operation("recall", RecallRequest, ExplainedRecall, recall, writes=False),
+    Operation("context", ContextRequest, ContextResult, build_context, writes=False),
+)

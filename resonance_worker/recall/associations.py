@@ -1,0 +1,131 @@
+"""A query's concepts, and what the graph links them with."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from resonance_worker.language.terms import terms
+from resonance_worker.memory.associations import Neighbour, choose
+from resonance_worker.stores import concepts, episodes, episodes_search, keywords, sources
+from resonance_worker.stores.agent import AgentStores
+from resonance_worker.stores.memories import Memory
+
+MOST_CONCEPTS = 16
+_STAND_INS = 3
+_STAND_IN_MESSAGES = 30
+_BRIDGES = 8
+_BRIDGED = 50
+_INDIRECT_SHARE = 4
+_LEADS = 4
+_MESSAGES_PER_LEAD = 2
+_SOURCES = 5
+
+
+class Link(NamedTuple):
+    """`via` is the concept in between, when the two were never mentioned together; `edge` is the last step."""
+
+    strength: float
+    edge: Neighbour
+    via: str | None = None
+
+
+@dataclass
+class Associations:
+    """`held` has the ids of the `concepts` that the memory knows. `understood` is whether it knows them all."""
+
+    stores: AgentStores
+    db: Connection
+    memory: Memory
+    concepts: list[str] = field(default_factory=list)
+    held: dict[str, int] = field(default_factory=dict)
+    understood: bool = True
+    _neighbours: dict[int, list[Neighbour]] = field(default_factory=dict)
+
+    def look_up(self, spellings: Sequence[Sequence[str]]) -> None:
+        known = concepts.ids(self.db, self.memory.id, {name for names in spellings for name in names})
+        tries = _STAND_INS
+        for names in spellings:
+            found = next(({name: known[name]} for name in names if name in known), {})
+            if not found and tries:
+                found, tries = self._compounds_with(names), tries - 1
+            self.understood &= bool(found)
+            self.held |= found
+            self.concepts += [name for name in found or names[:1] if name not in self.concepts]
+        self.held = dict(list(self.held.items())[:MOST_CONCEPTS])
+
+    def _compounds_with(self, names: Sequence[str]) -> dict[str, int]:
+        """Compounds are stored whole, so "dashboard" has to find `customer_dashboard` through its messages."""
+        words = {name for name in names if "_" not in name}
+        wanted = terms(min(words, key=len))[:1] if words else []
+        if not wanted:
+            return {}
+        messages, _ = keywords.holding(self.db, self.memory.id, wanted, _STAND_IN_MESSAGES)
+        uses = Counter(episodes.concepts_of(self.db, messages.tolist()))
+        named = concepts.names(self.db, uses)
+        compounds = [id for id, _ in uses.most_common() if words.intersection(named.get(id, "").split("_"))]
+        return {named[id]: id for id in compounds[:_STAND_INS]}
+
+    def links(self, limit: int, *, hops: int, source: random.Random) -> dict[str, list[Link]]:
+        """For each concept that has any, up to `limit` links, strongest first."""
+        found = {}
+        rate = self.stores.parameters.exploration_rate
+        for name, id in self.held.items():
+            neighbours = self._around(id)
+            indirect = self._indirect(name, neighbours) if hops > 1 else []
+            # Second-hop links are weaker by nature, and would never show beside a well-connected concept.
+            indirect = indirect[: max(limit - len(neighbours), limit // _INDIRECT_SHARE)]
+            chosen = choose(neighbours, limit - len(indirect), exploration_rate=rate, source=source)
+            links = [*(Link(edge.strength, edge) for edge in chosen), *indirect]
+            if links:
+                found[name] = sorted(links, key=lambda link: -link.strength)
+        return found
+
+    def _indirect(self, name: str, neighbours: list[Neighbour]) -> list[Link]:
+        """A path is as strong as the product of its steps, on the scale of `max_strength`."""
+        direct = {name, *(edge.concept for edge in neighbours)}
+        bridges = neighbours[:_BRIDGES]
+        ids = self._ids(bridge.concept for bridge in bridges)
+        best: dict[str, Link] = {}
+        for bridge in bridges:
+            for edge in self._around(ids[bridge.concept])[:_BRIDGED] if bridge.concept in ids else ():
+                strength = bridge.strength * edge.strength / self.stores.parameters.max_strength
+                if edge.concept not in direct and (
+                    edge.concept not in best or strength > best[edge.concept].strength
+                ):
+                    best[edge.concept] = Link(strength, edge, bridge.concept)
+        return sorted(best.values(), key=lambda link: (-link.strength, link.edge.concept))
+
+    def messages(self) -> dict[int, float]:
+        """The latest messages about the strongest neighbours of the query's concepts, by that strength."""
+        strengths: dict[str, float] = {}
+        for id in self.held.values():
+            for edge in self._around(id)[:_LEADS]:
+                if edge.concept not in self.held:
+                    strengths[edge.concept] = strengths.get(edge.concept, 0) + edge.strength
+        ids = self._ids(sorted(strengths, key=lambda name: -strengths[name])[:_LEADS])
+        mentions = episodes_search.latest_mentions(self.db, ids.values(), _MESSAGES_PER_LEAD) if ids else {}
+        cap = self.stores.parameters.max_strength
+        weakest_first = sorted(ids, key=strengths.__getitem__)
+        return {one: min(1.0, strengths[name] / cap) for name in weakest_first for one in mentions[ids[name]]}
+
+    def explained(self, links: dict[str, list[Link]]) -> dict[str, list[dict[str, Any]]]:
+        every = [link for listed in links.values() for link in listed]
+        ids = self.held | self._ids(name for link in every for name in (link.edge.concept, link.via) if name)
+        return {name: [self._explained(name, link, ids) for link in listed] for name, listed in links.items()}
+
+    def _explained(self, name: str, link: Link, ids: dict[str, int]) -> dict[str, Any]:
+        near, far = ids.get(link.via or name), ids.get(link.edge.concept)
+        events = sources.events_of_pair(self.db, near, far, _SOURCES) if near and far else []
+        return {**link.edge._asdict(), "strength": link.strength, "via": link.via, "events": events}
+
+    def _around(self, concept: int) -> list[Neighbour]:
+        if concept not in self._neighbours:
+            self._neighbours[concept] = self.stores.graph.neighbours(self.db, self.memory, concept)
+        return self._neighbours[concept]
+
+    def _ids(self, names: Iterable[str]) -> dict[str, int]:
+        wanted = set(names)
+        return concepts.ids(self.db, self.memory.id, wanted) if wanted else {}

@@ -1,0 +1,73 @@
+"""The text that is shown for a message: all of a short one, and the best passage of a long one."""
+
+from collections.abc import Sequence
+from sqlite3 import Connection
+
+import numpy as np
+
+from resonance_worker.language.terms import folded, terms
+from resonance_worker.recall.lexical import Floats, Keywords, rarity
+from resonance_worker.recall.meaning import Meaning
+from resonance_worker.stores import episodes
+from resonance_worker.stores.episodes import Passages, Said
+
+WHOLE = 1200
+"""A message of up to this many characters is never cut."""
+_SHORTLIST = 4
+
+
+def excerpts(
+    db: Connection, said: Sequence[Said], keywords: Keywords, meaning: Meaning | None
+) -> dict[int, str]:
+    texts = {message.id: message.content for message in said}
+    long = [id for id, text in texts.items() if len(text) > WHOLE]
+    if long:
+        passages = episodes.all_passages(db, long)
+        closeness = (
+            meaning.closeness(passages.vectors) if meaning and len(passages.starts) else 0.0 * passages.starts
+        )
+        texts |= {id: _best(texts[id], id, passages, closeness.astype(np.float64), keywords) for id in long}
+    return texts
+
+
+def _best(text: str, message: int, passages: Passages, closeness: Floats, keywords: Keywords) -> str:
+    own = np.flatnonzero(passages.messages == message)
+    pieces = [text[passages.starts[row] : passages.stops[row]] for row in own]
+    if not pieces:
+        return text[:WHOLE]
+    wanted = [term for term, weight in zip(keywords.terms, keywords.idf, strict=True) if weight]
+    # Stemming every passage of a huge message is slow, so a search for substrings makes a shortlist first.
+    plain = [folded(piece).casefold() for piece in pieces]
+    held = np.array([[_root(term) in piece for term in wanted] for piece in plain], bool).reshape(
+        len(pieces), -1
+    )
+    weights = keywords.idf[keywords.idf > 0] * np.sqrt(rarity(held.sum(axis=0), len(pieces)))
+    weights /= weights.sum() or 1
+    shortlist = np.argsort(-(closeness[own] + held @ weights), kind="stable")[:_SHORTLIST]
+
+    def score(index: int) -> float:
+        exact = set(terms(pieces[index]))
+        return float(closeness[own[index]] + np.array([term in exact for term in wanted]) @ weights)
+
+    return pieces[max(shortlist.tolist(), key=score)]
+
+
+def _root(term: str) -> str:
+    """A stem's last letter may not be in the word: "cities" gives "citi", and so does "city"."""
+    return term[:-1] if len(term) > 3 and term.endswith(("i", "e")) else term
+
+
+def shortened(text: str, wanted: Sequence[str], characters: int) -> str:
+    """At most `characters` of `text`, around the first of the `wanted` terms that it holds."""
+    if len(text) <= characters:
+        return text
+    plain = text.lower()
+    place = next((found for term in wanted if (found := plain.find(_root(term))) >= 0), 0)
+    start = max(0, min(place - characters // 3, len(text) - characters + 1))
+    stop = start + characters - 2 + (start == 0)
+    if start:
+        start = text.find(" ", start, min(place, start + 20)) + 1 or start
+    if stop >= len(text) - 1:
+        return f"…{text[start:]}"
+    space = text.rfind(" ", max(start + 1, stop - 20), stop)
+    return f"{'…' if start else ''}{text[start : space if space > 0 else stop]}…"

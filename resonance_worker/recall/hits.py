@@ -1,0 +1,58 @@
+"""The best messages of a field, with their text, their exchanges and the reasons for their scores."""
+
+import math
+from dataclasses import dataclass, replace
+from sqlite3 import Connection
+from typing import Any
+
+from resonance_worker.recall.excerpts import excerpts
+from resonance_worker.recall.model import fitted
+from resonance_worker.recall.ranking import Field
+from resonance_worker.recall.relevance import BAR, relevance
+from resonance_worker.stores import episodes
+from resonance_worker.stores.episodes import Said
+
+REACH = 2
+"""An exchange is the messages of an event up to this far from the one that matched."""
+_FAR_BEHIND = 4.0
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """Long messages are already cut to their best passage. `exchange` includes `said`."""
+
+    said: Said
+    exchange: list[Said]
+    score: float
+    explanation: dict[str, Any] | None = None
+
+
+def hits(
+    db: Connection, field: Field, limit: int, *, session: str | None, explain: bool, only_relevant: bool
+) -> list[Hit]:
+    model = fitted()
+    log_odds = model.log_odds(field.features)
+    if only_relevant:
+        kept = (relevance(field) >= BAR) & (
+            log_odds >= log_odds[field.allowed].max(initial=-math.inf) - _FAR_BEHIND
+        )
+        field = replace(field, allowed=(kept & field.allowed).tolist())
+    rows = field.best(log_odds, limit, session=session)
+    shown = _shown(db, field, [field.pool.rows[row].id for row in rows])
+    found = []
+    for row in rows:
+        candidate = field.pool.rows[row]
+        places = ((candidate.event, candidate.position + step) for step in range(-REACH, REACH + 1))
+        exchange = [shown[place] for place in places if place in shown]
+        reasons = (
+            {"bias": model.bias, "features": model.contributions(field.features, row)} if explain else None
+        )
+        score = 1 / (1 + math.exp(-log_odds[row]))
+        found.append(Hit(shown[candidate.event, candidate.position], exchange, score, reasons))
+    return found
+
+
+def _shown(db: Connection, field: Field, ids: list[int]) -> dict[tuple[int, int], Said]:
+    said = episodes.exchanges(db, ids, REACH)
+    texts = excerpts(db, said, field.keywords, field.meaning)
+    return {(one.event, one.position): one._replace(content=texts[one.id]) for one in said}

@@ -1,0 +1,106 @@
+"""A query's terms weighed against one memory, and the messages that hold them."""
+
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resonance_worker.stores import keywords
+from resonance_worker.stores.memories import Memory
+
+Floats = NDArray[np.float64]
+Ids = NDArray[np.int64]
+
+MOST_TERMS = 16
+PREFIX = 4
+POSTINGS = 6000
+"""How many entries of the index one query may read."""
+_CONJUNCTION = 200
+_K1, _B = 1.2, 0.4
+
+
+@dataclass(frozen=True, slots=True)
+class Keywords:
+    """Parallel to `terms`, rarest first, are `idf`, `prefix_idf` and `holders`. A term that no message
+    holds has an `idf` of 0, and `known` is the share of the query's weight that such terms leave."""
+
+    terms: list[str]
+    idf: Floats
+    prefix_idf: Floats
+    holders: list[Ids]
+    known: float
+    ranked: Ids
+    mean_length: float
+
+
+def search(db: Connection, memory: Memory, terms: list[str], *, postings: int = POSTINGS) -> Keywords:
+    counts = keywords.counts(db, memory.id, terms)
+    unknown = [term for term in dict.fromkeys(terms) if term not in counts]
+    chosen = [*sorted(counts, key=counts.__getitem__), *unknown][:MOST_TERMS]
+    prefixes = keywords.prefix_counts(db, memory.id, [term[:PREFIX] for term in chosen if is_word(term)])
+    held = np.array([counts.get(term, 0) for term in chosen])
+    similar = np.array([prefixes[term[:PREFIX]] if is_word(term) else counts.get(term, 0) for term in chosen])
+    idf = rarity(held, memory.messages)
+    lists = _lists(db, memory, {term: counts[term] for term in chosen if term in counts}, postings)
+    mean_length = max(1.0, memory.terms / max(1, memory.messages))
+    holders = [ids for ids, _ in lists] + [np.empty(0, np.int64)] * (len(chosen) - len(lists))
+    known = idf[held > 0].sum() / (rarity(np.maximum(held, 1), memory.messages).sum() or 1)
+    prefix_idf = rarity(similar, memory.messages) * (similar > 0)
+    ranked = _ranked(lists, idf, mean_length)
+    return Keywords(chosen, idf * (held > 0), prefix_idf, holders, float(known), ranked, mean_length)
+
+
+def is_word(term: str) -> bool:
+    """Whether terms that begin alike are likely to mean alike, as identifiers and numbers do not."""
+    return len(term) >= PREFIX and term.isalpha()
+
+
+def rarity(holding: NDArray[np.int64], total: int) -> Floats:
+    held = np.minimum(holding, total)
+    return np.log1p((total - held + 0.5) / (held + 0.5))
+
+
+def saturated(frequencies: Floats | float, relative_lengths: Floats) -> Floats:
+    """BM25's credit for a term: 1 for a single use in a text of average length."""
+    return frequencies * (_K1 + 1) / (frequencies + _K1 * (1 - _B + _B * relative_lengths))
+
+
+def _lists(db: Connection, memory: Memory, counts: dict[str, int], budget: int) -> list[tuple[Ids, Floats]]:
+    """Rare terms are read whole, and common ones share what is left of the budget, newest messages first."""
+    lists, cut = [], []
+    for index, (term, count) in enumerate(counts.items()):
+        left = len(counts) - index
+        allowed = count if count <= budget // min(2, left) else budget // left
+        lists.append(keywords.holding(db, memory.id, [term], allowed))
+        budget -= allowed
+        if allowed < count:
+            cut.append(index)
+    if cut and len(counts) > 1:
+        _add_conjunctions(db, memory, list(counts), lists)
+    return lists
+
+
+def _add_conjunctions(
+    db: Connection, memory: Memory, terms: list[str], lists: list[tuple[Ids, Floats]]
+) -> None:
+    """An old message may be past the end of every list that was cut, and yet be the one that has them all."""
+    for size in sorted({2, min(4, len(terms))}):
+        ids, lengths = keywords.holding(db, memory.id, terms[:size], _CONJUNCTION)
+        for index, (listed, listed_lengths) in enumerate(lists[:size]):
+            older = ids < (listed[-1] if len(listed) else np.inf)
+            lists[index] = (
+                np.concatenate([listed, ids[older]]),
+                np.concatenate([listed_lengths, lengths[older]]),
+            )
+
+
+def _ranked(lists: list[tuple[Ids, Floats]], idf: Floats, mean_length: float) -> Ids:
+    if not lists:
+        return np.empty(0, np.int64)
+    ids, places = np.unique(np.concatenate([ids for ids, _ in lists]), return_inverse=True)
+    credit = [
+        weight * saturated(1.0, lengths / mean_length)
+        for weight, (_, lengths) in zip(idf, lists, strict=False)
+    ]
+    return ids[np.argsort(np.bincount(places, np.concatenate(credit)), kind="stable")[::-1]]

@@ -1,0 +1,81 @@
+"""Comparing a query's vector with passages, on a scale that holds across embedders and memories."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from sqlite3 import Connection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resonance_worker.language.reader import Language
+from resonance_worker.stores import episodes
+from resonance_worker.stores.agent import AgentStores
+from resonance_worker.stores.memories import Memory
+
+Vector = NDArray[np.float32]
+
+_SAMPLE = 256
+_HALF_TRUSTED = 32
+_CENTRES_KEPT = 256
+_UNRELATED = (
+    "The ferry leaves the harbour at dawn.",
+    "How is compound interest calculated?",
+    "She tuned the violin before the rehearsal.",
+    "The compiler rejected my function.",
+    "Tomatoes need plenty of sun.",
+    "Who won the election?",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    """A query's vector. `floor` is the embedder's cosine for unrelated texts, and `centre` is the part of
+    a vector that the memory's messages have in common."""
+
+    vector: Vector
+    floor: float
+    centre: Vector
+
+    def closeness(self, vectors: Vector) -> Vector:
+        """0 for unrelated texts and 1 for the same text."""
+        return (vectors @ self.vector - self.floor) / (1 - self.floor)
+
+    def similarity(self, vectors: Vector) -> Vector:
+        """Like `closeness`, with what all messages share taken out, so that small talk scores low."""
+        # This is the cosine with `vectors - centre`, without making that matrix.
+        squared = 1 - 2 * (vectors @ self.centre) + self.centre @ self.centre
+        along = vectors @ self.vector - self.centre @ self.vector
+        result: Vector = along / np.sqrt(np.maximum(squared, 0.02) * (1 - self.floor))
+        return result
+
+
+def meaning(
+    stores: AgentStores, db: Connection, memory: Memory, language: Language, vector: Vector
+) -> Meaning:
+    floor, common = _unrelated(language)
+    sampled = min(memory.passages, _SAMPLE)
+    # A handful of messages share their subject, which must not be taken out.
+    trust = sampled / (sampled + _HALF_TRUSTED)
+    centre = (
+        trust * _mean(stores, db, memory, sampled) + (1 - trust) * floor * common if sampled else 0 * common
+    )
+    return Meaning(vector, floor, centre)
+
+
+@lru_cache(maxsize=8)
+def _unrelated(language: Language) -> tuple[float, Vector]:
+    """The mean cosine of unrelated texts, which is 0.05 for some embedders and 0.75 for others, and their mean."""
+    vectors = language.embed(_UNRELATED)
+    cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+    return float(np.clip(cosines.mean(), 0, 0.95)), vectors.mean(axis=0)
+
+
+def _mean(stores: AgentStores, db: Connection, memory: Memory, sampled: int) -> Vector:
+    kept: dict[tuple[int, int, int], Vector] = stores.cache.setdefault("recall.centres", {})
+    key = memory.id, memory.erasures, sampled
+    mean = kept.get(key)
+    if mean is None:
+        if len(kept) >= _CENTRES_KEPT:
+            kept.clear()
+        mean = kept[key] = episodes.first_passages(db, memory.id, sampled).vectors.mean(axis=0)
+    return mean

@@ -1,0 +1,76 @@
+"""What a query asks: its topic, and the speakers, dates and kind of answer that its wording points to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from resonance_worker.language.dates import periods, undated
+from resonance_worker.language.terms import folded, terms
+from resonance_worker.memory.records import Period
+
+_EDGE = 2000
+_EMBEDDED_EDGE = 450
+_MOST_PERIODS = 4
+
+_RECOUNTED = r"(?:\w{2,}[^e\W]ed|said|told|gave|wrote|sent|made|found|chose|taught|spoke|came up)"
+_CUES = {
+    "time": r"^\W*when\b|\bwhen (?:did|was|were|is|will|do|does)\b|\bhow long\b"
+    r"|\bhow many (?:days|weeks|months|years)\b|\b(?:what|which) (?:day|date|month|year)\b",
+    "amount": r"\bhow (?:many|much|long|old|often|far)\b|\b(?:number|price|cost|total|amount)\b",
+    "name": r"\b(?:which|where|who|whom|names?|named|called)\b",
+    "assistant": rf"\byou(?:'ve| have| had)? (?:\w+ly |once |just )?{_RECOUNTED}\b|\bdid(?:n't)? you\b|\bassistant\b"
+    r"|\byour (?:\w+ )?(?:answer|advice|suggestion|recommendation|explanation|reply|idea|list)s?\b"
+    r"|\b(?:we|our) (?:\w+ )?(?:discussed|talked|conversation|chat|discussion)\b",
+    "self": r"\b(?:i|my|mine|user)\b",
+    "instructions": r"\bhow (?:(?:do|can|should|would|could) (?:i|we)|to)\b",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """`topic` is the text without its speakers and dates, which features of their own answer for."""
+
+    topic: str
+    terms: list[str]
+    speakers: list[str]
+    periods: list[Period]
+    cues: frozenset[str]
+    only_dates: bool
+
+
+def read_query(text: str, *, at: int, speakers: Sequence[str]) -> Query:
+    text = clipped(text)
+    named, unnamed = _without_speakers(text, speakers)
+    dates = periods(text, at)[:_MOST_PERIODS]
+    topic = " ".join((undated(unnamed) if dates else unnamed).split())
+    found = terms(topic)
+    only_dates = bool(dates) and not found
+    if not found:
+        topic, found = text, terms(text)
+    return Query(clipped(topic, _EMBEDDED_EDGE), found, named, dates, _cues(text), only_dates)
+
+
+def clipped(text: str, edge: int = _EDGE) -> str:
+    """A question comes before or after whatever was pasted with it, so the middle of a long query goes."""
+    return text if len(text) <= 2 * edge else f"{text[:edge]} {text[-edge:]}"
+
+
+def _without_speakers(text: str, speakers: Sequence[str]) -> tuple[list[str], str]:
+    """The speakers whom the text names, in full or by their first name, in its order; and the rest of it."""
+    present = set(terms(text)) if speakers else set()
+    places, rest = {}, text
+    for speaker in speakers:
+        words = speaker.split()
+        if words and present.intersection(terms(words[0])):
+            pattern = rf"(?<![\w-])(?:{re.escape(speaker)}|{re.escape(words[0])})(?:['’]s)?(?![\w-])"
+            if match := re.search(pattern, text, re.IGNORECASE):
+                places[speaker] = match.start()
+                rest = re.sub(pattern, "", rest, flags=re.IGNORECASE)
+    return sorted(places, key=places.__getitem__), rest
+
+
+def _cues(text: str) -> frozenset[str]:
+    plain = folded(text).lower()
+    found = {cue for cue, pattern in _CUES.items() if re.search(pattern, plain)}
+    # "How do I…" and "what did you tell me" are in the first person, but the user's own words do not answer them.
+    return frozenset(found - {"self"} if found & {"assistant", "instructions"} else found)

@@ -1,0 +1,64 @@
+"""From a query to a pool of messages with their features, and from those to the best few."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+import numpy as np
+
+from resonance_worker.recall import lexical
+from resonance_worker.recall.features import Features, features
+from resonance_worker.recall.lexical import Floats, Keywords
+from resonance_worker.recall.meaning import Meaning
+from resonance_worker.recall.pool import Pool, gather
+from resonance_worker.recall.query import Query
+from resonance_worker.recall.seeds import DEPTH, Seeder
+from resonance_worker.stores import episodes_search
+from resonance_worker.stores.agent import AgentStores
+from resonance_worker.stores.episodes_search import Filters
+from resonance_worker.stores.memories import Memory
+
+_FILTERED_POSTINGS = 4 * lexical.POSTINGS
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """All that was weighed for one query. Rows that fail a filter are not `allowed`, but still lend context."""
+
+    query: Query
+    keywords: Keywords
+    meaning: Meaning | None
+    pool: Pool
+    features: Features
+    allowed: list[bool]
+
+    def best(self, log_odds: Floats, limit: int, *, session: str | None = None) -> list[int]:
+        """Rows of the pool. Ties go to the current session, and then to the latest."""
+        current = [session is not None and row.session == session for row in self.pool.rows]
+        order = np.lexsort((self.pool.ids, self.pool.at, current, log_odds.round(6)))[::-1]
+        return [row for row in order.tolist() if self.allowed[row]][:limit]
+
+
+def survey(
+    stores: AgentStores,
+    db: Connection,
+    memory: Memory,
+    query: Query,
+    *,
+    meaning: Meaning | None,
+    associated: Mapping[int, float],
+    filters: Filters,
+    wanted: int,
+) -> Field | None:
+    keywords = lexical.search(
+        db, memory, query.terms, postings=_FILTERED_POSTINGS if filters else lexical.POSTINGS
+    )
+    seeder = Seeder(db, memory, stores.vectors, filters, max(DEPTH, wanted))
+    seeds = seeder.seeds(query, meaning.vector if meaning else None, keywords.ranked, list(associated))
+    pool = gather(db, seeds)
+    if pool is None:
+        return None
+    ids = pool.ids.tolist()
+    passing = episodes_search.passing(db, ids, filters) if filters else set(ids)
+    found = features(pool, query, keywords, meaning, associated)
+    return Field(query, keywords, meaning, pool, found, [id in passing for id in ids])

@@ -1,0 +1,101 @@
+"""The messages worth a closer look: the best by vector, by keyword, by date and through the graph."""
+
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+import numpy as np
+
+from resonance_worker.recall.lexical import Ids
+from resonance_worker.recall.meaning import Vector
+from resonance_worker.recall.query import Query
+from resonance_worker.stores import episodes_search
+from resonance_worker.stores.episodes_search import Filters
+from resonance_worker.stores.memories import Memory
+from resonance_worker.stores.vectors import Vectors
+
+DEPTH = 40
+"""Messages taken from the vector index, and as many from the keyword index."""
+MOST_SCANNED = 50_000
+"""Under a filter that few of the nearest messages pass, this many of the latest that do are compared."""
+_PASSAGES_EACH = 2
+_FILTERED_REACH = 4
+_DATED_MESSAGES = 200
+_DATED_EVENTS = 150
+
+Hit = tuple[int, int]
+"""A passage's id and its message's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Seeds:
+    """Message ids, and the passages by which the vector index found them."""
+
+    messages: list[int]
+    passages: list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Seeder:
+    db: Connection
+    memory: Memory
+    index: Vectors
+    filters: Filters
+    depth: int
+
+    def seeds(self, query: Query, vector: Vector | None, by_keyword: Ids, by_graph: list[int]) -> Seeds:
+        hits, worded = self._filtered(vector, by_keyword) if self.filters else self._open(vector, by_keyword)
+        nearest = list(dict.fromkeys(message for _, message in hits))[: self.depth]
+        others = [*self._dated(query, vector, by_keyword), *self._passing(by_graph)]
+        messages = dict.fromkeys([*nearest, *worded[: self.depth], *others])
+        return Seeds(list(messages), [passage for passage, message in hits if message in messages])
+
+    def _open(self, vector: Vector | None, by_keyword: Ids, reach: int = 1) -> tuple[list[Hit], list[int]]:
+        wanted = self.depth * reach
+        found = (
+            []
+            if vector is None
+            else self.index.nearest(self.db, self.memory, vector, wanted * _PASSAGES_EACH)
+        )
+        return episodes_search.owners(self.db, found), by_keyword[:wanted].tolist()
+
+    def _filtered(self, vector: Vector | None, by_keyword: Ids) -> tuple[list[Hit], list[int]]:
+        """Most filters pass most messages. One that does not is searched from its own side."""
+        hits, worded = self._open(vector, by_keyword, _FILTERED_REACH)
+        allowed = set(self._passing([*(message for _, message in hits), *worded]))
+        hits, kept = [hit for hit in hits if hit[1] in allowed], [one for one in worded if one in allowed]
+        if len(hits) >= self.depth and (len(kept) >= self.depth or len(worded) == len(by_keyword)):
+            return hits, kept
+        eligible = episodes_search.latest_passing(self.db, self.memory.id, self.filters, MOST_SCANNED)
+        worded = list(
+            dict.fromkeys([*kept, *by_keyword[np.isin(by_keyword, eligible)][: self.depth].tolist()])
+        )
+        if len(hits) < self.depth:
+            hits += self._nearest_among(eligible, vector, self.depth * _PASSAGES_EACH)
+        return hits, worded
+
+    def _dated(self, query: Query, vector: Vector | None, by_keyword: Ids) -> list[int]:
+        """The best of what was said in or about the periods that the query names."""
+        found: list[int] = []
+        share = self.depth // 4
+        for period in query.periods:
+            during = episodes_search.said_during(self.db, self.memory.id, period, _DATED_MESSAGES)
+            about = episodes_search.referring_to(
+                self.db, self.memory.id, period, scanned=_DATED_EVENTS, limit=_DATED_MESSAGES
+            )
+            for group in map(self._passing, (during, about)):
+                found += by_keyword[np.isin(by_keyword, group)][:share].tolist()
+                found += [message for _, message in self._nearest_among(group, vector, share)] or group[
+                    :share
+                ]
+        return found
+
+    def _nearest_among(self, messages: list[int], vector: Vector | None, k: int) -> list[Hit]:
+        if vector is None or not messages:
+            return []
+        return episodes_search.owners(self.db, episodes_search.nearest_among(self.db, messages, vector, k))
+
+    def _passing(self, messages: list[int]) -> list[int]:
+        if not self.filters or not messages:
+            return messages
+        allowed = episodes_search.passing(self.db, messages, self.filters)
+        return [message for message in messages if message in allowed]
