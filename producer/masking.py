@@ -1,90 +1,78 @@
 """Credentials in text are replaced before it is queued or stored.
 
-Every rule starts with a literal, which `str.find` and `re` both skip to at the speed of C, and none rescans
-what it has rejected, so the time is linear in the text. Masked text is never longer than the original,
-and masking it again changes nothing.
+Every rule starts with a literal, which `re` skips to at the speed of C, and none rescans without bound what
+it has rejected, so the time is linear in the text. The rules read UTF-8 bytes, where changing case and
+classing characters are table look-ups. Masked text is never longer than the original.
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 MASK = "[masked]"
 
-_WORD = "A-Za-z0-9_"
-_TOKEN = rf"[{_WORD}-]"
+Span = tuple[int, int]
 
-
-def _prefixed(prefix: str, rest: str) -> tuple[str, re.Pattern[str]]:
-    """A vendor's key: its prefix, at the start of a word, and then `rest`."""
-    literal = re.escape(prefix)
-    return prefix, re.compile(rf"{literal}(?<!{_TOKEN}{literal}){rest}")
-
-
-_KEYS = (
+_VENDOR_KEYS = (
     # Real keys hold a digit or a capital, which keeps "sk-learn-compatible-estimators" readable.
-    _prefixed("sk-", rf"(?=[a-z_-]*+[A-Z0-9]){_TOKEN}{{20,}}+"),
-    _prefixed("sk_", rf"(?:live|test)_[{_WORD}]{{16,}}+"),
-    _prefixed("rk_", rf"(?:live|test)_[{_WORD}]{{16,}}+"),
-    _prefixed("whsec_", r"[A-Za-z0-9+/=]{24,}+"),
-    _prefixed("gsk_", r"[A-Za-z0-9]{32,}+"),
-    _prefixed("hf_", r"[A-Za-z0-9]{30,}+"),
-    _prefixed("npm_", r"[A-Za-z0-9]{30,}+"),
-    _prefixed("pypi-", rf"AgE{_TOKEN}{{40,}}+"),
-    _prefixed("xai-", r"[A-Za-z0-9]{40,}+"),
-    _prefixed("glpat-", rf"{_TOKEN}{{20,}}+"),
-    _prefixed("github_pat_", rf"[{_WORD}]{{22,}}+"),
-    *(_prefixed(f"gh{kind}_", r"[A-Za-z0-9]{20,}+") for kind in "pousr"),
-    _prefixed("xox", r"[abeprs]-[A-Za-z0-9-]{10,}+"),
-    _prefixed("xapp-", r"\d-[A-Za-z0-9-]{10,}+"),
-    _prefixed("AKIA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
-    _prefixed("ASIA", r"(?=[A-Z]{0,15}\d)[A-Z0-9]{16}(?![A-Za-z0-9])"),
-    _prefixed("AIza", rf"{_TOKEN}{{30,}}+"),
-    _prefixed("ya29.", rf"[{_WORD}.-]{{20,}}+"),
-    _prefixed("SG.", rf"{_TOKEN}{{16,}}+\.{_TOKEN}{{16,}}+"),
-    _prefixed("eyJ", rf"{_TOKEN}{{8,}}+\.{_TOKEN}{{8,}}+\.{_TOKEN}*+"),
+    rb"sk-(?=[a-z_-]*+[A-Z0-9])[\w-]{20,}+",  # OpenAI, Anthropic and many more
+    rb"[sr]k_(?:live|test)_\w{16,}+|whsec_[A-Za-z0-9+/=]{24,}+",  # Stripe
+    rb"gh[pousr]_[A-Za-z0-9]{20,}+|github_pat_\w{22,}+|glpat-[\w-]{20,}+",  # GitHub, GitLab
+    rb"(?:hf_|npm_|gsk_|xai-)[A-Za-z0-9]{30,}+|pypi-AgE[\w-]{40,}+",  # Hugging Face, npm, Groq, xAI, PyPI
+    rb"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}+",  # Slack
+    rb"(?:AKIA|ASIA(?=[A-Z]{0,15}\d))[A-Z0-9]{16}(?![A-Za-z0-9])",  # AWS
+    rb"AIza[\w-]{30,}+|ya29\.[\w-]{20,}+(?:\.[\w-]++)*+",  # Google
+    rb"SG\.[\w-]{16,}+\.[\w-]{16,}+",  # SendGrid
+    rb"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",  # JSON Web Tokens
 )
-_URL_PASSWORD = re.compile(r"(://[^\s/:@\[]*+:)([^\s/@]++(?:@[^\s/@]++(?=@))*+)(?=@)")
-_AUTHORIZATION = re.compile(
-    r"(\b(?:bearer[ \t]++(?=[a-z._~+/-]*+(?-i:[0-9]|(?<=[a-z])[A-Z]))|"
-    r"authorization[\"']?:[ \t]*+[\"']?(?:bearer|basic|token)[ \t]++))([A-Za-z0-9._~+/-]{8,}+=*+)",
-    re.IGNORECASE | re.ASCII,
-)
-_SECRET_NAME = r"(?:api[_ -]?key|(?:secret|access|private)[_ -]?key|secret|token|password|passwd)"
-# A value is a secret when it mixes letters and digits, and does not go on as code: `token = sha256(x)`.
-_ASSIGNMENT = re.compile(
-    rf"({_SECRET_NAME}[\"']?(?:[ \t]{{0,8}}[:=]|[ \t]is\b:?)[ \t]{{0,8}}[\"'`]?)"
-    r"(?=[^\s\"'`0-9]{0,63}[0-9])(?=[^\s\"'`a-z]{0,63}[a-z])"
-    r"([^\s\"'`,;&()\[\]{}<>]{8,512}+)(?![(\[])",
-    re.IGNORECASE | re.ASCII,
-)
-_SECRET_FIELD = re.compile(rf"(?:{_SECRET_NAME}|authorization)$", re.IGNORECASE)
+_VENDOR_KEY = re.compile(rb"(?<![\w-])(?:" + b"|".join(_VENDOR_KEYS) + rb")")
+
+# Trying every vendor at every character would cost more than sending the text, so only long words are tried.
+_KEY_CHARACTERS = bytes(ord("x" if re.match(rb"[\w.+/=-]", bytes([byte])) else " ") for byte in range(256))
+_SHORTEST_KEY = b"x" * 15
+
 # A key pasted without its last line is masked as far as it looks like one.
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY[A-Z ]{0,8}-----"
-    r"(?:(?:[^-]|-(?!----))*+-----END [A-Z0-9 ]{0,48}-----|(?:(?:\s|\\n|\\r)*+[A-Za-z0-9+/=]{16,}+)*+)"
+    rb"(-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY[A-Z ]{0,8}-----"
+    rb"(?:(?:[^-]++|-(?!----))*+-----END [A-Z0-9 ]{0,48}-----|(?:(?:\s|\\[nr])*+[A-Za-z0-9+/=]{16,}+)*+))"
+)
+_URL_PASSWORD = re.compile(rb"://[^\s/:@\[]*+:([^\s/@]++(?:@[^\s/@]++(?=@))*+)(?=@)")
+
+# These read the text in lower case. After a label, a value is a secret when it mixes letters and digits,
+# and does not go on as code does: `token = sha256(x)`.
+_VALUE = rb"[!#-%*+\--:=?-Z\\^_a-z|~]"
+_ASSIGNED = (
+    rb"""["']?(?:[ \t]{0,8}[:=]|[ \t]is\b:?)[ \t]{0,8}["'`]?"""
+    rb"(?=%b{0,63}?\d)(?=%b{0,63}?[a-z])(%b{8,512}+)(?![(\[])" % (_VALUE, _VALUE, _VALUE)
+)
+_KEY_LABELS = (b"api", b"secret", b"access", b"private")
+_AFTER_KEY_LABEL = b"|".join(b"(?<=%bkey)|(?<=%b[_ -]key)" % (label, label) for label in _KEY_LABELS)
+_LABELLED = tuple(
+    re.compile(rule)
+    for rule in (
+        rb"key(?:" + _AFTER_KEY_LABEL + rb")" + _ASSIGNED,
+        rb"secret" + _ASSIGNED,
+        rb"token" + _ASSIGNED,
+        rb"passw(?:or)?d" + _ASSIGNED,
+        rb"bearer[ \t]++(?=[a-z._~+/-]*+\d|\w{24})((?=[\w.~+/-]{8})[\w~+/-]++(?:\.[\w~+/-]++)*+=*+)",
+        rb"""authorization["']?:[ \t]*+["']?(?:bearer|basic|token)[ \t]++((?=[\w.~+/-]{8})[\w.~+/-]++=*+)""",
+    )
+)
+_SECRET_FIELD = re.compile(
+    r"(?:(?:api|secret|access|private)[_ -]?key|secret|token|passw(?:or)?d|authorization)$", re.IGNORECASE
 )
 
 
 def mask(text: str) -> str:
-    if "PRIVATE KEY" in text:
-        text = _PRIVATE_KEY.sub(MASK, text)
-    for prefix, key in _KEYS:
-        if prefix in text:
-            text = key.sub(MASK, text)
-    if "://" in text:
-        text = _URL_PASSWORD.sub(_keep_label, text)
-    lowered = text.lower()
-    if "bearer" in lowered or "authorization" in lowered:
-        text = _AUTHORIZATION.sub(_keep_label, text)
-    if "key" in lowered or "secret" in lowered or "token" in lowered or "passw" in lowered:
-        text = _ASSIGNMENT.sub(_keep_label, text)
-    return text
+    data = text.encode("utf-8", "surrogatepass")
+    spans = [*_vendor_keys(data), *_marked_secrets(data)]
+    return _replace(data, sorted(spans)).decode("utf-8", "surrogatepass") if spans else text
 
 
 def mask_json(value: Any, field: str = "") -> Any:
     """Mask every string in a JSON value, and the whole of one whose field is named like a secret."""
     if isinstance(value, str):
-        return MASK if len(value) >= len(MASK) and _SECRET_FIELD.search(field) else mask(value)
+        return MASK if len(value) >= len(MASK) and _SECRET_FIELD.search(field[-16:]) else mask(value)
     if isinstance(value, dict):
         return {name: mask_json(item, name) for name, item in value.items()}
     if isinstance(value, list):
@@ -92,6 +80,30 @@ def mask_json(value: Any, field: str = "") -> Any:
     return value
 
 
-def _keep_label(match: re.Match[str]) -> str:
-    label, secret = match.groups()
-    return label + (MASK if len(secret) >= len(MASK) else "*" * len(secret))
+def _vendor_keys(data: bytes) -> Iterator[Span]:
+    shapes = data.translate(_KEY_CHARACTERS) + b" "
+    end = 0
+    while (start := shapes.find(_SHORTEST_KEY, end)) >= 0:
+        end = shapes.find(b" ", start)
+        for match in _VENDOR_KEY.finditer(data, start, end):
+            yield match.span()
+
+
+def _marked_secrets(data: bytes) -> Iterator[Span]:
+    lowered = data.lower()
+    if b"-" in data:
+        yield from (match.span(1) for match in _PRIVATE_KEY.finditer(data))
+    if b"@" in data:
+        yield from (match.span(1) for match in _URL_PASSWORD.finditer(data))
+    for rule in _LABELLED:
+        if rule.search(lowered):
+            yield from (match.span(1) for match in rule.finditer(lowered))
+
+
+def _replace(data: bytes, spans: list[Span]) -> bytes:
+    pieces, done = [], 0
+    for start, end in spans:
+        if start >= done:
+            pieces += [data[done:start], MASK.encode() if end - start >= len(MASK) else b"*" * (end - start)]
+        done = max(done, end)
+    return b"".join([*pieces, data[done:]])

@@ -1,5 +1,6 @@
 """A producer's settings: each from its argument, or else its RESONANCE_* variable, or else its default."""
 
+import codecs
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -38,6 +39,9 @@ class Delivery:
     max_spool_bytes: int
 
     def courier(self) -> Courier:
+        # The sender's thread must import nothing: a child forked in the middle of an import inherits half
+        # a module for good. Connecting would import this codec.
+        codecs.lookup("idna")
         buffer = Buffer(self.max_events, self.max_bytes)
         return Courier(buffer, self._transport(), self._spool(), agent=self.agent, mask=self.mask)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from producer.errors import UnavailableError
 from producer.sender import Sender
-from producer.unconfirmed import Unconfirmed
+from producer.times import parse_time
 
 Call = Callable[..., dict[str, Any]]
 
@@ -14,7 +14,7 @@ GIVE_UP_AFTER = 600.0
 """Seconds after which an event that has made one call fail is no longer waited for."""
 _IDS_A_CALL = 500
 _SECONDS_A_CALL = 10.0
-_ANSWER_TIME = 1.0
+_ANSWER_TIME = 5.0
 
 
 def wait_until_stored(sender: Sender, call: Call, user: str, timeout: float) -> None:
@@ -23,17 +23,21 @@ def wait_until_stored(sender: Sender, call: Call, user: str, timeout: float) -> 
     if not sender.wait(timeout):
         raise UnavailableError(f"Earlier events are still unsent. {sender.outage or 'Allow more time.'}")
     unconfirmed = sender.courier.unconfirmed
-    for owner, ids in unconfirmed.awaited_by(user).items():
-        for start in range(0, len(ids), _IDS_A_CALL):
-            _wait_for(ids[start : start + _IDS_A_CALL], owner, call, unconfirmed, deadline)
+    for owner, submitted in unconfirmed.awaited_by(user).items():
+        ids = list(submitted)
+        while ids:
+            asked = {event_id: submitted[event_id] for event_id in ids[:_IDS_A_CALL]}
+            pending = _still_pending(call, owner, asked, deadline)
+            unconfirmed.discard(owner, asked.keys() - set(pending))
+            if pending and time.monotonic() >= deadline:
+                unconfirmed.expire(GIVE_UP_AFTER)
+                raise UnavailableError("Earlier events are not stored yet. `resonance status` shows why.")
+            ids = pending + ids[_IDS_A_CALL:]
 
 
-def _wait_for(ids: list[str], user: str, call: Call, unconfirmed: Unconfirmed, deadline: float) -> None:
-    while ids:
-        wait = min(max(deadline - time.monotonic(), 0.0), _SECONDS_A_CALL)
-        answer = call("pending", {"user": user, "ids": ids, "timeout": wait}, timeout=wait + _ANSWER_TIME)
-        unconfirmed.discard(user, set(ids) - set(answer["pending"]))
-        ids = answer["pending"]
-        if ids and time.monotonic() >= deadline:
-            unconfirmed.expire(GIVE_UP_AFTER)
-            raise UnavailableError("Earlier events are not stored yet. `resonance status` shows the backlog.")
+def _still_pending(call: Call, user: str, submitted: dict[str, str], deadline: float) -> list[str]:
+    wait = min(max(deadline - time.monotonic(), 0.0), _SECONDS_A_CALL)
+    # With `since`, the store tells an id that was forgotten from one that has been sent again after that.
+    since = min(submitted.values(), key=parse_time)
+    arguments = {"user": user, "ids": list(submitted), "since": since, "timeout": wait}
+    return list(call("pending", arguments, timeout=wait + _ANSWER_TIME)["pending"])

@@ -5,6 +5,7 @@ import os
 import ssl
 import time
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import httpx
@@ -29,7 +30,8 @@ class StoreClient:
     def __init__(self, url: str, api_key: str | None = None) -> None:
         self._url = _checked_url(url)
         self._headers = _headers(api_key)
-        self._clients: dict[int, httpx.Client] = {}
+        # Made now, because httpx imports most of itself then. See `Delivery.courier` for why that matters.
+        self._clients = {os.getpid(): self._new_client()}
         self.address = f"{self._url.scheme}://{self._url.netloc.decode()}"
         """The store's address without credentials, for messages."""
 
@@ -82,15 +84,19 @@ class StoreClient:
         return self._clients.get(pid) or self._clients.setdefault(pid, self._new_client())
 
     def _new_client(self) -> httpx.Client:
-        secure = self._url.scheme == "https"
         return httpx.Client(
             base_url=self._url,
             headers=self._headers,
-            # Loading the certificate authorities takes longer than a recall, so plain HTTP does without.
-            verify=httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            verify=_tls_context(self._url.scheme),
             # HTTP_PROXY is not meant for a store on this machine.
             trust_env=self._url.host not in _LOOPBACK,
         )
+
+
+@cache
+def _tls_context(scheme: str) -> ssl.SSLContext:
+    """Loading the certificate authorities takes longer than a recall, so plain HTTP does without them."""
+    return httpx.create_ssl_context() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _checked_url(url: str) -> httpx.URL:

@@ -4,11 +4,17 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from producer.events import Event
 
 Key = tuple[str, str]
 """A user and an event id."""
+
+
+class Sent(NamedTuple):
+    submitted: str
+    clock: float
 
 
 class Unconfirmed:
@@ -18,24 +24,25 @@ class Unconfirmed:
         self._agent = agent
         self._limit = limit
         self._lock = threading.Lock()
-        self._sent: OrderedDict[Key, float] = OrderedDict()
-        self._overflow: dict[Key, float] = {}
+        self._sent: OrderedDict[Key, Sent] = OrderedDict()
+        self._overflow: dict[Key, Sent] = {}
 
     def add(self, events: Iterable[Event]) -> None:
         present = time.monotonic()
-        sent = [((event["user"], event["id"]), present) for event in events if event["agent"] == self._agent]
+        own = (event for event in events if event["agent"] == self._agent)
+        sent = [((event["user"], event["id"]), Sent(event["submitted"], present)) for event in own]
         with self._lock:
             self._sent.update(sent)
             while len(self._sent) > self._limit:
                 self._overflow = dict([self._sent.popitem(last=False)])
 
-    def awaited_by(self, user: str) -> dict[str, list[str]]:
-        """The ids, by user, that must be stored before everything sent for `user` can be taken as stored."""
+    def awaited_by(self, user: str) -> dict[str, dict[str, str]]:
+        """What must be stored before all that was sent for `user` is: by user, ids and their `submitted`."""
         with self._lock:
-            keys = [*self._overflow, *(key for key in self._sent if key[0] == user)]
-        awaited: dict[str, list[str]] = {}
-        for owner, event_id in keys:
-            awaited.setdefault(owner, []).append(event_id)
+            events = [*self._overflow.items(), *(item for item in self._sent.items() if item[0][0] == user)]
+        awaited: dict[str, dict[str, str]] = {}
+        for (owner, event_id), sent in events:
+            awaited.setdefault(owner, {})[event_id] = sent.submitted
         return awaited
 
     def discard(self, user: str, event_ids: Iterable[str]) -> None:
@@ -48,5 +55,5 @@ class Unconfirmed:
         """Give up on old events, so that one lost with an unpersisted Redis does not block for ever."""
         oldest = time.monotonic() - seconds
         with self._lock:
-            self._sent = OrderedDict((key, sent) for key, sent in self._sent.items() if sent > oldest)
-            self._overflow = {key: sent for key, sent in self._overflow.items() if sent > oldest}
+            self._sent = OrderedDict((key, sent) for key, sent in self._sent.items() if sent.clock > oldest)
+            self._overflow = {key: sent for key, sent in self._overflow.items() if sent.clock > oldest}

@@ -1,10 +1,14 @@
 """Events as RQ jobs: the only thing that producers and workers have to agree on."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 
+import orjson
 from redis import Redis
+from redis.client import Pipeline
 from redis.exceptions import RedisError, ResponseError
 from rq import Queue
+from rq.job import Job
 from rq.serializers import JSONSerializer
 
 from producer.errors import UnavailableError
@@ -19,26 +23,20 @@ EXTRACT_JOB = "resonance_worker.jobs.tasks.extract"
 JOB_EVENTS = 32
 JOB_TEXT_BYTES = 16_000
 
+# RQ requires zlib's framing. Real compression would cost the agent's process more than all else together.
+_COMPRESSION = zlib.Z_NO_COMPRESSION
+
 ADMIT_BELOW = 0.6
 """The share of `maxmemory` above which no event is admitted. Extraction needs the rest for its output."""
 
 
 def enqueue_events(redis: Redis, events: Sequence[Event], *, queue: str = EXTRACT_QUEUE) -> None:
     """Queue accepted events in one transaction. After `UnavailableError`, send the same events again."""
-    jobs = [
-        Queue.prepare_data(
-            EXTRACT_JOB,
-            args=({"format": FORMAT, "events": batch},),
-            # RQ logs the description, and would otherwise make it from the arguments.
-            description=f"extract {len(batch)} events",
-            timeout=-1,
-            result_ttl=0,
-        )
-        for batch in job_batches(events)
-    ]
     try:
         _check_room(redis)
-        Queue(queue, connection=redis, serializer=JSONSerializer).enqueue_many(jobs)
+        with redis.pipeline() as transaction:
+            _add_jobs(transaction, Queue(queue, connection=redis, serializer=JSONSerializer), events)
+            transaction.execute()
     except (RedisError, OSError) as error:
         raise UnavailableError(explain(error)) from None
 
@@ -76,3 +74,20 @@ def _check_room(redis: Redis) -> None:
             f"Redis is at {share:.0%} of its maxmemory and admits events below {ADMIT_BELOW:.0%}. "
             "Add workers, or raise maxmemory."
         )
+
+
+def _add_jobs(transaction: Pipeline, queue: Queue, events: Sequence[Event]) -> None:
+    """What `Queue.enqueue_many` writes, only faster: RQ makes one job, and the rest are copies."""
+    template = queue.create_job(EXTRACT_JOB, timeout=-1, result_ttl=0)
+    template.enqueued_at = template.created_at
+    fields = {name: value for name, value in template.to_dict().items() if value != ""}
+    ids = []
+    for batch in job_batches(events):
+        ids.append(f"{template.id}-{len(ids)}")
+        call = orjson.dumps([EXTRACT_JOB, None, [{"format": FORMAT, "events": batch}], {}])
+        # RQ logs the description, so it holds no text. The backlog is counted from it.
+        own = {"data": zlib.compress(call, _COMPRESSION), "description": f"extract {len(batch)} events"}
+        transaction.hset(Job.key_for(ids[-1]), mapping={**fields, **own})
+    if ids:
+        transaction.sadd(queue.redis_queues_keys, queue.key)
+        transaction.rpush(queue.key, *ids)
