@@ -1,0 +1,204 @@
+"""The checks of `resonance doctor`. One that does not pass says how to mend it."""
+
+import importlib.metadata
+import os
+import platform
+import shutil
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from packaging.requirements import Requirement
+from redis import RedisError
+
+from producer.errors import ResonanceError
+from producer.redis_connection import connect, explain, redact
+from resonance_worker.cli.failures import describe
+from resonance_worker.cli.options import DISTRIBUTION
+from resonance_worker.cli.service_link import ServiceLink, find_service
+from resonance_worker.settings import PREFIX, Settings, load_settings
+
+LITTLE_SPACE = 1 << 30
+OLDEST_REDIS = (6, 2)
+# Read by the command itself, or by `Producer`.
+_OTHER_VARIABLES = {"TRACEBACK", "SPOOL_DIR"}
+
+
+class Check(NamedTuple):
+    subject: str
+    state: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+def check_everything() -> Iterator[Check]:
+    yield from _guarded("versions", _versions)
+    try:
+        settings = load_settings()
+    except ResonanceError as error:
+        yield Check("settings", "failed", f"{error}. Correct or unset it.")
+        return
+    checks = {
+        "settings": _settings,
+        "data folder": _folder,
+        "parts": _parts,
+        "Redis": _redis,
+        "service": _service,
+    }
+    for subject, check in checks.items():
+        yield from _guarded(subject, check, settings)
+
+
+def _guarded(subject: str, check: Callable[..., Iterator[Check]], *arguments: object) -> Iterator[Check]:
+    """Checks import what they need themselves, so that a broken package fails only those that use it."""
+    try:
+        yield from check(*arguments)
+    except ImportError as error:
+        yield Check(subject, "failed", f"{error.name} cannot be imported. Install Resonance again.")
+    except (ResonanceError, OSError) as error:
+        yield Check(subject, "failed", describe(error))
+
+
+def _versions() -> Iterator[Check]:
+    import sqlite3
+
+    ours = importlib.metadata.version(DISTRIBUTION)
+    yield Check(
+        "versions",
+        "ok",
+        f"Resonance {ours}, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}",
+    )
+    with closing(sqlite3.connect(":memory:")) as db:
+        searches = ("ENABLE_FTS5",) in db.execute("PRAGMA compile_options").fetchall()
+    if not searches or sqlite3.sqlite_version_info < (3, 35):
+        yield Check(
+            "versions", "failed", "SQLite must be 3.35 or newer, with FTS5. Use a newer build of Python."
+        )
+    for requirement in map(Requirement, importlib.metadata.requires(DISTRIBUTION) or ()):
+        if requirement.marker is None and (fault := _fault_of(requirement)):
+            yield Check(
+                "versions", "failed", f"{requirement.name} is {fault}. Run: pip install '{requirement}'"
+            )
+
+
+def _fault_of(requirement: Requirement) -> str | None:
+    try:
+        found = importlib.metadata.version(requirement.name)
+    except importlib.metadata.PackageNotFoundError:
+        return "missing"
+    return None if requirement.specifier.contains(found, prereleases=True) else f"at {found}"
+
+
+def _settings(settings: Settings) -> Iterator[Check]:
+    from resonance_worker.api.access import check_exposure
+
+    check_exposure(settings)
+    known = {name.upper() for name in Settings.model_fields} | _OTHER_VARIABLES
+    given = sorted(name for name in os.environ if name.startswith(PREFIX))
+    yield Check(
+        "settings",
+        "ok",
+        f"From the environment: {', '.join(given)}" if given else "All are at their defaults",
+    )
+    for name in given:
+        if name.removeprefix(PREFIX) not in known:
+            yield Check(
+                "settings", "warning", f"{name} is not a setting, and has no effect. Check its spelling."
+            )
+
+
+def _folder(settings: Settings) -> Iterator[Check]:
+    folder = settings.data_dir
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        yield Check("data folder", "failed", f"{nearest} is not a writable folder. Set RESONANCE_DATA_DIR.")
+        return
+    free = shutil.disk_usage(nearest).free
+    made = "" if nearest == folder else ", to be made on first use"
+    yield Check("data folder", "ok", f"{folder}{made}, with {free / 2**30:.1f} GiB free")
+    if free < LITTLE_SPACE:
+        yield Check(
+            "data folder", "warning", "Events wait when the disk is full. Make room, or move the folder."
+        )
+    for shared in filter(_is_shared, [*folder.glob("shard-*"), *folder.glob("redis")]):
+        yield Check("data folder", "warning", f"Other users can enter {shared}. Run: chmod 700 '{shared}'")
+    _check_contents(settings)
+
+
+def _is_shared(folder: Path) -> bool:
+    return bool(folder.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO))
+
+
+def _check_contents(settings: Settings) -> None:
+    from resonance_worker.cli.folder_link import shards
+    from resonance_worker.engine.folders import agent_folders
+    from resonance_worker.engine.manifest import check_manifest, read_manifest
+    from resonance_worker.service.reshard import check_layout
+    from resonance_worker.stores.graph_file import check_engine
+
+    check_engine(settings.graph_engine)
+    check_layout(settings)
+    for shard in shards(settings):
+        if read_manifest(shard.shard_dir) and agent_folders(
+            shard.agents_dir
+        ):  # Otherwise it would write one.
+            check_manifest(shard)
+
+
+def _parts(settings: Settings) -> Iterator[Check]:
+    from resonance_worker.cli.provisions import provisions
+
+    for provision in provisions(settings):
+        if provision.at_hand():
+            yield Check("parts", "ok", f"Has {provision.name}")
+        else:
+            yield Check(
+                "parts",
+                "warning",
+                f"Lacks {provision.name}. Run `resonance setup`, or it comes on first use.",
+            )
+
+
+def _redis(settings: Settings) -> Iterator[Check]:
+    if not settings.redis_url:
+        yield Check("Redis", "ok", "`resonance up` runs a private one")
+        return
+    address = redact(settings.redis_address)
+    try:
+        with closing(connect(settings.redis_address, timeout=3)) as redis:
+            server = redis.info()
+    except RedisError as error:
+        yield Check(
+            "Redis", "failed", f"{explain(error)} Start it, or correct RESONANCE_REDIS_URL ({address})."
+        )
+        return
+    version = str(server["redis_version"])
+    yield Check("Redis", "ok", f"Version {version} at {address}")
+    if tuple(map(int, version.split(".")[:2])) < OLDEST_REDIS or server.get("cluster_enabled"):
+        yield Check("Redis", "failed", "Use Redis 6.2 or newer, or Valkey, and not as a cluster.")
+    if not server.get("aof_enabled"):
+        yield Check("Redis", "warning", "It loses queued events when it restarts. Set `appendonly yes`.")
+
+
+def _service(settings: Settings) -> Iterator[Check]:
+    from resonance_worker.service.ports import listen
+
+    if service := find_service(settings, quiet=True):
+        with closing(service):
+            yield from _running(service)
+        return
+    listen(settings.host, settings.port, variable="RESONANCE_PORT").close()
+    if not settings.redis_url:
+        listen("127.0.0.1", settings.redis_port, variable="RESONANCE_REDIS_PORT").close()
+    yield Check("service", "ok", "Not running, and its ports are free. `resonance up` starts it")
+
+
+def _running(service: ServiceLink) -> Iterator[Check]:
+    status = service.get("status")
+    if status["ready"]:
+        yield Check("service", "ok", f"Ready at {service.address}")
+    for problem in status["problems"]:
+        yield Check("service", "warning" if status["ready"] else "failed", problem)
+    if service.version != importlib.metadata.version(DISTRIBUTION):
+        yield Check("service", "warning", f"It runs version {service.version}. Restart it, or upgrade here.")

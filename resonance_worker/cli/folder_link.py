@@ -1,0 +1,79 @@
+"""A command's way to memories when no service has them: it opens their folders itself."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from producer.errors import ResonanceError
+from producer.events import Event
+from resonance_worker.embedded.local import LocalDesk, open_desk
+from resonance_worker.engine.folders import agent_folders
+from resonance_worker.importers.destination import Fate, Load
+from resonance_worker.jobs.shards import shard_of
+from resonance_worker.service.reshard import check_layout
+from resonance_worker.settings import Settings
+
+PATH_AGENT = "default"
+
+
+class FolderLink:
+    queued = False
+
+    def __init__(self, settings: Settings, path: Path | None = None) -> None:
+        if path is None:
+            check_layout(settings)
+        self._settings = settings
+        self._path = path
+        self._opened = ExitStack()
+        self._desks: dict[int, LocalDesk] = {}
+        self.generation_interval = settings.generation_interval
+
+    def call(self, operation: str, body: dict[str, Any], *, timeout: float | None = None) -> dict[str, Any]:
+        return self._desk(body["agent"]).run(operation, body)
+
+    def send(self, events: Sequence[Event]) -> Sequence[Fate]:
+        groups = groupby(events, lambda event: event["agent"])
+        return [fate for agent, group in groups for fate in _remember(self._desk(agent), list(group))]
+
+    def load(self) -> Load | None:
+        return None
+
+    def agents(self) -> Iterator[str]:
+        if self._path:
+            return iter([PATH_AGENT])
+        return iter(
+            sorted(name for shard in shards(self._settings) for name in agent_folders(shard.agents_dir))
+        )
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _desk(self, agent: str) -> LocalDesk:
+        shard = 0 if self._path else shard_of(agent, self._settings.shards)
+        if shard not in self._desks:
+            self._desks[shard] = self._opened.enter_context(
+                open_desk(shards(self._settings)[shard], self._path)
+            )
+        return self._desks[shard]
+
+
+def shards(settings: Settings) -> list[Settings]:
+    return [settings.model_copy(update={"shard": shard}) for shard in range(settings.shards)]
+
+
+def shard_owning(settings: Settings, agent: str) -> Settings:
+    return settings.model_copy(update={"shard": shard_of(agent, settings.shards)})
+
+
+def _remember(desk: LocalDesk, events: list[Event]) -> list[Fate]:
+    """An event that the models fail on does not take its batch along."""
+    try:
+        return ["forgotten" if outcome.status == "erased" else "stored" for outcome in desk.remember(events)]
+    except (ResonanceError, OSError):
+        raise
+    except Exception:
+        return (
+            ["dead"] if len(events) == 1 else [fate for event in events for fate in _remember(desk, [event])]
+        )

@@ -1,0 +1,68 @@
+"""Printing. Every string is shown as it is: never as Rich markup, and never as a terminal escape."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+# Control characters but newline and tab, the marks that reorder a line, and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(value: object) -> str:
+    """The value as text, with anything that a terminal would obey spelled out as a JSON escape."""
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", str(value).replace("\r\n", "\n"))
+
+
+def text(value: object, style: str = "") -> Text:
+    return value if isinstance(value, Text) else Text(plain(value), style=style)
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def say(value: object = "", style: str = "") -> None:
+    """A line of the result, on standard output. It is not wrapped, so that it can be piped."""
+    console().print(text(value, style), soft_wrap=True)
+
+
+def say_indented(value: object, by: int = 2) -> None:
+    for line in text(value).split(allow_blank=True):
+        say(Text.assemble(" " * by, line))
+
+
+def show(renderable: RenderableType) -> None:
+    console().print(renderable)
+
+
+def remark(value: object) -> None:
+    """A line that is no part of the result, on standard error."""
+    console(stderr=True).print(text(value, "yellow"), soft_wrap=True)
+
+
+def complain(value: object) -> None:
+    console(stderr=True).print(text(value, "red"), soft_wrap=True)
+
+
+def print_json(value: object) -> None:
+    sys.stdout.write(plain(json.dumps(value, ensure_ascii=False, indent=2)) + "\n")
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    """Cells are text; None is an empty cell. Give empty headers for a table without a head."""
+    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headers))
+    for header in headers:
+        result.add_column(text(header), overflow="fold")
+    for row in rows:
+        result.add_row(*(text("" if cell is None else cell) for cell in row))
+    return result
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

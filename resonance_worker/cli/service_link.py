@@ -1,0 +1,103 @@
+"""A command's way to a running service, and the choice of which service that is."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+from producer.errors import ResonanceError, UnavailableError
+from producer.events import Event
+from producer.store_client import StoreClient
+from resonance_worker.cli.output import remark
+from resonance_worker.importers.destination import Fate, Load
+from resonance_worker.settings import Settings
+
+PROBE_SECONDS = 10
+
+
+class ServiceLink:
+    queued = True
+
+    def __init__(self, url: str, settings: Settings, health: Mapping[str, Any]) -> None:
+        key = settings.api_key
+        self._client = StoreClient(url, key.get_secret_value() if key else None)
+        self.address = self._client.address
+        self.version = health.get("version")
+        self.generation_interval = float(health.get("generation_interval", settings.generation_interval))
+        self.owns_data_folder = health.get("folder") == settings.folder_id
+
+    def call(self, operation: str, body: dict[str, Any], *, timeout: float | None = None) -> dict[str, Any]:
+        return self._client.call(operation, body, timeout=timeout)
+
+    def get(self, path: str, **query: Any) -> dict[str, Any]:
+        return self._client.get(
+            f"v1/{path}", {name: value for name, value in query.items() if value is not None}
+        )
+
+    def send(self, events: Sequence[Event]) -> Sequence[Fate]:
+        self.call("events", {"events": events})
+        return ()
+
+    def load(self) -> Load | None:
+        with suppress(ResonanceError):
+            status = self.get("status")
+            return Load(status["workers"], status["backlog"], status["problems"])
+        return None
+
+    def agents(self) -> Iterator[str]:
+        after = None
+        while True:
+            page = self.get("agents", after=after)
+            if down := page["unreachable_shards"]:
+                raise UnavailableError(f"The store of shard {down[0]} is away. Start it, or name an --agent.")
+            yield from page["agents"]
+            if (after := page["next"]) is None:
+                return
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def find_service(settings: Settings, *, quiet: bool = False) -> ServiceLink | None:
+    """The service that RESONANCE_URL names, or else the one that runs on the data folder.
+
+    Failing those, the one on this machine's port serves, unless RESONANCE_DATA_DIR asks for another folder.
+    """
+    named_folder = "data_dir" in settings.model_fields_set
+    if settings.url:
+        link = _probe(settings.url, settings)
+        if named_folder and not link.owns_data_folder and not quiet:
+            remark(f"Using the service at RESONANCE_URL, whose data folder is not {settings.data_dir}.")
+        return link
+    stranger = None
+    for link in _answering(settings):
+        if link.owns_data_folder:
+            return link
+        stranger = link if link.address == StoreClient(settings.store_address).address else stranger
+    if stranger and named_folder and not quiet:
+        remark(
+            f"The service at {stranger.address} has another data folder. Using {settings.data_dir} itself."
+        )
+    return None if named_folder else stranger
+
+
+def _answering(settings: Settings) -> Iterator[ServiceLink]:
+    """A store notes its address in its folder. The note outlives a store that is killed."""
+    noted = []
+    for file in sorted(settings.data_dir.glob("shard-*/address")):
+        with suppress(OSError):
+            noted.append(file.read_text())
+    for url in dict.fromkeys([*noted, settings.store_address]):
+        try:
+            link = _probe(url, settings)
+        except ResonanceError:
+            continue
+        yield link
+
+
+def _probe(url: str, settings: Settings) -> ServiceLink:
+    # No key is sent until the other side has shown itself to be a store.
+    with closing(StoreClient(url)) as client:
+        health = client.get("healthz", timeout=PROBE_SECONDS)
+        if "folder" not in health:
+            raise UnavailableError(f"What answers at {client.address} is not Resonance. Check RESONANCE_URL.")
+    return ServiceLink(url, settings, health)

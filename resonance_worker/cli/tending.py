@@ -1,0 +1,122 @@
+"""Commands that change a memory: its parameters, what has faded, and what must go."""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from resonance_worker.cli.options import (
+    DEFAULT,
+    AgentOption,
+    JsonOption,
+    OnlyAgentOption,
+    PathOption,
+    YesOption,
+    assignments,
+    json_or_text,
+    open_memory,
+)
+from resonance_worker.cli.output import count, print_json, say, show, table, text
+
+Preset = Literal["personal_assistant", "customer_support", "research"]
+
+
+def configure(
+    settings: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME=VALUE]...", help="VALUE is JSON, or else text. null restores the default."
+        ),
+    ] = None,
+    preset: Annotated[Preset | None, typer.Option(help="Start from a preset.")] = None,
+    agent: AgentOption = DEFAULT,
+    path: PathOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show an agent's parameters, or set them.
+
+    For example: resonance configure --agent support --preset customer_support decay_rate=0.03
+    """
+    import json
+
+    changes = {name: json_or_text(value) for name, value in assignments(settings, "NAME=VALUE").items()}
+    with open_memory(agent, path=path) as memory:
+        if changes or preset:
+            result = memory.call("configure", preset=preset, parameters=changes)
+        else:
+            result = memory.call("parameters")
+    if as_json:
+        return print_json(result)
+    rows = (
+        [
+            name,
+            json.dumps(value, ensure_ascii=False),
+            "this agent" if name in result["overrides"] else text("default", "dim"),
+        ]
+        for name, value in result["parameters"].items()
+    )
+    return show(table(["parameter", "value", "set by"], rows))
+
+
+def prune(
+    agent: OnlyAgentOption = None,
+    user: Annotated[str | None, typer.Option("--user", "-u", help="Only this user.")] = None,
+    path: PathOption = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would go, and remove nothing.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Remove faded associations now, as the scheduler does at each tick."""
+    from resonance_worker.cli.memory import each_agent
+
+    results = {name: call("prune", user=user, dry_run=dry_run) for name, call in each_agent(agent, path)}
+    edges, concepts = (sum(result[what] for result in results.values()) for what in ("edges", "concepts"))
+    sample = [{"agent": name, **edge} for name, result in results.items() for edge in result["sample"]]
+    if as_json:
+        return print_json({"edges": edges, "concepts": concepts, "sample": sample})
+    if sample:
+        rows = (
+            [one["agent"], one["user"], f"{one['a']} – {one['b']}", f"{one['strength']:.4f}"]
+            for one in sample
+        )
+        show(table(["agent", "user", "association", "strength"], rows))
+    verb = "Would prune" if dry_run else "Pruned"
+    return say(f"{verb} {count(edges, 'association')} and {count(concepts, 'concept')}.")
+
+
+def forget(
+    user: Annotated[str, typer.Option("--user", "-u", help="Whose memory.")],
+    event: Annotated[
+        str | None, typer.Option("--event", "--event-id", help="Only the event with this id.")
+    ] = None,
+    session: Annotated[str | None, typer.Option(help="Only this session.")] = None,
+    concept: Annotated[
+        str | None, typer.Option(help="Only the messages and notes that mention this.")
+    ] = None,
+    note: Annotated[
+        str | None, typer.Option("--note", "--note-id", help="Only the note with this id.")
+    ] = None,
+    agent: AgentOption = DEFAULT,
+    path: PathOption = None,
+    yes: YesOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Erase a user, or one event, session, concept or note, and purge its bytes.
+
+    At a terminal, it asks before erasing a whole user. It ends by saying what is out of its reach.
+    """
+    from resonance_worker.cli.erasure import erase
+
+    given = {"event_id": event, "session": session, "concept": concept, "note_id": note}
+    selectors = {name: value for name, value in given.items() if value is not None}
+    if not selectors and not yes and sys.stdin.isatty():
+        typer.confirm(f"Erase everything that is remembered of user {user!r}?", abort=True, err=True)
+    erased, out_of_reach = erase(agent, user, path, selectors)
+    if as_json:
+        return print_json({**erased, "out_of_reach": out_of_reach})
+    if any(erased.values()):
+        say(f"Erased and purged {', '.join(count(n, name.removesuffix('s')) for name, n in erased.items())}.")
+    else:
+        say(f"Nothing stored for agent {agent}, user {user} matched. Queued matches will be dropped.")
+    return say(f"Out of reach: {'; '.join(out_of_reach)}.")

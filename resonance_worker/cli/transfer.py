@@ -1,0 +1,123 @@
+"""Joining the importers to a memory, a progress bar and the files that are written."""
+
+import gzip
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TextIO
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from producer.errors import InvalidInputError, NotFoundError
+from resonance_worker.cli.memory import connect, each_agent, refuse_both
+from resonance_worker.cli.output import console
+from resonance_worker.importers import exporting
+from resonance_worker.importers.delivery import Delivery, Manner
+from resonance_worker.importers.intake import DEFAULT, Intake
+from resonance_worker.importers.reading import Options
+from resonance_worker.importers.report import Report
+from resonance_worker.importers.sources import STANDARD_INPUT
+from resonance_worker.settings import load_settings
+from resonance_worker.stores.staging import Staging
+
+
+def import_files(
+    files: Sequence[Path], options: Options, manner: Manner, path: Path | None
+) -> tuple[Report, bool]:
+    """The report, and whether the events went by a service's queue."""
+    refuse_both(options.agent, path)
+    if missing := [file for file in files if file != STANDARD_INPUT and not file.exists()]:
+        raise NotFoundError(f"There is no file {missing[0]}.")
+    settings, report = load_settings(), Report()
+    with closing(connect(settings, path)) as link, closing(Staging()) as staging, _progress() as progress:
+        options = replace(options, only_agent=DEFAULT) if path else options
+        intake = Intake(
+            staging, report, options, mask=settings.mask_credentials, require_user=settings.require_user
+        )
+        reading = progress.add_task("Reading", total=None)
+        for file in files:
+            intake.read(file, partial(progress.advance, reading))
+        progress.remove_task(reading)
+        storing = progress.add_task("Remembering", total=staging.count("event"))
+        Delivery(staging, link, report, manner, partial(progress.advance, storing)).run()
+        return report, link.queued
+
+
+def _progress() -> Progress:
+    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    terminal = console(stderr=True)
+    return Progress(*columns, console=terminal, transient=True, disable=not terminal.is_terminal)
+
+
+def export_memories(
+    output: Path | None,
+    format: str | None,
+    *,
+    agent: str | None,
+    user: str | None,
+    path: Path | None,
+    force: bool,
+) -> Path | None:
+    """Returns what was written, unless that is standard output."""
+    format = format or _implied_format(output, user)
+    if format == "folder":
+        return _export_folder(output, agent, user, path)
+    read, write = exporting.FORMATS[format]
+    target = None if output == STANDARD_INPUT else output
+    agents = each_agent(agent, path, must_exist=True, user=user)
+    with _writing(target, force) as stream:
+        write((one for name, call in agents for one in read(call, None if path else name, user)), stream)
+    return target
+
+
+def _implied_format(output: Path | None, user: str | None) -> str:
+    if output and ".graphml" in map(str.lower, output.suffixes):
+        return "graphml"
+    is_folder = output is None or output.is_dir() or (output != STANDARD_INPUT and not output.suffix)
+    return "folder" if user and is_folder else "jsonl"
+
+
+def _export_folder(output: Path | None, agent: str | None, user: str | None, path: Path | None) -> Path:
+    if user is None or output == STANDARD_INPUT:
+        raise InvalidInputError("A readable folder holds one user. Give --user, and a folder rather than -.")
+    folder = output or Path(re.sub(r"[^\w@.-]+", "_", user).strip(".")[:80] + "-memory")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InvalidInputError(f"{folder} exists already. Name a new or empty folder.")
+    holders = [name for name, _ in each_agent(agent, path, must_exist=True, user=user)]
+    if len(holders) > 1:
+        raise InvalidInputError(f"{len(holders)} agents know this user. Choose one with --agent.")
+    for _, call in each_agent(None if path else holders[0], path):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        from resonance_worker.importers import user_folder
+
+        user_folder.write(call, user, exporting.events_of(call, user), folder)
+    return folder
+
+
+@contextmanager
+def _writing(target: Path | None, force: bool) -> Iterator[TextIO]:
+    """A file appears whole or not at all, and only its owner can read it."""
+    if target is None:
+        yield sys.stdout
+        return
+    if target.exists() and not (force and target.is_file()):
+        raise InvalidInputError(
+            f"{target} exists already. Choose another name, or replace a file with --force."
+        )
+    if not target.parent.is_dir():
+        raise NotFoundError(f"There is no folder {target.parent}.")
+    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".resonance-")
+    os.close(descriptor)
+    draft = Path(name)
+    try:
+        with (gzip.open if target.suffix == ".gz" else open)(draft, "wt", encoding="utf-8") as stream:
+            yield stream
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,123 @@
+"""How results look in a terminal."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rich.padding import Padding
+from rich.text import Text
+
+from resonance_worker.cli.output import complain, count, remark, say, say_indented, show, table, text
+
+BAR_CELLS = 12
+SHOWN_FEATURES = 6
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+def strength_bar(strength: float, cells: int = BAR_CELLS, *, full: float = 1.0) -> Text:
+    whole, part = divmod(max(1, round(min(1.0, strength / full) * cells * 8)), 8)
+    bar = ("█" * whole + _EIGHTHS[part].strip()).ljust(cells)
+    return Text.assemble((bar, "cyan"), f" {strength:.3f}")
+
+
+def show_recall(result: Mapping[str, Any]) -> None:
+    if result["associations"]:
+        say("Associations", "bold")
+        show(Padding.indent(table([""] * 4, _association_rows(result)), 2))
+    if result["episodes"]:
+        say("Episodes", "bold")
+    for episode in result["episodes"]:
+        _show_episode(episode)
+    if result["notes"]:
+        say("Notes", "bold")
+    for note in result["notes"]:
+        say_indented(Text.assemble(text(f"{note['kind']}  ", "dim"), text(note["content"])))
+    if not (result["associations"] or result["episodes"] or result["notes"]):
+        say("Nothing comes to mind.")
+    show_degraded(result["degraded"])
+
+
+def show_degraded(reason: str | None) -> None:
+    if reason:
+        remark(f"The answer may be incomplete: {reason}")
+
+
+def _association_rows(result: Mapping[str, Any]) -> Iterator[list[object]]:
+    explained = result.get("explanation", {}).get("associations", {})
+    for concept, pairs in result["associations"].items():
+        reasons = {link["concept"]: _reason(link) for link in explained.get(concept, ())}
+        for index, (neighbour, strength) in enumerate(pairs):
+            reason = text(reasons.get(neighbour, ""), "dim")
+            yield ["" if index else concept, neighbour, strength_bar(strength), reason]
+
+
+def _reason(link: Mapping[str, Any]) -> str:
+    via = f"via {link['via']}, " if link["via"] else ""
+    heard = f"base {link['base_strength']:.3f}, {count(link['activations'], 'activation')}"
+    return f"{via}{heard}, events {' '.join(link['events'])}"
+
+
+def _show_episode(episode: Mapping[str, Any]) -> None:
+    when, who = episode["at"][:16].replace("T", " "), episode["name"] or episode["role"]
+    say_indented(text(f"{when}  {who}  score {episode['score']:.2f}  event {episode['event_id']}", "dim"))
+    say_indented(episode["text"].strip(), 4)
+    if explanation := episode.get("explanation"):
+        weightiest = sorted(explanation["features"].items(), key=lambda item: -abs(item[1]))[:SHOWN_FEATURES]
+        say_indented(text("  ".join(f"{name} {value:+.2f}" for name, value in weightiest), "cyan"), 4)
+
+
+def show_status(report: Mapping[str, Any]) -> None:
+    where = f" at {report['address']}" if report["address"] else ""
+    say(
+        f"Ready{where}" if report["ready"] else f"Not ready{where}",
+        "bold green" if report["ready"] else "bold red",
+    )
+    oldest = (
+        f", the oldest for {report['oldest_age']:.0f} s" if report["backlog"] and report["oldest_age"] else ""
+    )
+    rows = [
+        ["backlog", f"{count(report['backlog'], 'event')} waiting{oldest}"],
+        ["stored", count(report["counters"].get("stored", 0), "event")],
+        ["dead letters", report["dead_letters"]],
+        ["workers", report["workers"]],
+        ["stores", f"{report['stores']} of {report['shards']}"],
+        ["schedulers", report["schedulers"]],
+        ["Redis persists", {True: "yes", False: "no", None: "unknown"}[report["persistent"]]],
+    ]
+    if report["address"] or report["counters"]:
+        show(Padding.indent(table(["", ""], rows), 2))
+    for problem in report["problems"]:
+        say(problem, "yellow")
+
+
+def show_import(report: Mapping[str, Any], verb: str) -> None:
+    taken = f"{count(report['events'], 'event')} ({count(report['messages'], 'message')})"
+    notes = f" and {count(report['notes'], 'note')}" if report["notes"] else ""
+    formats = f", read as {', '.join(report['formats'])}" if report["formats"] else ""
+    say(f"{verb} {taken}{notes}{formats}.", "bold")
+    for memory in report["memories"]:
+        say(f"  {memory['records']:>7,}  for agent {memory['agent']}, user {memory['user']}")
+    if elsewhere := report["events"] + report["notes"] - sum(one["records"] for one in report["memories"]):
+        say(f"  {elsewhere:>7,}  for other users")
+    if report["generations"]:
+        say(f"Its dates span {count(report['generations'], 'generation')}, over which it ages as if lived.")
+    if report["skipped"]:
+        say("Skipped", "bold")
+    for what, number in report["skipped"].items():
+        say(f"  {number:>7,}  {what}")
+    for notice in report["notices"]:
+        remark(notice)
+    _show_problems(report)
+
+
+def _show_problems(report: Mapping[str, Any]) -> None:
+    said: dict[str, int] = {}
+    for problem in report["problems"]:
+        said[problem["reason"]] = times = said.get(problem["reason"], 0) + 1
+        if times <= 10:
+            complain(f"{', '.join(filter(None, (problem['file'], problem['place'])))}: {problem['reason']}")
+    if report["failures"]:
+        unlisted = report["failures"] - sum(min(times, 10) for times in said.values())
+        more = f", {unlisted:,} of them not listed" if unlisted else ""
+        complain(
+            f"{count(report['failures'], 'problem')}{more}. Mend and import again: nothing is added twice."
+        )

@@ -1,0 +1,125 @@
+"""Cutting a conversation into events: each of the user's messages, with the answers to it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from producer.errors import InvalidInputError
+from producer.times import parse_time
+from resonance_worker.importers.items import Entry, Item, Skip
+from resonance_worker.importers.reading import Reading, digest
+
+MAX_TURNS = 20
+
+SYSTEM = Skip("system prompts and hidden context")
+TOOLS = Skip("tool calls and results")
+NO_TEXT = Skip("messages without text")
+EMPTY = Skip("empty conversations")
+ABANDONED = Skip("messages on abandoned branches")
+
+_ROLES: Mapping[str, str | Skip] = {
+    **dict.fromkeys(("user", "human", "customer", "client", "visitor", "me", "prompter"), "user"),
+    **dict.fromkeys(("assistant", "ai", "bot", "chatbot", "agent", "model", "llm"), "assistant"),
+    **dict.fromkeys(("gpt", "chatgpt", "claude", "bard", "bing", "gemini", "aimessagechunk"), "assistant"),
+    **dict.fromkeys(("system", "developer"), SYSTEM),
+    **dict.fromkeys(("tool", "function", "function_call", "observation", "ipython", "remove"), TOOLS),
+    **dict.fromkeys(("tool_call", "tool_use", "tool_response", "tool_result", "function_response"), TOOLS),
+}
+
+
+class Turn(NamedTuple):
+    role: str
+    content: str
+    id: str | None = None
+    name: str | None = None
+    at: str | None = None
+
+
+def known_role(label: object) -> str | Skip | None:
+    """ "user" or "assistant", or why the message is no part of the conversation."""
+    return _ROLES.get(label.strip().lower()) if isinstance(label, str) else None
+
+
+def spoken(label: object, content: str, **fields: str | None) -> Turn | Skip:
+    """A speaker whom we do not know is a person, by that name."""
+    if not isinstance(label, str) or not label.strip():
+        raise InvalidInputError("A message does not say who wrote it.")
+    role = known_role(label)
+    if isinstance(role, Skip):
+        return role
+    if not content.strip():
+        return NO_TEXT
+    if role is None:
+        fields["name"] = fields.get("name") or label.strip()
+    return Turn(role or "user", content, **fields)
+
+
+class Thread:
+    """One conversation, read a turn at a time. `fields` are those that its events share.
+
+    A `whole` conversation without a session of its own is named after its first event.
+    """
+
+    def __init__(self, reading: Reading, fields: Mapping[str, Any], format: str, *, whole: bool) -> None:
+        self._reading = reading
+        self._fields = dict(fields)
+        self._format = format
+        self._whole = whole
+        self._opening: str | None = None
+        self._turns: list[Turn] = []
+        self._place = ""
+        self._metadata: object = None
+
+    def add(self, turn: Turn, place: str, metadata: object = None) -> Iterator[Entry]:
+        if self._turns and not self._continues(turn):
+            yield from self.end()
+        if not self._turns:
+            self._place, self._metadata = place, None
+        self._metadata = self._metadata or metadata
+        self._turns.append(turn)
+
+    def end(self) -> Iterator[Entry]:
+        turns, self._turns = self._turns, []
+        if turns:
+            event = self._identity(turns) | self._fields | {"messages": _messages(turns)}
+            if at := next((turn.at for turn in turns if turn.at), None):
+                event["at"] = at
+            if self._metadata:
+                event["metadata"] = self._metadata
+            yield Entry("event", event, self._place, self._format)
+
+    def _continues(self, turn: Turn) -> bool:
+        # In a log that runs newest first, an answer is not the answer to the line above it.
+        earlier = self._turns[0].at
+        backwards = earlier and turn.at and not self._whole and parse_time(turn.at) < parse_time(earlier)
+        return turn.role != "user" and len(self._turns) < MAX_TURNS and not backwards
+
+    def _identity(self, turns: list[Turn]) -> dict[str, Any]:
+        session = self._fields.get("session")
+        if self._whole and session and turns[-1].id:
+            # The last message fixes the whole exchange, even in a tree of edits.
+            return {"id": digest(session, turns[-1].id)}
+        event_id = self._reading.content_id(self._fields, self._opening, turns)
+        if self._whole and not session:
+            self._opening = self._opening or event_id
+            return {"id": event_id, "session": self._opening}
+        return {"id": event_id}
+
+
+def _messages(turns: list[Turn]) -> list[dict[str, Any]]:
+    return [{"id": turn.id, "role": turn.role, "name": turn.name, "content": turn.content} for turn in turns]
+
+
+def conversation(
+    turns: Iterable[Turn | Skip], fields: Mapping[str, Any], reading: Reading, *, place: str, format: str
+) -> Iterator[Item]:
+    fields = {name: value for name, value in fields.items() if value or name in ("agent", "user")}
+    thread, empty = Thread(reading, fields, format, whole=True), True
+    for turn in list(turns):
+        if isinstance(turn, Skip):
+            yield turn
+        else:
+            empty = False
+            yield from thread.add(turn, place)
+    yield from thread.end()
+    if empty:
+        yield EMPTY

@@ -1,0 +1,115 @@
+"""The first half of an import: read everything, check it, and stage what is good."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from producer.errors import InvalidInputError
+from producer.events import accept
+from producer.ids import check_id
+from producer.masking import mask
+from producer.text import clean
+from producer.times import parse_time
+from resonance_worker.importers.files import read_path, read_records
+from resonance_worker.importers.items import Entry, Item, Notice, Problem, Skip
+from resonance_worker.importers.reading import Options, digest
+from resonance_worker.importers.report import Report
+from resonance_worker.stores.staging import UNDATED, Owner, Staged, Staging
+
+DEFAULT = "default"
+REPEATS = "repeats within the import"
+
+
+class Intake:
+    def __init__(
+        self, staging: Staging, report: Report, options: Options, *, mask: bool, require_user: bool
+    ) -> None:
+        self._staging = staging
+        self._report = report
+        self._options = options
+        self._mask = mask
+        self._require_user = require_user
+        self._first_agent: str | None = None
+
+    def read(self, path: Path, progress: Callable[[], None] = lambda: None) -> None:
+        for file, item in self._items(path):
+            self._take(clean(file), item)
+            progress()
+
+    def _items(self, path: Path) -> Iterator[tuple[str, Item]]:
+        if path.is_dir():
+            from resonance_worker.importers import user_folder
+        if not path.is_dir() or not user_folder.is_user_folder(path):
+            return read_path(path, self._options, self._staging.counter)
+        items = read_records(user_folder.read(path), self._options, self._staging.counter())
+        return ((str(path), item) for item in items)
+
+    def _take(self, file: str, item: Item) -> None:
+        match item:
+            case Skip(what, count):
+                self._report.skip(what, count)
+            case Notice(text):
+                self._report.notice(f"{file}: {text}")
+            case Problem(place, reason):
+                self._report.problem(file, place, reason)
+            case Entry():
+                try:
+                    self._stage(self._checked(item, file))
+                except InvalidInputError as error:
+                    self._report.problem(file, item.place, str(error))
+                else:
+                    self._note_format(item.format)
+
+    def _note_format(self, format: str) -> None:
+        if format not in self._report.formats:
+            self._report.formats.append(format)
+
+    def _checked(self, entry: Entry, file: str) -> Staged:
+        data = dict(entry.data)
+        agent = self._agent(data.pop("agent", None))
+        if entry.kind == "parameters":
+            return Staged(entry.kind, Owner(agent, ""), data, file, entry.place)
+        owner = Owner(agent, self._owner("user", data.pop("user", None), self._options.user))
+        staged = Staged(entry.kind, owner, data, file, entry.place)
+        if entry.kind == "event":
+            return self._event(staged)
+        return self._fact(staged) if entry.kind == "fact" else staged
+
+    def _agent(self, named: str | None) -> str:
+        if self._options.only_agent is None:
+            return self._owner("agent", named, self._options.agent)
+        self._first_agent = self._first_agent or named
+        if named not in (None, self._first_agent) and not self._options.reassign:
+            raise InvalidInputError(
+                "It is a second agent's, and --path holds one. Merge them with --agent default --reassign."
+            )
+        return self._options.only_agent
+
+    def _owner(self, field: str, named: str | None, given: str | None) -> str:
+        if given and named not in (None, given) and not self._options.reassign:
+            self._report.notice(
+                f"Records that name their own {field} kept it. Add --reassign to give all to --{field}."
+            )
+        chosen = given if given and self._options.reassign else named or given
+        if chosen is None and field == "user" and self._require_user:
+            raise InvalidInputError("It names no user, and RESONANCE_REQUIRE_USER is set. Pass --user.")
+        return check_id(chosen or DEFAULT, field)
+
+    def _event(self, staged: Staged) -> Staged:
+        event = accept(staged.data, agent=staged.owner.agent, user=staged.owner.user, mask=self._mask)
+        said = [(message["role"], message["content"]) for message in event["messages"]]
+        at = parse_time(event["at"]) if staged.data.get("at") else UNDATED
+        return staged._replace(data=dict(event), key=event["id"], digest=digest(said), at=at)
+
+    def _fact(self, staged: Staged) -> Staged:
+        content = clean(staged.data["content"])
+        data: dict[str, Any] = staged.data | {"content": mask(content) if self._mask else content}
+        return staged._replace(data=data, key=check_id(data["id"], "id"), digest=digest(content))
+
+    def _stage(self, entry: Staged) -> None:
+        earlier = self._staging.add(entry)
+        if earlier and earlier.digest != entry.digest:
+            where = earlier.place if earlier.file == entry.file else f"{earlier.file}, {earlier.place}"
+            raise InvalidInputError(f"Its id is that of a different record, at {where}. Give it its own.")
+        if earlier:
+            self._report.skip(REPEATS)

@@ -1,0 +1,143 @@
+"""Feeding a service as fast as it stores, and no faster.
+
+Live events share the queue with an import. So only a window of batches is outstanding: one more than there
+are workers, so that none idles, and more for as long as batches land within `TARGET_SECONDS`.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from producer.errors import UnavailableError
+from producer.events import Event
+from producer.times import parse_time
+from resonance_worker.importers.destination import Destination, Fate, Load
+
+TARGET_SECONDS = 1.5
+LARGEST_WINDOW = 1024
+POLL_SECONDS = 0.25
+SUSPICION_SECONDS = 5
+LONGEST_PAUSE_SECONDS = 2
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Batch:
+    events: list[Event]
+    sent: float
+    resent: bool = False
+
+
+class Pacer:
+    """`settled` is told each event's fate. After `patience` seconds with no progress, it gives up."""
+
+    def __init__(
+        self,
+        destination: Destination,
+        settled: Callable[[Event, Fate], None],
+        *,
+        patience: float,
+        clock: Callable[[], float] = time.monotonic,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self._destination = destination
+        self._settled = settled
+        self._patience = patience
+        self._clock = clock
+        self._sleep = sleep
+        load = destination.load()
+        self._window = self._smallest_window = (max(1, load.workers) if load else 1) + 1
+        self._outstanding: list[_Batch] = []
+        self._progressed = self._inspected = clock()
+
+    @property
+    def outstanding(self) -> list[Event]:
+        return [event for batch in self._outstanding for event in batch.events]
+
+    def send(self, events: Sequence[Event]) -> None:
+        self._wait(lambda: len(self._outstanding) < self._window)
+        self._insist(lambda: self._destination.send(events))
+        self._outstanding.append(_Batch(list(events), self._clock()))
+
+    def drain(self) -> None:
+        self._wait(lambda: not self._outstanding)
+
+    def _wait(self, enough: Callable[[], bool]) -> None:
+        self._progressed = self._clock()
+        while not enough():
+            oldest, *others = self._outstanding
+            # One long message at the head must not hide that the batches behind it have landed.
+            if not self._check(oldest, POLL_SECONDS):
+                for batch in others:
+                    self._check(batch, 0)
+                self._inspect()
+
+    def _check(self, batch: _Batch, timeout: float) -> bool:
+        by_memory = defaultdict[tuple[str, str], list[Event]](list)
+        for event in batch.events:
+            by_memory[event["agent"], event["user"]].append(event)
+        waiting: list[Event] = []
+        for events in by_memory.values():
+            waiting += self._still_pending(events, 0 if waiting else timeout)
+        batch.events = waiting
+        if not waiting:
+            self._outstanding.remove(batch)
+            self._resize(self._clock() - batch.sent)
+        return not waiting
+
+    def _still_pending(self, events: list[Event], timeout: float) -> list[Event]:
+        ids = [event["id"] for event in events]
+        body = {"agent": events[0]["agent"], "user": events[0]["user"], "ids": ids, "timeout": timeout}
+        # An erasure from before the import began says nothing about these events.
+        body["since"] = min((event["submitted"] for event in events), key=parse_time)
+        answer = self._insist(lambda: self._destination.call("pending", body))
+        pending, dead = set(answer["pending"]), set(answer.get("dead", ()))
+        for event in events:
+            if event["id"] not in pending:
+                self._progressed = self._clock()
+                self._settled(event, "dead" if event["id"] in dead else "stored")
+        return [event for event in events if event["id"] in pending]
+
+    def _resize(self, took: float) -> None:
+        step = 1 if took < TARGET_SECONDS else -1
+        self._window = min(LARGEST_WINDOW, max(self._smallest_window, self._window + step))
+
+    def _inspect(self) -> None:
+        if self._clock() - max(self._progressed, self._inspected) < SUSPICION_SECONDS:
+            return
+        self._inspected, load = self._clock(), self._destination.load()
+        if load and load.backlog == 0 and load.workers:
+            for batch in list(self._outstanding):
+                if not self._check(batch, 0):
+                    self._recover(batch)
+        elif self._clock() - self._progressed > self._patience:
+            raise _stalled(self._patience, load)
+
+    def _recover(self, batch: _Batch) -> None:
+        """The queue is empty and these are not stored: Redis lost them, or a `forget` dropped them."""
+        if batch.resent:
+            self._outstanding.remove(batch)
+            for event in batch.events:
+                self._settled(event, "forgotten")
+        else:
+            self._insist(lambda: self._destination.send(batch.events))
+            batch.resent = True
+
+    def _insist(self, attempt: Callable[[], T]) -> T:
+        """A full Redis or a restarting store only slows the import."""
+        deadline, pause = self._clock() + self._patience, 0.05
+        while True:
+            try:
+                return attempt()
+            except UnavailableError:
+                if self._clock() > deadline:
+                    raise
+                self._sleep(pause := min(LONGEST_PAUSE_SECONDS, pause * 2))
+
+
+def _stalled(seconds: float, load: Load | None) -> UnavailableError:
+    why = " ".join(load.problems) if load and load.problems else "See `resonance status`."
+    return UnavailableError(f"The service has stored nothing of the import for {seconds:g} seconds. {why}")

@@ -1,0 +1,113 @@
+"""Finding the files to read: in folders, ZIP archives, gzip streams and standard input."""
+
+import gzip
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+from resonance_worker.importers.items import UnreadableError
+
+STANDARD_INPUT = Path("-")
+SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".gz", ".zip"})
+MAX_NESTING = 3
+DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
+# ChatGPT's export holds every file that was ever uploaded to it, under such a name.
+_UPLOAD = re.compile("file[-_][A-Za-z0-9]{20,}")
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that can be read any number of times.
+
+    `incidental` marks one that was found in a folder or an archive rather than named. Exports hold many
+    files that are not chats, so such a file is passed over if its format is unknown.
+    """
+
+    name: str
+    open: Opener
+    incidental: bool = False
+
+    def head(self, size: int) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+
+def sources(path: Path) -> Iterator[Source]:
+    """Each source is valid until the next is asked for."""
+    if path.is_dir():
+        for file in sorted(path.rglob("*")):
+            if file.is_file() and _may_hold_chats(PurePosixPath(file.relative_to(path))):
+                yield from _unpacked(Source(str(file), partial(file.open, "rb"), incidental=True))
+    elif path == STANDARD_INPUT:
+        yield from _spooled("standard input", sys.stdin.buffer)
+    elif path.is_file():
+        yield from _unpacked(Source(str(path), partial(path.open, "rb")))
+    else:
+        with path.open("rb") as pipe:
+            yield from _spooled(str(path), pipe)
+
+
+def _spooled(name: str, pipe: IO[bytes]) -> Iterator[Source]:
+    # A pipe can be read once, but telling an encoding or an order of dates takes a look ahead.
+    with tempfile.NamedTemporaryFile(prefix="resonance-") as copy:
+        shutil.copyfileobj(pipe, copy)
+        copy.flush()
+        yield from _unpacked(Source(name, partial(Path(copy.name).open, "rb")))
+
+
+def _unpacked(source: Source, depth: int = 0) -> Iterator[Source]:
+    try:
+        magic = source.head(4) if depth < MAX_NESTING else b""
+        if magic.startswith(b"\x1f\x8b"):
+            yield from _unpacked(Source(source.name, partial(_gunzip, source), source.incidental), depth + 1)
+        elif magic in (b"PK\x03\x04", b"PK\x05\x06"):
+            yield from _members(source, depth)
+        else:
+            yield source
+    except (*DAMAGE, OSError, UnreadableError) as error:
+        # The error is raised again where the source is read, so that the files after it are not lost.
+        yield Source(source.name, partial(_fail, error))
+
+
+def _fail(error: Exception) -> AbstractContextManager[IO[bytes]]:
+    raise error
+
+
+@contextmanager
+def _gunzip(source: Source) -> Iterator[IO[bytes]]:
+    with source.open() as packed, gzip.GzipFile(fileobj=packed) as stream:
+        yield cast(IO[bytes], stream)
+
+
+def _members(source: Source, depth: int) -> Iterator[Source]:
+    with source.open() as stream, zipfile.ZipFile(stream) as archive:
+        names = sorted(name for name in archive.namelist() if not name.endswith("/"))
+        if "xl/workbook.xml" in names or "mimetype" in names:
+            raise UnreadableError("This is a spreadsheet or an office document. Save it as CSV.")
+        for name in names:
+            if _may_hold_chats(PurePosixPath(name)):
+                member = Source(f"{source.name}/{name}", partial(_open_member, archive, name), True)
+                yield from _unpacked(member, depth + 1)
+
+
+def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    try:
+        return archive.open(name)
+    except RuntimeError:
+        raise UnreadableError("It is encrypted, or packed in an unusual way. Unpack it first.") from None
+
+
+def _may_hold_chats(path: PurePosixPath) -> bool:
+    hidden = any(part.startswith((".", "__MACOSX")) and part != ".." for part in path.parts)
+    return not hidden and path.suffix.lower() in SUFFIXES and not _UPLOAD.match(path.name)

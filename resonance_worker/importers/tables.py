@@ -1,0 +1,116 @@
+"""CSV and TSV, as spreadsheets save them."""
+
+import csv
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TextIO
+
+from producer.errors import InvalidInputError
+from producer.limits import MAX_EVENT_BYTES
+from resonance_worker.importers.encoding import ADVICE, is_undecoded
+from resonance_worker.importers.fields import FieldNames, quoted, simplified
+from resonance_worker.importers.formats.rows import Rows, written_time
+from resonance_worker.importers.items import Item, Problem, UnknownFormatError, UnreadableError
+from resonance_worker.importers.reading import Options, Reading
+
+DELIMITERS = ",;\t|"
+HEADER_WITHIN = 50
+_LONGEST_HEADER = 1 << 16
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    delimiter: str
+    cells: tuple[str, ...]
+    names: FieldNames
+
+
+def find_header(stream: TextIO, options: Options) -> Header:
+    """The first line that names the columns of text, under any delimiter. The stream is left after it."""
+    for number in range(1, HEADER_WITHIN + 1):
+        line = stream.readline(_LONGEST_HEADER).lstrip("\ufeff")
+        for delimiter in DELIMITERS:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            names = FieldNames.of(tuple(map(str.strip, cells)), options.columns)
+            if names.shape:
+                return Header(number, delimiter, tuple(map(str.strip, cells)), names)
+    raise UnknownFormatError(
+        "It is not JSON, nor a table whose header names user_input and agent_response, or role and content. "
+        "Name other columns as in --column user_input=Frage --column agent_response=Antwort."
+    )
+
+
+def read_table(stream: TextIO, reading: Reading) -> Iterator[Item]:
+    header = find_header(stream, reading.options)
+    yield from _check(header, reading.options)
+    rows, format = Rows(reading), "TSV" if header.delimiter == "\t" else "CSV"
+    for line, cells in _lines(stream, header):
+        try:
+            yield from rows.read(header.names, _row(cells, header), f"line {line}", format)
+        except InvalidInputError as error:
+            yield Problem(f"line {line}", str(error))
+    yield from rows.end()
+
+
+def times_in(stream: TextIO, options: Options) -> Iterator[str]:
+    header = find_header(stream, options)
+    for _, cells in _lines(stream, header):
+        if not isinstance(cells, str):
+            row = dict(itertools.zip_longest(header.cells, cells, fillvalue=""))
+            yield str(written_time(header.names.values(row)))
+
+
+def _check(header: Header, options: Options) -> Iterator[Item]:
+    counts = Counter(map(simplified, header.cells))
+    for name in header.names.taken.values():
+        if counts[simplified(name)] > 1:
+            raise UnreadableError(f"Two columns are called {quoted(name)}. Rename one.")
+    for field, name in options.columns.items():
+        if simplified(name) not in counts:
+            raise UnreadableError(f"No column is called {quoted(name)}, which --column gives for {field}.")
+    yield from header.names.check(options)
+
+
+def _lines(stream: Iterable[str], header: Header) -> Iterator[tuple[int, list[str] | str]]:
+    """Each row with the line that it starts on: its cells, or else what is wrong with it."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_EVENT_BYTES))
+    reader = csv.reader(stream, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    while True:
+        start = header.line + reader.line_num + 1
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error:
+            end = header.line + reader.line_num
+            lost = f" Everything up to line {end} was left out." if end > start else ""
+            yield start, f'A quotation mark is not closed, or is not doubled inside a cell (as "").{lost}'
+            continue
+        if not _is_filler(cells, header):
+            yield start, cells
+
+
+def _is_filler(cells: list[str], header: Header) -> bool:
+    """An empty row, a rule, or the header again, as where files have been joined."""
+    if all(re.fullmatch("[-:= \x1a]*", cell) for cell in cells):
+        return True
+    return tuple(cell.lstrip("\ufeff") for cell in cells) == header.cells
+
+
+def _row(cells: list[str] | str, header: Header) -> dict[str, str]:
+    if isinstance(cells, str):
+        raise InvalidInputError(cells)
+    if any(map(is_undecoded, cells)):
+        raise InvalidInputError(f"The text cannot be decoded. {ADVICE}")
+    named = max(index for index, name in enumerate(header.cells) if name) + 1
+    text = [header.names.taken.get(field) for field in ("user_input", "agent_response", "content", "role")]
+    if any(cells[named:]) or any(name in header.cells[len(cells) :] for name in text):
+        raise InvalidInputError(
+            f"The row has {len(cells)} cells where the header has {named}. "
+            f"A cell that holds {quoted(header.delimiter)} or a line break must be in quotation marks."
+        )
+    return dict(itertools.zip_longest(header.cells, cells[: len(header.cells)], fillvalue=""))
