@@ -3,7 +3,7 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -134,6 +134,9 @@ class Settings(ModelSettings, Parameters):
         return self.url or f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
 
 
+_Kind = TypeVar("_Kind", bound=ModelSettings)
+
+
 def load_settings(**overrides: Any) -> Settings:
     return _load(Settings, overrides)
 
@@ -142,7 +145,7 @@ def load_model_settings(**overrides: Any) -> ModelSettings:
     return _load(ModelSettings, overrides)
 
 
-def _load(kind: Any, overrides: dict[str, Any]) -> Any:
+def _load(kind: type[_Kind], overrides: dict[str, Any]) -> _Kind:
     # Both errors are raised without their cause, which would quote the value, and that may be a secret.
     try:
         return kind(**{name: value for name, value in overrides.items() if value is not None})

@@ -73,7 +73,7 @@ class _Unopened:
 
 
 class _Checked(Agents):
-    """A data folder's agents. The first write records what the folder is made with, as a store's start does."""
+    """A data folder's agents. The first write leaves a manifest, as a store's start does."""
 
     @contextmanager
     def open(self, name: str, create: bool = False, wait: float = 0.0) -> Iterator[AgentStores]:

@@ -134,7 +134,7 @@ class ResonanceMemory(MemorySurface):
         return self._store([[self._accept(raw) for raw in raws]])[0]
 
     def remember_many(self, events: Iterable[Any]) -> list[Remembered]:
-        """Remember events in batches. If one is refused, those before it are stored and the error names it."""
+        """Remember events in batches. If one is refused, the error names it and earlier ones are stored."""
         results: list[Remembered] = []
         remaining = iter(events)
         while given := list(islice(remaining, _BATCH)):

@@ -34,7 +34,7 @@ def backup(root: Path, destination: Path) -> int:
 
 
 def restore(source: Path, root: Path, *, replace: bool = False, only: set[str] | None = None) -> int:
-    """How many agents were restored. A running store lets go of each in turn, and keeps its events waiting."""
+    """How many agents were restored. A running store lets go of each in turn, while its events wait."""
     agents = _with_journals(source)
     if not agents:
         raise NotFoundError(f"{source} holds no backup. Name a folder that `resonance backup` wrote.")

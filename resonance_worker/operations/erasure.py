@@ -58,7 +58,7 @@ def forget_selected(call: Call, request: ForgetRequest) -> dict[str, int]:
 
 
 def _spellings(call: Call, concept: str) -> frozenset[str]:
-    """As written, and as its lemma or alias. Never as one of its words, which would erase more than was asked."""
+    """As written, and as its lemma or alias. Never as one of its words, which would erase too much."""
     lexicon, written = call.stores.parameters.lexicon, phrase(concept)
     found = call.language.query_concepts(concept, lexicon)
     lemmas = {phrase(one) for one in found[0]} if len(found) == 1 else set()

@@ -121,9 +121,9 @@ class AgentStores:
         if held and (held["name"] != name or dimensions not in (None, held["dimensions"])):
             size = f" ({dimensions} dimensions)" if dimensions else ""
             raise MismatchError(
-                f"{self.folder} holds vectors made by {held['name']} ({held['dimensions']} dimensions), but the "
-                f"embedder is now {name}{size}. Go back to the first, or run `resonance rebuild --extract` "
-                "(for a ResonanceMemory, add `--path` with its folder, or open it with `rebuild=True`)."
+                f"{self.folder} holds vectors made by {held['name']} ({held['dimensions']} dimensions), "
+                f"but the embedder is now {name}{size}. Go back to the first, or run "
+                "`resonance rebuild --extract` (or open a ResonanceMemory with `rebuild=True`)."
             )
 
     def record_embedder(self, db: Connection, name: str, dimensions: int) -> None:

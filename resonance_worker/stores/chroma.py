@@ -21,17 +21,19 @@ class ChromaIndex:
         from chromadb.config import Settings
 
         # Without `_env_file=None`, Chroma would take settings from a `.env` in the working directory.
-        settings = Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
+        settings = Settings(anonymized_telemetry=False, _env_file=None)
+        self._folder = folder
         self._client: Any = chromadb.PersistentClient(folder, settings)
         try:
-            self._collection = self._client.get_or_create_collection(
+            self._collection: Any = self._client.get_or_create_collection(
                 _acceptable(collection),
                 embedding_function=None,
                 configuration={
-                    "hnsw": {"space": "ip", "ef_construction": 64, "ef_search": 100, "num_threads": 1}
+                    "hnsw": {"space": "cosine", "ef_construction": 64, "ef_search": 100, "num_threads": 1}
                 },
             )
             self.count: int = self._collection.count()
+            self._scrub()
         except BaseException:
             self._client.close()
             raise
@@ -43,6 +45,15 @@ class ChromaIndex:
             metadatas=[{"memory": memory} for memory in block.memories],
         )
         self.count += len(block.ids)
+        self._scrub()
+
+    def _scrub(self) -> None:
+        # Until its first sync, Chroma fills these files from uninitialised memory, which can hold any text
+        # that the process has handled. It reads nothing back from them.
+        for file in (*self._folder.glob("*/data_level0.bin"), *self._folder.glob("*/length.bin")):
+            if not file.with_name("index_metadata.pickle").exists():
+                with file.open("r+b") as unused:
+                    unused.write(bytes(file.stat().st_size))
 
     def nearest(self, vector: Matrix, k: int, *, memory: int | None = None) -> dict[int, float]:
         """Similarity by passage id. Naming a memory makes the search about ten times slower."""

@@ -67,7 +67,8 @@ def around(db: Connection, memory: Memory, concept: int) -> dict[str, tuple[int,
     """A concept's live edges without the graph, at the cost of a scan of its memory's edges."""
     query = """SELECT json_group_array(json_array(name, activations, last_generation))
                FROM edges CROSS JOIN concepts ON id = a + b - :concept
-               WHERE edges.memory = :memory AND a <= :concept AND :concept IN (a, b) AND expires >= :generation"""
+               WHERE edges.memory = :memory AND a <= :concept AND :concept IN (a, b)
+               AND expires >= :generation"""
     rows = gathered(db, query, {"memory": memory.id, "concept": concept, "generation": memory.generation})
     return {name: (activations, last) for name, activations, last in rows}
 

@@ -77,7 +77,8 @@ def follow(db: Connection, curve: Curve) -> None:
     db.create_function("base_of", 1, lambda activations: curve.at(activations)[0], deterministic=True)
     db.create_function("lifespan_of", 1, lambda activations: curve.at(activations)[1], deterministic=True)
     db.execute(
-        "UPDATE edges SET strength = base_of(activations), expires = last_generation + lifespan_of(activations)"
+        """UPDATE edges
+           SET strength = base_of(activations), expires = last_generation + lifespan_of(activations)"""
     )
 
 

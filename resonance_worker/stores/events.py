@@ -46,7 +46,7 @@ def add(db: Connection, memory: int, counted: Sequence[Counted]) -> range:
 
 def _row(row: int, memory: int, counted: Counted) -> tuple[object, ...]:
     event = counted.extraction.event
-    # Only pairs within the event can be echoes. Keeping the rest would keep other events' words past `forget`.
+    # Only pairs within the event can be echoes. The rest would keep other events' words past `forget`.
     mentioned = set(counted.extraction.concepts) if event["context"] else set()
     return (
         row,

@@ -1,6 +1,7 @@
 """The association graph: a graph file, written behind the journal, with the changes since laid over it."""
 
 import logging
+import secrets
 import shutil
 import threading
 import time
@@ -24,6 +25,7 @@ from resonance_worker.stores.overlay import POOL, Change, Overlay, ranked
 
 logger = logging.getLogger(__name__)
 
+_SCRATCH = "graph-draft-"
 _FEWEST_CHANGES = 50_000
 _MOST_CHANGES = 400_000
 _QUIET_SECONDS = 30.0
@@ -172,16 +174,17 @@ class Graph:
                 current = meta.get(db, "edge_revision", 0) == self._flushed["revision"]
             if current and not (force or self._urgent):
                 return
-            began, scratch = time.monotonic(), self.path.with_name("graph.new")
+            # The name is new each time, since the writer of a killed store may outlive it for a moment.
+            began, scratch = time.monotonic(), self.path.with_name(f"{_SCRATCH}{secrets.token_hex(4)}")
             try:
-                shutil.rmtree(scratch, ignore_errors=True)
                 scratch.mkdir(mode=0o700)
                 self._swap(scratch / self.path.name, *self._write(scratch / self.path.name))
             except BaseException:
                 self._urgent = True
                 raise
             finally:
-                shutil.rmtree(scratch, ignore_errors=True)
+                for leftover in scratch.parent.glob(f"{_SCRATCH}*"):
+                    shutil.rmtree(leftover, ignore_errors=True)
             self._flush_seconds = time.monotonic() - began
 
     def _write(self, draft: Path) -> tuple[int, int]:

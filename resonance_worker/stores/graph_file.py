@@ -4,24 +4,19 @@ Both engines charge a small write in proportion to the whole graph, keep deleted
 destroyed by a kill during a checkpoint. A new file for every flush avoids all three.
 """
 
-import glob
 import importlib.util
+import os
+import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Any, get_args
 
-from producer.errors import InvalidInputError
+from producer.errors import InvalidInputError, UnavailableError
 from resonance_worker.settings import GraphEngine
 
-_MIB = 1 << 20
-_TABLES = (
-    "CREATE NODE TABLE Concept (id INT64 PRIMARY KEY, memory INT64, name STRING)",
-    """CREATE REL TABLE Associated (FROM Concept TO Concept,
-       base_strength DOUBLE, last_accessed_generation INT64, total_activations INT64)""",
-)
-_CSV = r"""HEADER = false, AUTO_DETECT = false, PARALLEL = false, QUOTE = '"', ESCAPE = '"'"""
+_WRITE_SECONDS = 3600
 
 
 def check_engine(engine: GraphEngine) -> None:
@@ -30,24 +25,47 @@ def check_engine(engine: GraphEngine) -> None:
             f"RESONANCE_GRAPH_ENGINE is {engine}, which is not installed. Install Resonance with its "
             f"`{engine}` extra."
         )
+    # Their native libraries export the same symbols, and the process crashes once both are loaded.
+    if loaded := [other for other in get_args(GraphEngine) if other != engine and other in sys.modules]:
+        raise InvalidInputError(
+            f"This process has imported {loaded[0]}, which cannot run beside {engine}. "
+            f"Set RESONANCE_GRAPH_ENGINE={loaded[0]}."
+        )
 
 
 def write_graph(path: Path, engine: GraphEngine, concepts: Iterable[str], edges: Iterable[str]) -> int:
     """Make a graph from runs of CSV lines, using its folder as scratch space. Returns the number of edges."""
     _spill(path.with_name("Concept.csv"), concepts)
     count = _spill(path.with_name("Associated.csv"), edges)
-    module = importlib.import_module(engine)
-    with (
-        closing(_database(module, path, pool=256 * _MIB + 400 * count, read_only=False)) as database,
-        closing(module.Connection(database)) as connection,
-    ):
-        copies = [
-            f"COPY {table} FROM {_literal(path.with_name(f'{table}.csv'))} ({_CSV})"
-            for table in (("Concept", "Associated") if count else ())
-        ]
-        for statement in ("BEGIN TRANSACTION", *_TABLES, "COMMIT", *copies, "CHECKPOINT"):
-            connection.execute(statement).close()
+    script = Path(__file__).with_name("graph_writer.py")
+    ended = subprocess.run(
+        [_python(), "-P", "-S", script, engine, path.name, str(count)],
+        cwd=path.parent,
+        env=_bare_environment(),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=_WRITE_SECONDS,
+    )
+    # Its own message may quote a concept.
+    if ended.returncode:
+        raise UnavailableError(
+            f"Writing the graph ended with status {ended.returncode}. Check disk and memory."
+        )
     return count
+
+
+def _python() -> Path:
+    """Inside an application server such as uWSGI, `sys.executable` is the server."""
+    running = Path(sys.executable)
+    return running if running.name.lower().startswith("python") else Path(sys.exec_prefix, "bin", "python3")
+
+
+def _bare_environment() -> dict[str, str]:
+    """Secrets in the environment could reach the file too."""
+    needed = {
+        name: value for name, value in os.environ.items() if name.endswith(("LIBRARY_PATH", "PYTHONHOME"))
+    }
+    return {**needed, "PYTHONPATH": os.pathsep.join(entry for entry in sys.path if Path(entry).is_absolute())}
 
 
 class GraphFile:
@@ -55,11 +73,14 @@ class GraphFile:
 
     def __init__(self, path: Path, engine: GraphEngine) -> None:
         module = importlib.import_module(engine)
-        self._database = _database(module, path, pool=128 * _MIB, read_only=True)
+        # By default each database reserves 8 TiB of address space and 80% of the machine's memory.
+        self._database = module.Database(
+            str(path), buffer_pool_size=128 << 20, max_db_size=1 << 34, max_num_threads=1, read_only=True
+        )
         self._connection = module.Connection(self._database)
 
     def strongest(self, concept: int, *, generation: int, rate: float, least: float, limit: int) -> list[Any]:
-        """Rows of name, activations and last generation, for edges whose base strength is at least `least`."""
+        """Rows of name, activations and last generation, where the base strength is at least `least`."""
         # Kuzu leaks memory on every query that has parameters. These are all numbers, so they go in the text.
         elapsed = f"({generation:d} - e.last_accessed_generation)"
         return self._rows(
@@ -88,13 +109,6 @@ class GraphFile:
         self._database.close()
 
 
-def _database(module: ModuleType, path: Path, *, pool: int, read_only: bool) -> Any:
-    # By default each database reserves 8 TiB of address space and 80% of the machine's memory.
-    return module.Database(
-        str(path), buffer_pool_size=pool, max_db_size=1 << 34, max_num_threads=1, read_only=read_only
-    )
-
-
 def _spill(path: Path, runs: Iterable[str]) -> int:
     lines = 0
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -102,8 +116,3 @@ def _spill(path: Path, runs: Iterable[str]) -> int:
             file.write(f"{run}\n")
             lines += run.count("\n") + 1
     return lines
-
-
-def _literal(path: Path) -> str:
-    # COPY takes a glob pattern, and would read a backslash in it as a separator.
-    return "'" + glob.escape(str(path)).replace("\\", "?").replace("'", "\\'") + "'"

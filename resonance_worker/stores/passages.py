@@ -48,7 +48,8 @@ def count_following(db: Connection, after: int) -> int:
 def owned(db: Connection, memory: int, ids: Iterable[int]) -> set[int]:
     """Those of `ids` that still exist and are this memory's."""
     query = """SELECT json_group_array(passages.id) FROM json_each(?) AS wanted
-               CROSS JOIN passages INDEXED BY passages_of_memory ON memory = ? AND passages.id = wanted.value"""
+               CROSS JOIN passages INDEXED BY passages_of_memory
+               ON memory = ? AND passages.id = wanted.value"""
     return set(gathered(db, query, (array(ids), memory)))
 
 

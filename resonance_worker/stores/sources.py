@@ -35,7 +35,8 @@ def messages_about(db: Connection, concept: int, other: int | None, limit: int) 
 def _counting(db: Connection, a: int, b: int) -> Iterator[tuple[int, str]]:
     mentioning = "SELECT event FROM mentions CROSS JOIN messages ON id = message WHERE concept = ?"
     rows = db.execute(
-        f"SELECT id, key, pairs FROM events WHERE id IN ({mentioning} INTERSECT {mentioning}) ORDER BY id DESC",
+        f"""SELECT id, key, pairs FROM events
+            WHERE id IN ({mentioning} INTERSECT {mentioning}) ORDER BY id DESC""",
         (a, b),
     )
     pair = min(a, b), max(a, b)

@@ -23,7 +23,8 @@ class Tombstones:
     def add(self, kind: Kind, values: Iterable[str], until: int) -> None:
         values = list(values)
         self._db.executemany(
-            "INSERT INTO tombstones VALUES (?, ?) ON CONFLICT DO UPDATE SET until = max(until, excluded.until)",
+            """INSERT INTO tombstones VALUES (?, ?)
+               ON CONFLICT DO UPDATE SET until = max(until, excluded.until)""",
             [(self._digest(kind, value), until) for value in values],
         )
         self._newest = max(self._newest, until)

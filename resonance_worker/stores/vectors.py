@@ -80,7 +80,7 @@ class Vectors:
             if self.damaged or serving is None or serving.index is None:
                 return {}, 0
             through = serving.through
-            # Fetching extra and dropping other users' rows is far cheaper than Chroma's filter, up to a point.
+            # Up to a point, fetching extra and dropping other users' rows is cheaper than Chroma's filter.
             share = min(1.0, memory.passages / max(1, serving.index.count))
             wanted = k if share > 0.95 else math.ceil(1.5 * k / share)
             try:

@@ -100,6 +100,9 @@ def query_graph(folder, query, engine="kuzu"):
     if not path.exists():
         return []
     database = module.Database(str(path), read_only=True, buffer_pool_size=2**27, max_db_size=2**34)
-    with closing(database), closing(module.Connection(database)) as connection:
-        with closing(connection.execute(query)) as result:
-            return result.get_all()
+    with (
+        closing(database),
+        closing(module.Connection(database)) as connection,
+        closing(connection.execute(query)) as result,
+    ):
+        return result.get_all()
