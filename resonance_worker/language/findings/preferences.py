@@ -86,8 +86,10 @@ def _stance(match: re.Match[str]) -> str | None:
         if not helpers & {"always", "never"}:
             return None
         stance = _PAST.get(match["perfect"], "loves")
-    elif bool(re.search(_NEEDS_BE, match[stance])) != bool(helpers & {"am", "been"}) or (match[stance] == "care for" and not negated) or (
-        negated and helpers & {"just", "always"} and "not just" in match["helpers"]
+    elif (
+        bool(re.search(_NEEDS_BE, match[stance])) != bool(helpers & {"am", "been"})
+        or (match[stance] == "care for" and not negated)
+        or (negated and helpers & {"just", "always"} and "not just" in match["helpers"])
     ):
         return None
     if negated and "always" in helpers:
