@@ -11,17 +11,42 @@ from producer import (
     ResonanceError,
     UnavailableError,
 )
+from producer.notes import Note
+from resonance_worker.companions.composite_agent import CompositeAgent
+from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
+from resonance_worker.companions.formulas import (
+    apply_decay,
+    compute_reinforcement,
+    cosine_similarity,
+    format_memories_for_prompt,
+    score_memories,
+)
+from resonance_worker.companions.llm_agent import LLMAgent
+from resonance_worker.companions.memory_manager import MemoryManager
+from resonance_worker.companions.memory_store import MemoryStore
 from resonance_worker.embedded.memory import ResonanceMemory
 
 __all__ = [
     "AccessError",
+    "CompositeAgent",
     "FolderLockedError",
     "InvalidInputError",
+    "LLMAgent",
     "LimitError",
+    "MemoryEntry",
+    "MemoryManager",
+    "MemoryStore",
     "MismatchError",
     "NotFoundError",
+    "Note",
+    "PreferenceResult",
     "Producer",
     "ResonanceError",
     "ResonanceMemory",
     "UnavailableError",
+    "apply_decay",
+    "compute_reinforcement",
+    "cosine_similarity",
+    "format_memories_for_prompt",
+    "score_memories",
 ]

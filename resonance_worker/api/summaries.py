@@ -27,4 +27,13 @@ SUMMARIES: Mapping[str, str] = {
     "notes/search": "List or search notes",
     "notes/update": "Change a note",
     "notes/delete": "Delete a note",
+    "notes/reinforce": "Raise a note's confidence",
+    "notes/decay": "Fade the notes that have not been reinforced",
+    "notes/cleanup": "Remove a user's old messages and minor summaries",
+    "notes/extract": "Show the notes and tags that a text would give",
+    "notes/tag": "Add tags to a message",
+    "notes/related": "Find messages and notes by tag",
+    "notes/turns": "List a session's last messages",
+    "notes/export": "Page through a memory's notes, whole",
+    "notes/restore": "Put exported notes back",
 }
