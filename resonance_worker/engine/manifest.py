@@ -54,7 +54,8 @@ def check_manifest(settings: Settings) -> None:
     if held and held.shards != settings.shards:
         raise MismatchError(
             f"{settings.shard_dir} is one of {held.shards} shards, but RESONANCE_SHARDS is "
-            f"{settings.shards}. Set it back, or stop the stores and run `resonance reshard {settings.shards}`."
+            f"{settings.shards}. Set it back, or stop the stores and run "
+            f"`resonance reshard {settings.shards}`."
         )
     if held and agent_folders(settings.agents_dir):
         raise MismatchError(

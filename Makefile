@@ -1,0 +1,59 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
+# Reopening a Chroma index that was killed in mid-write can grow a file of terabytes.
+LIMIT_FILES := ulimit -f 16777216 &&
+
+.PHONY: install demo test lint test-llm chaos soak bench bench-recall bench-associations constraints need-data
+
+install: .venv/product
+
+$(BIN)/python:
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Resonance needs Python 3.11 or later. Set PYTHON to one.")'
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable .
+	touch $@
+
+.venv/development: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[dev,bench]'
+	touch $@ .venv/product
+
+demo: .venv/product
+	$(BIN)/resonance demo
+
+test: .venv/development
+	$(BIN)/resonance setup
+	$(BIN)/python -m tests.support.prerequisites
+	$(LIMIT_FILES) $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: .venv/development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+test-llm: .venv/development
+	$(BIN)/pytest tests/llm
+
+chaos: .venv/development
+	$(LIMIT_FILES) $(BIN)/python -m benchmarks.chaos $(ARGS)
+
+soak: .venv/development
+	$(LIMIT_FILES) $(BIN)/python -m benchmarks.soak $(ARGS)
+
+bench: .venv/development need-data
+	$(BIN)/python -m benchmarks.performance $(DATA) $(ARGS)
+
+bench-recall: .venv/development need-data
+	$(BIN)/python -m benchmarks.recall $(DATA) $(ARGS)
+
+bench-associations: .venv/development need-data
+	$(BIN)/python -m benchmarks.associations $(DATA) $(ARGS)
+
+need-data:
+	@test -n "$(DATA)" || { echo "Set DATA to the benchmark's data. benchmarks/README.md says what it needs."; exit 2; }
+
+constraints: .venv/development
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
