@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from resonance_worker.cli import dead_letters, history, keeping, recalling, serving, starting, tending
+from resonance_worker.cli import (
+    chat,
+    dead_letters,
+    history,
+    keeping,
+    notes,
+    recalling,
+    serving,
+    starting,
+    tending,
+)
 from resonance_worker.cli.options import DISTRIBUTION
 from resonance_worker.cli.output import say
 
@@ -19,6 +29,7 @@ PANELS: Mapping[str, Sequence[Callable[..., None]]] = {
         tending.forget,
         tending.configure,
         history.export,
+        chat.chat,
     ),
     "Run the service": (serving.status, serving.worker, serving.store, serving.scheduler, serving.reshard),
     "Look after the data": (
@@ -45,6 +56,7 @@ def build_app() -> typer.Typer:
     for panel, commands in PANELS.items():
         for command in commands:
             app.command(rich_help_panel=panel)(command)
+    notes.register(app)
     app.add_typer(dead_letters.app, name="dead-letters", rich_help_panel="Run the service")
     return app
 
