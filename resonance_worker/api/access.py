@@ -45,8 +45,8 @@ class Grant:
         agents = None if key.agents is None else frozenset(key.agents)
         return cls(frozenset(need for need in Need if met[need]), agents)
 
-    def reaches(self, agent: str | None) -> bool:
-        return self.agents is None or agent in self.agents
+    def reaches(self, agent: object) -> bool:
+        return self.agents is None or (isinstance(agent, str) and agent in self.agents)
 
     def require(self, need: Need) -> None:
         if self is ANONYMOUS and need is not Need.NOTHING:
@@ -54,7 +54,7 @@ class Grant:
         if need not in self.needs:
             raise AccessError(f"This route needs {need.value}.")
 
-    def require_agent(self, agent: str) -> None:
+    def require_agent(self, agent: object) -> None:
         """The refusal is the same whether or not the agent exists."""
         if not self.reaches(agent):
             raise AccessError("This API key does not reach that agent.")

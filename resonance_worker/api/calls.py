@@ -72,7 +72,8 @@ async def _await_event(backend: Backend, visit: Visit, request: Any) -> None:
 
 
 async def _pending(backend: Backend, visit: Visit, operation: Operation, request: PendingRequest) -> Result:
-    waiting, dead, next_look = request.ids, [], 0.0
+    dead: Sequence[str] = []
+    waiting, next_look = request.ids, 0.0
     with backend.waiters.place():
         async for waited in polls(visit.request, request.timeout):
             waiting = await _unsettled(backend, request, waiting)

@@ -127,7 +127,7 @@ def _refusals(endpoint: Endpoint) -> list[int]:
 
 def _no_null(field: Schema) -> Schema:
     """A query string has no way to say null."""
-    choices = [choice for choice in field.get("anyOf", ()) if choice != {"type": "null"}]
+    choices: list[Schema] = [choice for choice in field.get("anyOf", ()) if choice != {"type": "null"}]
     if len(choices) != 1:
         return field
     return choices[0] | {key: value for key, value in field.items() if key != "anyOf" and value is not None}

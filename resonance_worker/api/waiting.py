@@ -33,7 +33,7 @@ class Waiters:
 
 
 async def polls(request: Request, seconds: float) -> AsyncIterator[float]:
-    """Yields the time waited: at once, then ever less often, and last at the deadline or the caller's leaving."""
+    """Yields the time waited: at once, then ever less often, until the deadline or the caller leaves."""
     started = time.monotonic()
     yield 0.0
     while (waited := time.monotonic() - started) < seconds and not await request.is_disconnected():

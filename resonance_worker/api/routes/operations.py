@@ -50,8 +50,8 @@ def _need(operation: Operation) -> Need:
 
 
 async def _call(backend: Backend, operation: Operation, run: Runner, visit: Visit) -> Response:
+    visit.grant.require_agent(visit.arguments.get("agent", "default"))
     request = checked(operation.request, visit.arguments)
-    visit.grant.require_agent(request.agent)
     if backend.settings.require_user and _lacks_user(request):
         raise InvalidInputError("user is required, because require_user is set.")
     if owner := backend.peers.owner(visit, request.agent):
