@@ -19,6 +19,7 @@ SUMMARIES: Mapping[str, str] = {
     "interests": "List a memory's strongest concepts",
     "parameters": "Read an agent's parameters",
     "configure": "Set an agent's parameters",
+    "flush": "Bring the graph and the vector index up to the journal",
     "verify": "Compare the indexes with the journal",
     "rebuild": "Make the indexes again from the journal",
     "export": "Page through a memory's events",

@@ -1,10 +1,18 @@
-"""Operations that check and remake the indexes."""
+"""Operations that flush, check and remake the indexes."""
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from resonance_worker.engine import rebuild, verify
+from resonance_worker.engine import rebuild, upkeep, verify
 from resonance_worker.operations.base import Call, Flag, Operation, Request
+
+
+class Flushed(TypedDict):
+    flushed: bool
+
+
+def flush_indexes(call: Call, request: Request) -> Flushed:
+    return {"flushed": upkeep.flush(call.stores)}
 
 
 class Verified(TypedDict):
@@ -36,6 +44,7 @@ def rebuild_indexes(call: Call, request: RebuildRequest) -> Rebuilt:
 
 
 OPERATIONS = [
+    Operation("flush", Request, Flushed, flush_indexes, writes=True, creates=False),
     Operation("verify", Request, Verified, verify_indexes, writes=True, creates=False),
     Operation("rebuild", RebuildRequest, Rebuilt, rebuild_indexes, writes=True, creates=False),
 ]
