@@ -1,0 +1,34 @@
+"""The service's speed and memory, each figure beside its baseline in the same run. Run it alone."""
+
+import argparse
+import os
+import platform
+from pathlib import Path
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+from benchmarks.performance import ingest, large, lookups, many, report  # noqa: E402
+from benchmarks.performance.workload import Workload  # noqa: E402
+
+PARTS = {
+    part.__name__: part
+    for part in (ingest.producer, ingest.ingest, large.large, many.users, many.agents, lookups.lookups)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with recall/locomo-* and workload/assistant.jsonl")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every size, for a quick trial")
+    arguments = parser.parse_args()
+    workload = Workload(arguments.data, arguments.scale)
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    report.heading()
+    for name in arguments.only:
+        PARTS[name](workload)
+
+
+if __name__ == "__main__":
+    main()
