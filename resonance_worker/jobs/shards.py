@@ -46,6 +46,10 @@ def agree_on_count(redis: Redis, shards: int) -> None:
     """Announce the number of shards, or refuse one that differs from the service's."""
     if not redis.exists(keys.SHARDS):
         commit(redis, [("SET", keys.SHARDS, shards, "NX")])
+    refuse_other_count(redis, shards)
+
+
+def refuse_other_count(redis: Redis, shards: int) -> None:
     if (announced := shard_count(redis, shards)) != shards:
         raise MismatchError(
             f"RESONANCE_SHARDS is {shards}, but the service on this Redis has {announced}. "

@@ -16,6 +16,7 @@ from resonance_worker.jobs.isolation import ATTEMPTS
 from resonance_worker.jobs.messages import TICK_JOB, Message
 from resonance_worker.jobs.purge import purge_on_tick
 from resonance_worker.jobs.settlement import Settlement
+from resonance_worker.language.llm import Llm
 from resonance_worker.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -42,11 +43,11 @@ def tick(
     agents: Agents, settings: Settings, slot: int, settlement: Settlement, stopping: threading.Event
 ) -> bool:
     """Advance, prune and purge every agent of the shard. False if the store is stopping before the end."""
-    reports = []
+    reports, llm = [], Llm.from_settings(settings)
     for agent in agents.names():
         if stopping.is_set():
             return False
-        if report := _tick_agent(agents, agent, slot):
+        if report := _tick_agent(agents, agent, slot, llm):
             reports.append(report)
     try:
         purge_on_tick(settlement.redis, settings, agents, purged=any(report.purged for report in reports))
@@ -58,10 +59,10 @@ def tick(
     return True
 
 
-def _tick_agent(agents: Agents, agent: str, slot: int) -> TickReport | None:
+def _tick_agent(agents: Agents, agent: str, slot: int, llm: Llm | None) -> TickReport | None:
     try:
         with agents.open(agent) as stores:
-            return tick_stores(stores, slot=slot, now=now())
+            return tick_stores(stores, slot=slot, now=now(), llm=llm)
     except Exception as error:
         logger.warning("Agent %r misses this tick: %s", agent, describe(error))
         return None

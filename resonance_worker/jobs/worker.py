@@ -93,10 +93,12 @@ class Worker(SimpleWorker):
             with suppress(RedisError):
                 self._probe_parked()
                 claimed = None if self._paused() else self._claims.take()
-                if claimed or timeout is None:
-                    return (claimed, self.queues[0]) if claimed else None
-                if claimed is not None and self._claims.wait():
+                if claimed:
+                    return claimed, self.queues[0]
+                if timeout and claimed is not None and self._claims.wait():
                     continue
+            if not timeout:
+                break
             self._stopping.wait(PAUSE_SECONDS)
         return None
 

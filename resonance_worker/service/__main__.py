@@ -1,4 +1,4 @@
-"""`python -m resonance_worker.service ROLE`, which is how `resonance up` starts its children."""
+"""`python -m resonance_worker.service ROLE`, for the children of `resonance up` and for containers."""
 
 import argparse
 import os
@@ -19,6 +19,12 @@ def _run_up(settings: Settings) -> None:
     run_up(settings)
 
 
+def _fetch_models(settings: Settings) -> None:
+    from resonance_worker.language.reader import Language
+
+    Language.from_settings(settings).warm(settings.lexicon)
+
+
 def _check_health(settings: Settings) -> None:
     """A container's health check: is a process on this host sending heartbeats?"""
     try:
@@ -34,6 +40,7 @@ ROLES = {
     "store": roles.run_store,
     "scheduler": roles.run_scheduler,
     "up": _run_up,
+    "models": _fetch_models,
     "health": _check_health,
 }
 

@@ -48,9 +48,9 @@ def _must_wait_for_stores(redis: Redis, settings: Settings) -> bool:
     return bool(redis.exists(*map(keys.waiting, queues), *map(keys.parking, queues)))
 
 
-def serve(settings: Settings, language: Language | None = None) -> None:
+def serve(settings: Settings) -> None:
     redis = connect(settings.redis_address, timeout=REDIS_SECONDS)
-    language = language or Language.from_settings(settings)
+    language = Language.from_settings(settings)
     tasks.load_models(language, settings)
     lifetime = Lifetime()
     worker = build_worker(redis, settings, language, lifetime.stopping)

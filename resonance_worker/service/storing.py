@@ -8,6 +8,7 @@ from functools import partial
 
 import uvicorn
 from fastapi import FastAPI
+from redis import RedisError
 
 from producer.redis_connection import connect
 from resonance_worker.api.access import check_exposure
@@ -16,6 +17,7 @@ from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.manifest import check_manifest
 from resonance_worker.jobs import tasks
 from resonance_worker.jobs.heartbeat import REDIS_SECONDS
+from resonance_worker.jobs.shards import refuse_other_count
 from resonance_worker.language.reader import Language
 from resonance_worker.operations.desk import Desk
 from resonance_worker.service import folder_lock
@@ -35,6 +37,9 @@ GRACE_SECONDS = 3
 def serve(settings: Settings) -> None:
     check_exposure(settings)
     check_layout(settings)
+    # Before the folder is given a manifest. If Redis is away, the first heartbeat makes the same check.
+    with suppress(RedisError), connect(settings.redis_address, timeout=REQUEST_REDIS_SECONDS) as redis:
+        refuse_other_count(redis, settings.shards)
     lifetime = Lifetime()
     with folder_lock.own(settings.shard_dir) as folder, ExitStack() as stack:
         # Taken first so that a clash is reported at once, but opened to clients only when we can answer.

@@ -14,6 +14,7 @@ from producer.errors import ResonanceError
 from producer.redis_connection import connect, redact
 from resonance_worker.api.access import check_exposure
 from resonance_worker.jobs.members import Members
+from resonance_worker.jobs.shards import set_shard_count
 from resonance_worker.logs import configure_logging
 from resonance_worker.service import folder_lock
 from resonance_worker.service.addresses import listening_address
@@ -85,7 +86,8 @@ def _stores(settings: Settings) -> list[Settings]:
 class Supervisor:
     def __init__(self, settings: Settings, group: ProcessGroup, private: PrivateRedis | None) -> None:
         self._settings, self._group, self._private = settings, group, private
-        self._members = Members(connect(settings.redis_address, timeout=1))
+        self._client = connect(settings.redis_address, timeout=1)
+        self._members = Members(self._client)
         self._redis = [Child("Redis", private.command)] if private else []
         self._roles = [
             *(_role(f"store {store.shard}", "store", store) for store in _stores(settings)),
@@ -98,6 +100,8 @@ class Supervisor:
         logger.info("Starting. The first start on a machine downloads the models.")
         if self._private:
             self._private.wait_for(self._start(self._redis[0]), going_on=lifetime.goes_on)
+            with suppress(RedisError):
+                set_shard_count(self._client, self._settings.shards)  # The folders agree, perhaps newly.
         while lifetime.goes_on(0.05):
             self._group.keep_tethered()
             for child in (*self._redis, *self._roles):

@@ -1,0 +1,82 @@
+import threading
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+import pytest
+
+from producer.errors import UnavailableError
+from producer.redis_connection import connect
+from producer.wire import enqueue_events
+from resonance_worker.jobs import counters, keys
+from resonance_worker.jobs.heartbeat import Heartbeat
+from resonance_worker.jobs.members import Members
+from resonance_worker.jobs.status import report
+from resonance_worker.service.ports import free_ports
+from tests.support.queues import Recorder, claim_and_vanish, numbered, worker_for
+from tests.support.service import wait_until
+
+
+@contextmanager
+def working(redis, task):
+    stopping = threading.Event()
+    worker = worker_for(redis, task, stopping=stopping)
+    threads = [
+        threading.Thread(target=worker.work),
+        threading.Thread(target=Heartbeat(redis, [worker]).run, args=(stopping,)),
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        yield worker
+    finally:
+        stopping.set()
+        for thread in threads:
+            thread.join()
+
+
+def test_a_redis_at_maxmemory_refuses_events_and_still_drains(redis, settings):
+    enqueue_events(redis, numbered(*map(str, range(200))))
+    dead = claim_and_vanish(redis)
+    redis.config_set("maxmemory", 1)
+    with pytest.raises(UnavailableError, match="maxmemory"):
+        enqueue_events(redis, numbered("late"))
+    assert "maxmemory" in " ".join(report(redis, settings)["problems"])
+
+    def pass_on(agent, items, since, settlement):
+        settlement.enqueue(keys.apply_queue(0), items, since=since)
+        settlement.count("extracted", len(items))
+
+    with working(redis, pass_on):
+        Members(redis).bury(dead)
+        wait_until(lambda: counters.read(redis)["extracted"] == 200)
+    assert report(redis, settings)["backlog"] == 200
+
+
+def test_a_job_in_progress_outlives_a_killed_redis(redis_server, tmp_path):
+    server = replace(redis_server, folder=tmp_path / "redis", port=free_ports(1)[0])
+    redis, task = connect(server.url, timeout=30), Recorder()
+    begun, killed = threading.Event(), threading.Event()
+
+    def slow(*arguments):
+        begun.set()
+        assert killed.wait(60)
+        task(*arguments)
+
+    with ExitStack() as stack:
+        with server.running() as process:
+            enqueue_events(redis, numbered("e1"))
+            stack.enter_context(working(redis, slow))
+            assert begun.wait(60)
+            enqueue_events(redis, numbered("e2"))
+            process.kill()
+        killed.set()
+        wait_until(lambda: task.done)
+        with server.running(), connect(server.url, timeout=30) as again:
+            wait_until(lambda: counters.read(again)["extracted"] == 2)
+            assert counters.read(again)["recovered"] == 0
+    assert task.done == ["e1", "e2"]
+
+
+def test_a_worker_leaves_its_clients_timeout_alone(redis):
+    worker_for(redis, Recorder())
+    assert redis.connection_pool.connection_kwargs["socket_timeout"] == 30

@@ -1,0 +1,31 @@
+import json
+
+import pytest
+
+from producer.errors import MismatchError
+from resonance_worker.jobs import keys, lexicons, messages
+from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.memory.records import Extraction, Finding, Passage, Reading
+from tests.support.queues import said
+
+
+def test_an_extraction_crosses_the_queue_unchanged():
+    reading = Reading(["köln", "tea"], [Passage(0, 9, bytes(range(256)))], ["koln"], [(1, 2**62)])
+    finding = Finding(0, "preference", "Likes tea", "food", {"item": "tea"}, b"\x00\xff")
+    event = said("我的猫叫豆腐", metadata={"a": [1, None]})
+    extraction = Extraction(event, [reading], [("köln", "tea")], "model", "abc", [finding])
+    assert messages.unpack(json.loads(json.dumps(messages.pack(extraction)))) == extraction
+
+
+def test_a_lexicon_reaches_workers_with_its_fingerprint(redis):
+    lexicon = Lexicon(protected_terms=("Node.js",), aliases={"z": "y", "a": "b"})
+    lexicons.publish(redis, "a:b", lexicon)
+    assert lexicons.published(redis, "a:b").fingerprint == lexicon.fingerprint
+    assert lexicons.published(redis, "a") is None
+
+
+@pytest.mark.parametrize("lexicon", [{"added_later": 1}, {}])
+def test_a_lexicon_of_another_release_is_refused(redis, lexicon):
+    redis.hset(keys.LEXICONS, "a", json.dumps({"fingerprint": "other", "lexicon": lexicon}))
+    with pytest.raises(MismatchError, match="different releases"):
+        lexicons.published(redis, "a")
