@@ -10,6 +10,7 @@ import httpx
 import numpy as np
 import uvicorn
 
+from producer.events import accept
 from resonance_worker.api.app import create_app
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.apply import apply
@@ -62,6 +63,12 @@ class Store:
         """Store an event as a worker would have."""
         with self.backend.desk.agents.open(agent, create=True) as stores:
             apply(stores, [extracted(*texts, agent=agent, **fields)])
+
+    def remember(self, events):
+        """The same for one agent's events, read by the store's real language."""
+        desk, accepted = self.backend.desk, [accept(event) for event in events]
+        with desk.agents.open(accepted[0]["agent"], create=True) as stores:
+            apply(stores, desk.language.extract(accepted, stores.parameters.lexicon))
 
 
 def bearer(key):
