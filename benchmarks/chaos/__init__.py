@@ -1,0 +1,1 @@
+"""Sending events through a service whose processes keep being killed, then auditing what it stored."""
