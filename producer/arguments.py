@@ -32,6 +32,11 @@ class QueryOptions(TypedDict, total=False):
     metadata: Mapping[str, Any] | None
 
 
+class ContextOptions(QueryOptions, total=False):
+    max_associations: int | None
+    semantic_results: int | None
+
+
 def query_arguments(query: object, options: Mapping[str, object]) -> dict[str, Any]:
     """The query and its options as JSON, without `user`, which the caller resolves."""
     if not isinstance(query, str):
@@ -44,10 +49,11 @@ def query_arguments(query: object, options: Mapping[str, object]) -> dict[str, A
     return {"query": clean(query), **{name: _CHECKS[name](value, name) for name, value in given.items()}}
 
 
-def check_seconds(value: object, what: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= MAX_TIMEOUT_SECONDS:
-        raise InvalidInputError(f"{what} must be a number of seconds from 0 to {MAX_TIMEOUT_SECONDS}.")
-    return float(value)
+def check_seconds(value: object, what: str, *, longest: float = MAX_TIMEOUT_SECONDS) -> float:
+    """A longer wait, even an endless one, is cut to `longest`."""
+    if isinstance(value, bool) or not isinstance(value, int | float) or not value >= 0:
+        raise InvalidInputError(f"{what} must be a number of seconds, 0 or more.")
+    return float(min(value, longest))
 
 
 def check_count(value: object, what: str) -> int:

@@ -25,7 +25,9 @@ from producer.unset import UNSET, Unset
 
 WAIT_FOR_EVENTS = 60.0
 """The default deadline, in seconds, of a call that waits for events to be stored."""
+FLUSH_TIMEOUT = 10.0
 _FLUSH_BEFORE_FORGET = 2.0
+_LONGEST_WAIT = 86_400.0
 
 
 class Producer(MemorySurface):
@@ -121,20 +123,20 @@ class Producer(MemorySurface):
         """
         receipts: list[str | None] = []
         try:
-            timeout = check_seconds(timeout, "timeout")
+            timeout = _patience(timeout)
             for event in events:
                 receipts.append(self._submit_all(event, timeout))
         except Exception as error:
             self._refuse(error)
         return receipts
 
-    def flush(self, timeout: float = 10.0) -> bool:
+    def flush(self, timeout: float | None = None) -> bool:
         """Wait for the events accepted so far, and say whether they all reached Redis."""
-        return self._sender.flush(check_seconds(timeout, "timeout"))
+        return self._sender.flush(FLUSH_TIMEOUT if timeout is None else _patience(timeout))
 
     def close(self, timeout: float = 5.0) -> None:
         """Send what can be sent in time, spool or count the rest, and let go of threads and connections."""
-        self._sender.close(check_seconds(timeout, "timeout"))
+        self._sender.close(_patience(timeout))
         self._closed = True
         self._store.close()
 
@@ -144,7 +146,7 @@ class Producer(MemorySurface):
 
     def increment_generation(self, user: str | Unset = UNSET, *, timeout: float = WAIT_FOR_EVENTS) -> int:
         """Age a memory by one generation, once this producer's earlier events for it are stored."""
-        wait_until_stored(self._sender, self._call, self._user(user), check_seconds(timeout, "timeout"))
+        wait_until_stored(self._sender, self._call, self._user(user), _patience(timeout))
         return super().increment_generation(user)
 
     def __repr__(self) -> str:
@@ -175,16 +177,19 @@ class Producer(MemorySurface):
 
     def _submit_all(self, given: object, timeout: float, **fields: object) -> str | None:
         try:
-            *earlier, last = raw_events(given, **fields)
+            raws = raw_events(given, **fields)
+            if isinstance(given, list | tuple):
+                return self._submit_exchanges(raws, timeout)
+            return self._submit(raws[0], timeout)
         except Exception as error:
             self._refuse(error)
             return None
-        for raw in earlier:
-            if raw in self._known or self._submit(raw, timeout):
+
+    def _submit_exchanges(self, raws: list[Any], timeout: float) -> str | None:
+        """The last exchange is always sent. An earlier one is sent unless this producer has sent it."""
+        for raw in [*(raw for raw in raws[:-1] if raw not in self._known), raws[-1]]:
+            if receipt := self._submit(raw, timeout):
                 self._known.add(raw)
-        receipt = self._submit(last, timeout)
-        if receipt and isinstance(given, list | tuple):
-            self._known.add(last)
         return receipt
 
     def _refuse(self, error: Exception) -> None:
@@ -233,3 +238,7 @@ class Producer(MemorySurface):
                 raise UnavailableError(reason) from None
             self._sender.tally.warn(reason, "Recall is degraded")
         return answer
+
+
+def _patience(timeout: object) -> float:
+    return check_seconds(timeout, "timeout", longest=_LONGEST_WAIT)

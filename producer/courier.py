@@ -12,8 +12,9 @@ from producer.spool import SEGMENT_BYTES, Spool
 from producer.tally import Tally
 from producer.transports import Transport
 from producer.unconfirmed import Unconfirmed
+from producer.wire import JOB_EVENTS
 
-BATCH_EVENTS = 960
+BATCH_EVENTS = MAX_BATCH_EVENTS - MAX_BATCH_EVENTS % JOB_EVENTS
 BATCH_BYTES = SEGMENT_BYTES
 
 
@@ -30,8 +31,9 @@ class Courier:
         self.unconfirmed = Unconfirmed(agent)
         self._mask = mask
 
-    def send_batch(self) -> None:
-        batch = self.buffer.peek(BATCH_EVENTS, BATCH_BYTES)
+    def send_batch(self, *, probe: bool) -> None:
+        """A `probe` is one event, so that retrying through an outage costs the agent's process little."""
+        batch = self.buffer.peek(1 if probe else BATCH_EVENTS, BATCH_BYTES)
         events = self._events(batch.lines)
         self.unconfirmed.add(events)
         self.tally.add("sent", self._deliver(events))
@@ -73,14 +75,21 @@ class Courier:
             with spool.claim(segment) as lines:
                 if lines is None:
                     return False
-                events = [event for line in lines if (event := self._read(line))]
-                self.tally.add("drained", self._deliver(events))
-                if damaged := len(lines) - len(events):
-                    self.tally.lose("spool_damaged", f"{segment.name} had torn or damaged lines.", damaged)
+                self._send_lines(segment, lines)
         except OSError as error:
             self.tally.warn(f"{error.strerror}.", f"Spool segment {segment.name} cannot be read")
             return False
         return True
+
+    def _send_lines(self, segment: Path, lines: list[bytes]) -> None:
+        """The first line goes alone, as a probe, before the rest are read."""
+        readable = sent = 0
+        for part in (lines[:1], lines[1:]):
+            events = [event for line in part if (event := self._read(line))]
+            readable, sent = readable + len(events), sent + self._deliver(events)
+        self.tally.add("drained", sent)
+        if damaged := len(lines) - readable:
+            self.tally.lose("spool_damaged", f"{segment.name} had torn or damaged lines.", damaged)
 
     def _read(self, line: bytes) -> Event | None:
         try:

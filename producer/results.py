@@ -27,6 +27,7 @@ class RecallResult(TypedDict):
     degraded: str | None
     episodes: list[Episode]
     notes: list[dict[str, Any]]
+    explanation: NotRequired[dict[str, Any]]
 
 
 class Stats(TypedDict):

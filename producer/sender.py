@@ -83,7 +83,10 @@ class Sender:
             self._retry_at = self._spool_check_at = 0.0
             self.wake()
             self._wake.set()
-        if not self._buffer.wait_until_settled(end, timeout):
+        # Newer Pythons start no thread once they are shutting down, so the caller's own has to do.
+        while self._thread is None and self._buffer and time.monotonic() < deadline and self._round():
+            pass
+        if not self._buffer.wait_until_settled(end, max(0.0, deadline - time.monotonic())):
             return False
         return not spool or self._wait_for_spool(deadline)
 
@@ -167,7 +170,7 @@ class Sender:
     def _send(self) -> bool:
         sent = bool(self._buffer)
         if sent:
-            self.courier.send_batch()
+            self.courier.send_batch(probe=self.outage is not None)
         if time.monotonic() >= self._spool_check_at:
             drained = self.courier.send_segment()
             self._spool_check_at = 0.0 if drained else time.monotonic() + IDLE_CHECK

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, Self, Unpack, cast
 
-from producer.arguments import QueryOptions, check_flag, query_arguments
+from producer.arguments import ContextOptions, QueryOptions, check_flag, query_arguments
 from producer.errors import InvalidInputError, UnavailableError
 from producer.ids import check_id, new_id
 from producer.notes import NotesSurface
@@ -49,7 +49,7 @@ class MemorySurface(NotesSurface, ABC):
         sizes = {"max_associations": max_associations, "semantic_results": semantic_results}
         return _recall_result(self._query("recall", self._arguments(query, {**options, **sizes})))
 
-    def context(self, query: str, max_tokens: int | None = None, **options: Unpack[QueryOptions]) -> str:
+    def context(self, query: str, max_tokens: int | None = None, **options: Unpack[ContextOptions]) -> str:
         """What bears on a query, as a block of text for a prompt. It is empty when nothing does."""
         arguments = self._arguments(query, {**options, "max_tokens": max_tokens})
         return str(self._query("context", arguments).get("context", ""))
@@ -66,7 +66,7 @@ class MemorySurface(NotesSurface, ABC):
         return _recall_result(await self._aquery("recall", self._arguments(query, {**options, **sizes})))
 
     async def acontext(
-        self, query: str, max_tokens: int | None = None, **options: Unpack[QueryOptions]
+        self, query: str, max_tokens: int | None = None, **options: Unpack[ContextOptions]
     ) -> str:
         """`context`, without blocking the event loop."""
         arguments = self._arguments(query, {**options, "max_tokens": max_tokens})

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import orjson
 from redis import Redis
@@ -80,13 +81,16 @@ def _add_jobs(transaction: Pipeline, queue: Queue, events: Sequence[Event]) -> N
     """What `Queue.enqueue_many` writes, only faster: RQ makes one job, and the rest are copies."""
     template = queue.create_job(EXTRACT_JOB, timeout=-1, result_ttl=0)
     template.enqueued_at = template.created_at
-    fields = {name: value for name, value in template.to_dict().items() if value != ""}
-    ids = []
+    fields: dict[Any, Any] = {name: value for name, value in template.to_dict().items() if value != ""}
+    ids: list[str] = []
     for batch in job_batches(events):
         ids.append(f"{template.id}-{len(ids)}")
         call = orjson.dumps([EXTRACT_JOB, None, [{"format": FORMAT, "events": batch}], {}])
         # RQ logs the description, so it holds no text. The backlog is counted from it.
-        own = {"data": zlib.compress(call, _COMPRESSION), "description": f"extract {len(batch)} events"}
+        own: dict[Any, Any] = {
+            "data": zlib.compress(call, _COMPRESSION),
+            "description": f"extract {len(batch)} events",
+        }
         transaction.hset(Job.key_for(ids[-1]), mapping={**fields, **own})
     if ids:
         transaction.sadd(queue.redis_queues_keys, queue.key)

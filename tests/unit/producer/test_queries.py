@@ -102,7 +102,7 @@ def test_wrong_key_or_argument_raises_even_when_not_strict(store, make_producer,
         {"semantic_results": -1},
         {"max_associations": "5"},
         {"at": "last week"},
-        {"timeout": float("inf")},
+        {"timeout": -1},
         {"user_id": "ana"},
     ],
 )

@@ -180,6 +180,21 @@ def test_abandoned_producer_sends_its_events_and_ends_its_thread(store):
     wait_until(lambda: sent(store) and set(threading.enumerate()) <= before)
 
 
+def test_events_are_sent_by_flush_when_no_thread_can_start(store, make_producer, monkeypatch):
+    start = threading.Thread.start
+
+    def start_others(thread):
+        if thread.name == "resonance-sender":
+            raise RuntimeError("can't create new thread at interpreter shutdown")
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", start_others)
+    memory = make_producer()
+    receipt = memory.remember_interaction("a", "b")
+    assert memory.flush(float("inf"))
+    assert [event["id"] for event in sent(store)] == [receipt]
+
+
 def test_generation_advances_only_after_earlier_events_are_stored(store, make_producer):
     memory = make_producer()
     first, second = (memory.remember_interaction("a", "b", user="ana") for _ in range(2))
