@@ -10,6 +10,7 @@ from resonance_worker.cli import (
     dead_letters,
     history,
     keeping,
+    mcp,
     notes,
     recalling,
     serving,
@@ -30,6 +31,7 @@ PANELS: Mapping[str, Sequence[Callable[..., None]]] = {
         tending.configure,
         history.export,
         chat.chat,
+        mcp.mcp,
     ),
     "Run the service": (serving.status, serving.worker, serving.store, serving.scheduler, serving.reshard),
     "Look after the data": (
