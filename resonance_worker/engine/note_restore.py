@@ -1,4 +1,7 @@
-"""Putting exported notes and marks back, whether or not their events have landed yet."""
+"""Putting exported notes and marks back, whether or not their events have landed yet.
+
+`submitted` is when the import was submitted: like any write, it yields only to a later `forget`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,10 +14,10 @@ from resonance_worker.stores.note_marks import Mark
 from resonance_worker.stores.tombstones import Tombstones
 
 
-def restore_mark(db: Connection, user: str, mark: Mark, *, submitted: int, session: str | None) -> bool:
+def restore_mark(db: Connection, user: str, mark: Mark, *, submitted: int) -> bool:
     """Say whether anything changed. Marks must come before the notes of the same export."""
     tombstones = Tombstones(db, user)
-    if tombstones.covers(submitted, session=session, event=mark.event):
+    if tombstones.covers(submitted, event=mark.event):
         return False
     own, inherited = (
         [tag for tag in tags if not tombstones.covers_text(submitted, [tag])]
@@ -30,47 +33,49 @@ def restore_mark(db: Connection, user: str, mark: Mark, *, submitted: int, sessi
 
 
 def restore_note(
-    db: Connection, user: str, note: StoredNote, statements: Sequence[Statement], vector: bytes
+    db: Connection, user: str, note: StoredNote, said: Sequence[Statement], vector: bytes, *, submitted: int
 ) -> bool:
     """Say whether anything changed. A note that was changed here since the export keeps that change."""
     tombstones = Tombstones(db, user)
-    kept = [
-        s for s in statements if not tombstones.covers(s.submitted, session=s.session, event=s.event or None)
-    ]
-    if not _may_land(db, user, note, kept):
+    said = [s for s in said if not tombstones.covers(submitted, session=s.session, event=s.event or None)]
+    if note_writes.is_forgotten(db, user, replace(note, session=None, submitted=submitted)):
         return False
     note = replace(note, memory=memories.ensure(db, user).id)
+    if not (_summary_may_land(db, note, submitted) if note.origin == "scheduler" else said):
+        return False
     known = note_rows.by_key(db, note.memory, note.key)
-    before = known and (known, note_statements.of_note(db, known.id))
+    before = known and (known, _sources(db, known))
     if known and (known.edited, known.reinforcements) > (note.edited, note.reinforcements):
         note = known
     else:
         note_upkeep.write(db, note := _over(note, known), vector)
-    note_statements.add(db, note, kept)
-    note_upkeep.absorb_twins(db, note)
-    note_upkeep.refresh(db, [note.id])
+    _add_sources(db, note, said)
     note_upkeep.elect(db, [known] if known else [])
-    return before != (note_rows.by_key(db, note.memory, note.key), note_statements.of_note(db, note.id))
+    return before != (note_rows.by_key(db, note.memory, note.key), _sources(db, note))
 
 
-def _may_land(db: Connection, user: str, note: StoredNote, statements: Sequence[Statement]) -> bool:
-    if note_writes.is_forgotten(db, user, replace(note, session=None)):
-        return False
-    memory = memories.find(db, user)
-    if note.origin != "scheduler":
-        return bool(statements)
-    # A summary does not say which messages it quotes, so after any erasure the scheduler makes a new one.
-    if note_days.erased_since(db, note.submitted):
-        return False
-    twins = note_upkeep.twins(db, replace(note, memory=memory.id)) if memory else []
-    return all(twin.origin == "scheduler" for twin in twins)
+def _summary_may_land(db: Connection, note: StoredNote, submitted: int) -> bool:
+    """A summary does not say which messages it quotes, so any erasure since may have been of one."""
+    is_outranked = any(twin.origin != "scheduler" for twin in note_upkeep.twins(db, note))
+    return not is_outranked and not note_days.erased_since(db, submitted)
 
 
 def _over(note: StoredNote, known: StoredNote | None) -> StoredNote:
     """The exported note in the place of the known one, without undoing points or decay."""
     if known is None:
         return note
-    note = replace(note, id=known.id, points=max(note.points, known.points))
+    note = replace(note, id=known.id, points=max(note.points, known.points), submitted=known.submitted)
     if (known.fades_from or 0) > (note.fades_from or 0):
         return replace(note, confidence=known.confidence, fades_from=known.fades_from)
     return note
+
+
+def _sources(db: Connection, note: StoredNote) -> set[tuple[str, str]]:
+    return {(statement.event, statement.key) for statement in note_statements.of_note(db, note.id)}
+
+
+def _add_sources(db: Connection, note: StoredNote, said: Sequence[Statement]) -> None:
+    note_upkeep.absorb_twins(db, note)
+    present = _sources(db, note)
+    note_statements.add(db, note, [one for one in said if (one.event, one.key) not in present])
+    note_upkeep.refresh(db, [note.id])

@@ -13,7 +13,7 @@ from producer.events import Event
 from producer.times import parse_time
 from resonance_worker.engine import note_summaries, note_upkeep
 from resonance_worker.engine.note_decay import decay
-from resonance_worker.memory.note_claims import usual_importance, usual_tags
+from resonance_worker.memory.note_claims import gist, usual_importance, usual_tags
 from resonance_worker.memory.notes import KEEP_POINTS, Statement, StoredNote
 from resonance_worker.memory.records import Extraction, Finding
 from resonance_worker.stores import note_marks, note_rows, note_statements
@@ -100,10 +100,11 @@ def tick(stores: "AgentStores", now: int, llm: "Llm | None" = None) -> None:
 
 def reembed(db: Connection, embed: Callable[[Sequence[str]], NDArray[np.float32]]) -> None:
     after = 0
-    while batch := note_rows.contents(db, after=after, limit=REEMBED_BATCH):
-        for (id, _), vector in zip(batch, embed([content for _, content in batch]), strict=True):
-            note_rows.set_vector(db, id, vector.astype("<f2").tobytes())
-        after = batch[-1][0]
+    while batch := note_rows.after_row(db, after, limit=REEMBED_BATCH):
+        vectors = embed([gist(note.kind, note.category, note.content) for note in batch])
+        for note, vector in zip(batch, vectors.astype("<f2"), strict=True):
+            note_rows.set_vector(db, note.id, vector.tobytes())
+        after = batch[-1].id
 
 
 def kept_messages(db: Connection, memory_id: int) -> set[int]:

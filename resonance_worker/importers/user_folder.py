@@ -45,7 +45,7 @@ def write(call: Call, user: str, events: Iterable[Mapping[str, Any]], folder: Pa
         list, {name: [] for name in (*LISTS.values(), HISTORY, MARKS)}
     )
     for record in sorted(
-        _records(call, user), key=lambda record: parse_time(record.get("at", record["submitted"]))
+        _records(call, user), key=lambda record: parse_time(record["at"]) if "at" in record else 0
     ):
         files[_file_for(record)].append(record)
     for name, records in files.items():

@@ -110,8 +110,7 @@ def _settled(note: Record) -> Iterator[Record]:
     """Marks that keep extraction from finding a removed value again in the chats."""
     for one in note["statements"]:
         if one["event_id"]:
-            source = {"event_id": one["event_id"], "message_id": one["id"], "session": one["session"]}
-            yield {"type": "mark", **source, "submitted": one["submitted"], "settled": True}
+            yield {"type": "mark", "event_id": one["event_id"], "message_id": one["id"], "settled": True}
 
 
 def _note(kind: str, category: str, details: Record, saved: int) -> Record:

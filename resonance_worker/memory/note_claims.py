@@ -13,9 +13,14 @@ STANCES = ("likes", "dislikes", "loves", "hates")
 CATEGORIES = ("food", "games", "activities", "music", "entertainment", "animals", "places", "other")
 PRIORITIES = {"high": 0.9, "medium": 0.7, "low": 0.5}
 ENDED = "ended:"
+EMBEDDED_CHARS = 2000
+"""Models see the beginning of a long note. Its keywords cover all of it."""
 
 
 class ProfileField(NamedTuple):
+    """`topic` is embedded with the wording, so that "Lives in Oslo" is found by "my city"."""
+
+    topic: str
     wording: str
     ended: str
     importance: float = 0.7
@@ -23,16 +28,18 @@ class ProfileField(NamedTuple):
 
 
 PROFILE = {
-    "name": ProfileField("Is called {}", "Is no longer called {}", 0.8),
-    "home": ProfileField("Lives in {}", "No longer lives in {}"),
-    "origin": ProfileField("Comes from {}", "Does not come from {}"),
-    "work": ProfileField("Works at {}", "No longer works at {}"),
-    "occupation": ProfileField("Works as {}", "No longer works as {}"),
-    "age": ProfileField("Is {} years old", "Is no longer {} years old"),
-    "birthday": ProfileField("Has a birthday on {}", "Does not have a birthday on {}"),
-    "diet": ProfileField("Follows a {} diet", "No longer follows a {} diet", 0.9, many=True),
-    "allergies": ProfileField("Is allergic to {}", "Is not allergic to {}", 1.0, many=True),
-    "languages": ProfileField("Speaks {}", "Does not speak {}", many=True),
+    "name": ProfileField("My name", "Is called {}", "Is no longer called {}"),
+    "home": ProfileField("Home, where I live", "Lives in {}", "No longer lives in {}"),
+    "origin": ProfileField("Where I am from", "Comes from {}", "Does not come from {}"),
+    "work": ProfileField("My job", "Works at {}", "No longer works at {}"),
+    "occupation": ProfileField("My job", "Works as {}", "No longer works as {}"),
+    "age": ProfileField("My age", "Is {} years old", "Is no longer {} years old"),
+    "birthday": ProfileField("My birthday", "Has a birthday on {}", "Does not have a birthday on {}"),
+    "languages": ProfileField("My languages", "Speaks {}", "Does not speak {}", many=True),
+    "diet": ProfileField("Food and cooking", "Follows a {} diet", "No longer follows a {} diet", 0.9, True),
+    "allergies": ProfileField(
+        "What meals, recipes or medicine to avoid", "Is allergic to {}", "Is not allergic to {}", 1.0, True
+    ),
 }
 
 
@@ -85,6 +92,16 @@ def wording(kind: str, category: str | None, details: Details) -> str | None:
     return None
 
 
+def gist(kind: str, category: str | None, content: str) -> str:
+    """What is embedded for a note. Terse kinds get their topic first, since queries name that more often."""
+    content = content[:EMBEDDED_CHARS]
+    if kind == "profile" and category in PROFILE:
+        return f"{PROFILE[category].topic}: {content}"
+    if kind == "preference" and category not in (None, "other"):
+        return f"{category}: {content}"
+    return f"Reminder, to do: {content}" if kind == "reminder" else content
+
+
 def reworded(kind: str, category: str | None, details: Details, content: str) -> dict[str, Detail]:
     """The details that agree with a note's new wording, so that the two never tell different stories."""
     rest = {name: value for name, value in details.items() if name not in ("stance", "ended", "favorite")}
@@ -118,7 +135,7 @@ def usual_tags(category: str | None, details: Details) -> list[str]:
 
 def _field(name: str) -> ProfileField:
     label = name.replace("_", " ").capitalize()
-    return PROFILE.get(name) or ProfileField(f"{label}: {{}}", f"{label}: no longer {{}}")
+    return PROFILE.get(name) or ProfileField(label, f"{label}: {{}}", f"{label}: no longer {{}}")
 
 
 def _fill_of(template: str, content: str) -> str | None:

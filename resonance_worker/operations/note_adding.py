@@ -47,7 +47,7 @@ class AddRequest(UserRequest):
 
 def add(call: Call, request: AddRequest) -> AddedNote:
     note = _described(call, _drafted(call, request), request)
-    (vector,) = fields.vectors_of(call, [note.content])
+    (vector,) = fields.vectors_of(call, [note])
     with call.stores.journal.write() as db:
         if note_writes.is_forgotten(db, request.user, note):
             raise NotFoundError("This note was forgotten after it was submitted, so it has not been stored.")

@@ -10,7 +10,14 @@ from producer.errors import InvalidInputError
 from producer.masking import mask, mask_json
 from producer.notes import Detail
 from producer.text import clean
-from resonance_worker.memory.note_claims import PRIORITIES, STANCES, claim_of, usual_tags
+from resonance_worker.memory.note_claims import (
+    EMBEDDED_CHARS,
+    PRIORITIES,
+    STANCES,
+    claim_of,
+    gist,
+    usual_tags,
+)
 from resonance_worker.memory.notes import StoredNote
 from resonance_worker.operations.base import Call
 
@@ -20,8 +27,6 @@ MAX_DETAILS = 100
 MAX_TAGS = 100
 MAX_LABEL_CHARS = 1024
 DEFAULT_TAGS = 16
-EMBEDDED_CHARS = 2000
-"""Models see the beginning of a long note. Its keywords cover all of it."""
 
 
 def _storable(value: Any) -> Any:
@@ -106,11 +111,11 @@ def mask_note(call: Call, note: StoredNote) -> StoredNote:
     return note
 
 
-def vectors_of(call: Call, texts: list[str]) -> list[bytes]:
-    """Embed texts for the journal, which from then on is bound to this embedder."""
-    if not texts:
+def vectors_of(call: Call, notes: list[StoredNote]) -> list[bytes]:
+    """Embed notes for the journal, which from then on is bound to this embedder."""
+    if not notes:
         return []
-    rows = call.language.embed([text[:EMBEDDED_CHARS] for text in texts])
+    rows = call.language.embed([gist(note.kind, note.category, note.content) for note in notes])
     call.stores.check_embedder(call.language.embedder_name, rows.shape[1])
     if call.stores.embedder is None:
         with call.stores.journal.write() as db:

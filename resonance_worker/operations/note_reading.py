@@ -12,6 +12,7 @@ from producer import times
 from producer.notes import PAGE, Note, Order
 from resonance_worker.language import findings
 from resonance_worker.language.terms import terms
+from resonance_worker.memory.note_claims import EMBEDDED_CHARS
 from resonance_worker.memory.note_confidence import score
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Call, Flag, Id, Operation, Request, UserRequest
@@ -96,7 +97,7 @@ def _scores(
 ) -> Iterator[tuple[int, float]]:
     words = list(dict.fromkeys(terms(query)))[:QUERY_TERMS]
     in_content = note_search.term_counts(db, wanted.memory, words)
-    vector = None if order == "words" else call.language.embed([query[: fields.EMBEDDED_CHARS]])[0]
+    vector = None if order == "words" else call.language.embed([query[:EMBEDDED_CHARS]])[0]
     for note in note_search.scan(db, wanted, vector):
         if order == "similarity":
             yield note.id, score(note.similarity, note.confidence)

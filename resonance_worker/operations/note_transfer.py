@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from producer.errors import InvalidInputError
 from producer.masking import mask
 from producer.notes import Origin
-from producer.times import format_time, stamp
+from producer.times import format_time
 from resonance_worker.engine import note_restore, notes
 from resonance_worker.memory.notes import FIRST_CONFIDENCE, ORDINARY, Statement, StoredNote
 from resonance_worker.operations import note_fields as fields
@@ -62,8 +62,6 @@ class MarkRecord(_Record):
     type: Literal["mark"]
     event_id: Id
     message_id: Id
-    session: Id | None = None
-    submitted: Time
     points: Count = 0
     settled: Flag = False
     tags: ManyTags = Field(default_factory=list)
@@ -91,7 +89,7 @@ def export(call: Call, request: ExportRequest) -> Exported:
         if stage == "mark" and (
             marks := note_marks.page(db, memory.id, after=(first, second), limit=request.limit)
         ):
-            records = [_mark_record(db, memory.id, mark) for mark in marks]
+            records = [_mark_record(mark) for mark in marks]
             return {"records": records, "next": json.dumps(["mark", marks[-1].event, marks[-1].message])}
         page = note_rows.page(db, memory.id, after=first if stage == "note" else "", limit=request.limit)
         following = json.dumps(["note", page[-1].key, ""]) if len(page) == request.limit else None
@@ -107,14 +105,11 @@ def _place(cursor: str | None) -> tuple[str, str, str]:
     return stage, first, second
 
 
-def _mark_record(db: Connection, memory: int, mark: note_marks.Mark) -> dict[str, Any]:
-    session, submitted = note_marks.origin_of(db, memory, mark.event) or (None, stamp())
+def _mark_record(mark: note_marks.Mark) -> dict[str, Any]:
     return {
         "type": "mark",
         "event_id": mark.event,
         "message_id": mark.message,
-        "session": session,
-        "submitted": format_time(submitted),
         "points": mark.points,
         "settled": mark.settled,
         "tags": mark.tags,
@@ -149,6 +144,7 @@ class RestoreRequest(UserRequest):
     records: list[Annotated[NoteRecord | MarkRecord, Field(discriminator="type")]] = Field(
         max_length=MAX_RECORDS
     )
+    submitted: Time | None = Field(None, description="A `forget` after this time drops what it covers.")
 
 
 class Restored(TypedDict):
@@ -158,35 +154,36 @@ class Restored(TypedDict):
 
 def restore(call: Call, request: RestoreRequest) -> Restored:
     """Put records back, in the order of the export. `skipped` ones were here already, or are forgotten."""
+    submitted = fields.submitted_at(request.submitted)
     marks = [record for record in request.records if isinstance(record, MarkRecord)]
     drafts = [_draft(call, record) for record in request.records if isinstance(record, NoteRecord)]
-    vectors = fields.vectors_of(call, [note.content for note, _ in drafts])
+    vectors = fields.vectors_of(call, [note for note, _ in drafts])
     with call.stores.journal.write() as db:
-        restored = sum(_restore_mark(call, db, request.user, record) for record in marks)
+        restored = sum(_restore_mark(call, db, request.user, record, submitted) for record in marks)
         for (note, statements), vector in zip(drafts, vectors, strict=True):
-            restored += note_restore.restore_note(db, request.user, note, statements, vector)
+            restored += note_restore.restore_note(
+                db, request.user, note, statements, vector, submitted=submitted
+            )
     return {"restored": restored, "skipped": len(request.records) - restored}
 
 
-def _restore_mark(call: Call, db: Connection, user: str, record: MarkRecord) -> bool:
+def _restore_mark(call: Call, db: Connection, user: str, record: MarkRecord, submitted: int) -> bool:
     own, inherited = (
         [mask(tag) if call.mask else tag for tag in tags] for tags in (record.tags, record.context_tags)
     )
     mark = note_marks.Mark(record.event_id, record.message_id, record.points, record.settled, own, inherited)
-    return note_restore.restore_mark(db, user, mark, submitted=record.submitted, session=record.session)
+    return note_restore.restore_mark(db, user, mark, submitted=submitted)
 
 
 def _draft(call: Call, record: NoteRecord) -> tuple[StoredNote, list[Statement]]:
     same = record.model_dump(
         exclude={"type", "id", "current", "submitted", "edited", "corrected", "statements"}
     )
-    note = StoredNote(0, record.id, **same, submitted=fields.submitted_at(record.submitted))
+    note = StoredNote(0, record.id, **same, submitted=record.submitted or record.at)
     note.edited, note.corrected = record.edited or 0, record.corrected or 0
     note.details = fields.checked_details(note.kind, note.details)
     statements = [
-        Statement(
-            one.event_id or "", one.id, one.session, one.at, fields.submitted_at(one.submitted), one.position
-        )
+        Statement(one.event_id or "", one.id, one.session, one.at, one.submitted, one.position)
         for one in record.statements
     ]
     if not statements and note.origin != "scheduler":

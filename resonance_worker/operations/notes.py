@@ -48,8 +48,8 @@ def update(call: Call, request: UpdateRequest) -> Note:
             raise NotFoundError("What this change mentions was forgotten after it was submitted.")
         if after == before:
             return before.public()
-        vectors = note_fields.vectors_of(call, [after.content]) if after.content != before.content else [b""]
-        return note_writes.correct(db, before, after, vectors[0], call.now).public()
+        (vector,) = note_fields.vectors_of(call, [after])
+        return note_writes.correct(db, before, after, vector, call.now).public()
 
 
 def _changed(call: Call, before: StoredNote, request: UpdateRequest) -> StoredNote:

@@ -113,14 +113,6 @@ def page(db: Connection, memory: int, *, after: tuple[str, str], limit: int) -> 
     ]
 
 
-def origin_of(db: Connection, memory: int, event: str) -> tuple[str | None, int] | None:
-    """An event's session, and when it was submitted."""
-    row = db.execute(
-        "SELECT session, submitted FROM events WHERE memory = ? AND key = ?", (memory, event)
-    ).fetchone()
-    return (row[0], row[1]) if row else None
-
-
 def delete_messages(db: Connection, memory: int, messages: Iterable[MessageName]) -> None:
     rows = [(memory, name.event, name.message) for name in messages]
     for table in ("marks", "message_tags"):

@@ -58,9 +58,9 @@ def minor_summaries(db: Connection, memory: int, *, before: int, importance: flo
     return _select(db, condition, memory, before, importance)
 
 
-def contents(db: Connection, *, after: int, limit: int) -> list[tuple[int, str]]:
-    query = "SELECT id, content FROM notes WHERE id > ? ORDER BY id LIMIT ?"
-    return [(id, content) for id, content in db.execute(query, (after, limit))]
+def after_row(db: Connection, row: int, *, limit: int) -> list[StoredNote]:
+    """The next notes of any memory."""
+    return _select(db, "id > ? ORDER BY id LIMIT ?", row, limit)
 
 
 def count(db: Connection, memory: int) -> int:

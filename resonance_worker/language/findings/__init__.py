@@ -3,7 +3,8 @@
 A wrong note is repeated to the agent in every later conversation, so every rule leaves out what is in doubt.
 """
 
-from resonance_worker.language.findings.finder import find, worth_parsing
+from resonance_worker.language.findings.finder import find
+from resonance_worker.language.findings.gate import worth_parsing
 from resonance_worker.language.findings.meanings import category_of, complete
 from resonance_worker.language.findings.names import names
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from resonance_worker.language.findings.gate import worth_parsing
 from resonance_worker.language.findings.preferences import preferences
 from resonance_worker.language.findings.profile import profile
 from resonance_worker.language.findings.reminders import reminders
@@ -20,19 +21,8 @@ MOST_SENTENCES = 100
 MOST_FINDINGS = 50
 LONGEST_SENTENCE = 600
 
-_CUE = (
-    r"(?i)\b(?:(?:like|love|hate|adore|dislike)d?|enjoy(?:ed)?|detest|despise|loathe|prefer(?:red)?|stand|bear|fan|into"
-    r"|fond|keen|obsessed|(?:crazy|mad|passionate) about|sick of|care for|enough of|favou?rite"
-    r"|name|call me|go by|liv(?:e|ing)|based|moved|relocated|work(?:ing)?|job|allerg(?:y|ies|ic)|intolerant"
-    r"|speak|birthday|turned|i['’]?m|i am|come from|remind(?:er)?|forget)\b"
-)
-_SPEAKER = r"(?i)\b(?:i|im|ive|me|my|we|reminder)\b"
-_SENTENCE = r"(?:[^.!?\n]|(?<=\b[A-Z])\.|(?<=\b(?:Dr|Mr|Ms|St))\.|(?<=[ap]\.m)\.(?! [A-Z])|(?<=\bMrs)\.|\.(?=\w))+[.!?]*"
-
-
-def worth_parsing(text: str) -> bool:
-    """False for text that cannot hold a finding."""
-    return bool(re.search(_SPEAKER, text) and re.search(_CUE, text))
+_ABBREVIATION = r"(?<=\b[A-HJ-Z])\.|(?<=\b(?:Dr|Mr|Ms|St))\.|(?<=\bMrs)\.|(?<=[ap]\.m)\.(?! [A-Z])|\.(?=\w)"
+_SENTENCE = rf"(?:[^.!?\n]|{_ABBREVIATION}|\.\.\.(?= [a-z]))+[.!?]*"
 
 
 def find(doc: "Doc", *, message: int, at: int) -> list[Finding]:

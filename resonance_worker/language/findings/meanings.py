@@ -8,25 +8,28 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from resonance_worker.memory.note_claims import gist
 from resonance_worker.memory.records import Finding
 
 Vectors = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Vectors]
 
-NEAR_ENOUGH = 0.4
+NEIGHBOURS = 5
+NEAR_ENOUGH = 0.28
 
-# A thing takes the category of the example that it names or, failing that, of the nearest in meaning.
+# A thing takes the category of the example that it names or, failing that, whose nearest examples are closest.
 _EXAMPLES = {
     "food": "food,cuisine,dish,meal,snack,dessert,drink,fruit,vegetable,meat,seafood,fish,spice,herb,sauce,soup,"
     "cheese,bread,pasta,noodle,rice,curry,dumpling,pizza,sushi,taco,burger,salad,sandwich,cake,candy,chocolate,"
     "ice cream,coffee,tea,wine,beer,juice,milk,olive,mushroom,onion,apple,orange,berry,bean,nut,egg,chicken,steak,"
-    "eating,breakfast,korean food,indian food,mexican food,pastry,cocktail,ginger,mint,salmon,tuna,shrimp,lamb",
+    "eating,breakfast,korean food,indian food,mexican food,pastry,cocktail,ginger,mint,salmon,tuna,shrimp,lamb,"
+    "tofu,ramen,hummus,garlic,tomato,potato,broccoli,banana,mango,pancake,bacon,cookie,pie,soda,yogurt,bibimbap",
     "games": "game,gaming,video game,board game,card game,puzzle,chess,poker,crossword,sudoku,minecraft,zelda,"
     "mario,pokemon,nintendo,playstation,rpg,scrabble,monopoly,catan,tetris,fortnite,dungeons and dragons",
     "activities": "sport,hobby,exercise,hiking,running,walking,swimming,cycling,climbing,skiing,surfing,camping,"
     "fishing,sailing,dancing,yoga,gym,football,soccer,tennis,basketball,golf,cooking,baking,gardening,painting,"
     "drawing,photography,knitting,pottery,woodworking,reading,writing,traveling,travelling,shopping,party,karaoke",
-    "music": "music,song,band,singer,album,concert,jazz,rock,pop,hip hop,rap,opera,blues,techno,heavy metal,"
+    "music": "music,song,band,singer,album,concert,jazz,rock,pop,hip hop,rap,opera,blues,techno,heavy metal,country music,"
     "piano,guitar,violin,mozart,the beatles,vinyl",
     "entertainment": "film,movie,tv,television,sitcom,anime,documentary,book,novel,author,fiction,fantasy,poetry,"
     "comic,podcast,theatre,theater,comedy,thriller,horror,star wars,harry potter",
@@ -36,7 +39,9 @@ _EXAMPLES = {
     "other": "color,colour,blue,green,red,weather,rain,winter,summer,morning,monday,people,work,meeting,traffic,"
     "noise,clothes,car,answer,dark mode,science,history,math,politics,family,smell,furniture",
     "software": "software,app,programming language,database,operating system,python,java,rust,linux,gmail,"
-    "android,cloud hosting,javascript framework,code editor,postgres,windows,mac,iphone,react,slack,notion",
+    "android,cloud hosting,javascript framework,code editor,postgres,windows,mac,iphone,react,slack,notion,"
+    "kubernetes,docker,aws,azure,vue,svelte,angular,django,typescript,github,gitlab,vim,neovim,emacs,figma,"
+    "jira,obsidian,ubuntu,firefox,chrome,excel,mongodb,mysql,outlook,wordpress,shopify,spotify,discord",
 }
 
 
@@ -45,7 +50,7 @@ def complete(findings: Sequence[Finding], embed: Embed) -> list[Finding]:
     sorted_out = [found for finding in findings if (found := _sorted_out(finding, embed))]
     if not sorted_out:
         return []
-    vectors = embed([finding.content for finding in sorted_out]).astype("<f2")
+    vectors = embed([gist(one.kind, one.category, one.content) for one in sorted_out]).astype("<f2")
     return [replace(finding, vector=row.tobytes()) for finding, row in zip(sorted_out, vectors, strict=True)]
 
 
@@ -68,8 +73,10 @@ def _sort_of(thing: str, embed: Embed) -> str:
     if named := _named_in(thing.casefold()):
         return named
     similarities = _example_vectors(embed) @ embed([thing])[0]
-    best = int(similarities.argmax())
-    return list(_sorts().values())[best] if similarities[best] >= NEAR_ENOUGH else "other"
+    sorts = np.array(list(_sorts().values()))
+    closeness = {sort: float(np.sort(similarities[sorts == sort])[-NEIGHBOURS:].mean()) for sort in _EXAMPLES}
+    best = max(closeness, key=closeness.__getitem__)
+    return best if closeness[best] >= NEAR_ENOUGH else "other"
 
 
 def _named_in(thing: str) -> str | None:

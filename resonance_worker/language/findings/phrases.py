@@ -6,7 +6,6 @@ from typing import NamedTuple
 from resonance_worker.language.findings.sentence import Sentence
 from resonance_worker.language.findings.voice import HIDDEN
 
-LONGEST = 10
 MOST = 12
 
 _TIME = r"(?:morning|afternoon|evening|night|day|week|weekend|month|year|time|moment|summer|winter|spring|autumn|fall)s?"
@@ -26,6 +25,9 @@ _PAIRED = (
     r"|(?:bread|peanut butter) and (?:butter|jelly|jam)|gin and tonic|drum (?:and|&) bass|rhythm and blues"
     r"|dungeons (?:and|&) dragons|arts and crafts|track and field|hide and seek|black and white|sweet and sour) "
 )
+_DANGLING = (
+    r"the|an?|of|-|just|even|much|(?:actual|honest|real|personal|general|usual|absolute|serious|definite)ly"
+)
 _INNER_MARKS = ("-", "/", "'s", "'", "+", "#", "&")
 
 
@@ -40,11 +42,13 @@ class Phrase(NamedTuple):
         return self.places[-1] + 1
 
 
-def listed(sentence: Sentence, start: int) -> list[Phrase]:
+def listed(sentence: Sentence, start: int, *, stop: int | None = None) -> list[Phrase]:
+    """The list that begins at the token `start`, and ends by `stop`."""
+    stop = len(sentence.forms) if stop is None else stop
     phrases: list[Phrase] = []
     joiner = ""
-    while len(phrases) < MOST and (places := _phrase(sentence, start)):
-        if phrases and not _continues_list(sentence, phrases[-1], places, joiner):
+    while len(phrases) < MOST and (places := _phrase(sentence, start, stop)):
+        if phrases and not _continues_list(sentence, phrases[-1], places):
             break
         if phrases and _is_one_thing(sentence, phrases[-1], places, joiner):
             phrases[-1] = phrases[-1]._replace(places=list(range(phrases[-1].places[0], places[-1] + 1)))
@@ -58,16 +62,16 @@ def listed(sentence: Sentence, start: int) -> list[Phrase]:
     return phrases[:1] if len(phrases) == 2 and phrases[1].joiner == ", " else phrases
 
 
-def _phrase(sentence: Sentence, start: int) -> list[int]:
+def _phrase(sentence: Sentence, start: int, stop: int) -> list[int]:
     end = start
-    while end < len(sentence.forms):
+    while end < stop:
         if pair := re.match(_PAIRED, sentence.words_from(end)):
             end += pair[0].count(" ")
         elif _is_boundary(sentence, end, first=end == start):
             break
         else:
             end += 1
-    while end > start + 1 and _dangles(sentence, end - 1):
+    while end > start + 1 and re.fullmatch(_DANGLING, sentence.forms[end - 1]):
         end -= 1
     return list(range(start, end))
 
@@ -84,16 +88,7 @@ def _is_boundary(sentence: Sentence, place: int, *, first: bool) -> bool:
     return bool(re.match(f"{_END}|{_EXAMPLES}|{_JOINER}", sentence.words_from(place)))
 
 
-def _dangles(sentence: Sentence, place: int) -> bool:
-    form = sentence.forms[place]
-    return form in ("the", "a", "an", "of", "-", "just", "even", "much") or (
-        form.endswith("ly")
-        and sentence.tokens[place].pos_ == "ADV"
-        and sentence.tokens[place].head.i < sentence.tokens[place].i - 1
-    )
-
-
-def _continues_list(sentence: Sentence, previous: Phrase, places: list[int], joiner: str) -> bool:
+def _continues_list(sentence: Sentence, previous: Phrase, places: list[int]) -> bool:
     """False where "and" or a comma starts another clause."""
     tokens = [sentence.tokens[place] for place in places]
     first, opener = tokens[0], sentence.forms[previous.places[0]]
@@ -116,6 +111,8 @@ def _is_one_thing(sentence: Sentence, previous: Phrase, places: list[int], joine
         return False
     before = [sentence.tokens[place] for place in previous.places]
     first = sentence.tokens[places[0]]
+    if joiner == ", " and before[-1].pos_ == "ADJ" and any(token.pos_ == "DET" for token in before[-3:]):
+        return True
     if (
         before[-1].pos_ == "ADJ"
         and before[-1].dep_ in ("amod", "conj")

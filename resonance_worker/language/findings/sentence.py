@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Span, Token
 
 ADVERB = (
-    r"(?:(?!hardly|rarely|barely|scarcely|probably|possibly|supposedly|formerly|previously|nearly|only)\w+ly"
+    r"(?:(?!hardly|rarely|barely|scarcely|probably|possibly|supposedly|formerly|previously|nearly)\w+ly"
     r"|just|also|still|always|now|quite|so|very|much|too|even|rather|pretty|super|all|both|such|already"
     r"|(?:kind|sort) of|kinda|sorta|for one|often|sure|,)"
 )
@@ -22,7 +22,7 @@ _SPELLED_OUT |= {"'re": "are", "favourite": "favorite", "favourites": "favorites
 # After one of these, the rest of the sentence is supposed, wished for or somebody else's claim.
 _UNREAL = (
     r"\b(?:if|unless|whether|suppose|supposing|imagine|pretend|assum(?:e|ing)|wish|hypothetically|in case"
-    r"|(?<!i )(?<!to )(?<!must )(?<!that )(?:says?|said)|thinks|thought|believes|claims?|claimed|told|tell (?!you|me)"
+    r"|(?<!i )(?<!to )(?<!must )(?<!that )(?:says?|said)|thinks|thought|believes|claims?|claimed|told"
     r"|writes?|wrote|dream(?:t|ed)|lied?|joking|(?:not|never) (?:say|said|true|sure|mean))\b"
 )
 _CLAUSE_START = (
@@ -40,6 +40,10 @@ _ENDORSING = (
     r"|considering|the (?:thing|truth) is)(?: that)?"
 )
 _OPENING = rf"{_CLAUSE_START}(?:{_FILLER} ){{0,5}}(?:{_ENDORSING} (?:{_FILLER} ){{0,2}})?$"
+_EARLIER_CLAUSE = (
+    rf"\bi (?:{ADVERB} )?(?:am|live|work|have|come|love|like|hate|enjoy|speak|moved(?: to)?|used to) "
+    r"(?:(?!(?:to|who|that|which|\w+ing|can|will|would|should|might) )\S+ ){1,8}$"
+)
 _TAKEN_BACK = r"\b(?:just kidding|jk|said no one|yeah right)\b|(?:\.\.\.|…) not\W*$"
 
 
@@ -56,9 +60,6 @@ class Sentence:
         """The index of the token that starts at or after an offset in `words`."""
         return bisect_left(self._starts, offset)
 
-    def offset(self, token: "Token") -> int:
-        return self._starts[self.tokens.index(token)]
-
     def words_from(self, place: int) -> str:
         return self.words[self._starts[place] :]
 
@@ -68,6 +69,11 @@ class Sentence:
 
     def asserts(self, match: re.Match[str]) -> bool:
         return self.opens_clause(match.start()) and not self.asks(match.end())
+
+    def carries_on(self, match: re.Match[str]) -> bool:
+        """Whether a verb after "and" or "but" has the "I" of a plain statement just before it as its subject."""
+        earlier = re.search(_EARLIER_CLAUSE, self.words[: match.start()])
+        return earlier is not None and self.opens_clause(earlier.start()) and not self.asks(match.end())
 
     def opens_clause(self, offset: int) -> bool:
         before = self.words[:offset]
