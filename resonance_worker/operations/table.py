@@ -15,6 +15,6 @@ from resonance_worker.operations.base import Operation
 
 OPERATIONS: dict[str, Operation] = {
     operation.name: operation
-    for module in (counts, ageing, erasure, browsing, notes, parameters, recall, repair)
+    for module in (counts, ageing, erasure, browsing, export, notes, parameters, recall, repair)
     for operation in module.OPERATIONS
 }
