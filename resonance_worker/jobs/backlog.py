@@ -36,7 +36,7 @@ class Backlog(NamedTuple):
 
     @property
     def age(self) -> float | None:
-        return self.oldest and max(0.0, (datetime.now(UTC) - self.oldest).total_seconds())
+        return max(0.0, (datetime.now(UTC) - self.oldest).total_seconds()) if self.oldest else None
 
 
 def measure(redis: Redis, lists: Iterable[str]) -> Backlog:

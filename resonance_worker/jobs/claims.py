@@ -39,7 +39,7 @@ for at, id in ipairs(ids) do jobs[at] = {id, redis.call('HGETALL', job_prefix ..
 return jobs
 """
 
-_IF_STILL_HELD = "if redis.call('DEL', KEYS[1]) == 0 then return 0 end"
+_IF_STILL_HELD = "if redis.call('EXISTS', KEYS[1]) == 0 then return 0 end"
 
 Claimed = dict[str, dict[bytes, bytes]]
 """The fields of each claimed job, by id."""
@@ -79,5 +79,7 @@ class Claims:
 
     def settle(self, claimed: Claimed, settlement: Settlement) -> bool:
         """False, with nothing done, if the jobs are no longer ours. So it is safe to repeat."""
-        removals = [("DEL", keys.job(job_id)) for job_id in claimed if job_id not in settlement.kept]
-        return commit(self._redis, [*removals, *settlement.commands], guard=_IF_STILL_HELD, keys=[self._held])
+        # The removals come last, because Redis does not undo a script that fails half-way.
+        finished = [keys.job(job_id) for job_id in claimed if job_id not in settlement.kept]
+        commands = [*settlement.commands, ("DEL", self._held, *finished)]
+        return commit(self._redis, commands, guard=_IF_STILL_HELD, keys=[self._held])

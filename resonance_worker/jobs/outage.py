@@ -2,6 +2,8 @@
 
 import logging
 
+from producer.redis_connection import explain
+
 logger = logging.getLogger(__name__)
 
 
@@ -12,8 +14,7 @@ class Outage:
 
     def met(self, error: Exception) -> None:
         if not self.ongoing:
-            # Only the kind: an error from a pipeline quotes its command, and with it the events.
-            logger.warning("The %s cannot use Redis (%s), and keeps trying.", self._who, type(error).__name__)
+            logger.warning("The %s will keep trying: %s", self._who, explain(error))
         self.ongoing = True
 
     def ended(self) -> None:

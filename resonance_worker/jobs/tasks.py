@@ -11,7 +11,7 @@ from producer.errors import InvalidInputError, UnavailableError
 from producer.events import Event, accept
 from producer.wire import EXTRACT_QUEUE
 from resonance_worker.jobs import dead_letters, keys, lexicons, messages
-from resonance_worker.jobs.isolation import blameless
+from resonance_worker.jobs.isolation import BlockedError, blameless
 from resonance_worker.jobs.messages import Item
 from resonance_worker.jobs.settlement import Settlement
 from resonance_worker.jobs.shards import shard_count, shard_of
@@ -22,6 +22,9 @@ from resonance_worker.settings import Settings
 
 if TYPE_CHECKING:
     from resonance_worker.engine.agents import Agents
+    from resonance_worker.stores.agent import AgentStores
+
+TURN_SECONDS = 0.5
 
 
 def extract(
@@ -85,6 +88,7 @@ def apply(
     with ExitStack() as stack:
         with blameless("Its folder cannot be opened"):
             stores = stack.enter_context(agents.open(agent, create=True))
+        _wait_for_turn(stores)
         lexicon = stores.parameters.lexicon
         current = [one for one in extractions if _is_current(one, lexicon, embedder)]
         outcomes = apply_to_stores(stores, current) if current else []
@@ -94,6 +98,13 @@ def apply(
     if stale := [dict(one.event) for one in extractions if not _is_current(one, lexicon, embedder)]:
         lexicons.publish(settlement.redis, agent, lexicon)
         settlement.enqueue(EXTRACT_QUEUE, stale, since=since, front=True)
+
+
+def _wait_for_turn(stores: "AgentStores") -> None:
+    """One thread writes for every agent of the shard, so it must not queue behind one agent's long purge."""
+    if not stores.journal.writing.acquire(timeout=TURN_SECONDS):
+        raise BlockedError("Its journal is busy with a long erasure, purge or rebuild.")
+    stores.journal.writing.release()
 
 
 def _is_current(extraction: Extraction, lexicon: Lexicon, embedder: str) -> bool:

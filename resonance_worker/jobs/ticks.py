@@ -5,7 +5,8 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from producer.errors import UnavailableError
+from redis import RedisError
+
 from producer.times import now
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.tick import TickReport
@@ -51,8 +52,10 @@ def tick(
             reports.append(report)
     try:
         purge_on_tick(settlement.redis, settings, agents, purged=any(report.purged for report in reports))
-    except UnavailableError as error:
-        logger.error("%s", error)
+    except RedisError:
+        raise
+    except Exception as error:
+        logger.error("Redis was not purged on this tick: %s", describe(error))
     settlement.count("ticks")
     settlement.count("edges_pruned", sum(report.edges for report in reports))
     settlement.count("concepts_pruned", sum(report.concepts for report in reports))

@@ -14,6 +14,7 @@ Word = str | bytes | int | float
 Command = tuple[Word, ...]
 
 _RUN = """
+redis.call('DEL', 'resonance:nothing')
 local at = tonumber(ARGV[1]) + 2
 while at <= #ARGV do
     local length = tonumber(ARGV[at])
@@ -23,20 +24,18 @@ end
 return 1
 """
 
-_ALWAYS = "redis.call('DEL', 'resonance:nothing')"
-
 
 def commit(
     redis: Redis,
     commands: Iterable[Command],
     *,
-    guard: str = _ALWAYS,
+    guard: str = "",
     keys: Sequence[str] = (),
     arguments: Sequence[Word] = (),
 ) -> bool:
     """Run the commands atomically, unless `guard` returns 0.
 
-    `guard` is Lua that must make a removal. It reads `keys` as KEYS, and `arguments` from ARGV[2] on.
+    `guard` is Lua that runs first, and reads `keys` as KEYS, and `arguments` from ARGV[2] on.
     """
     words = [word for command in commands for word in (len(command), *command)]
     return bool(evaluate(redis, guard + _RUN, keys, [len(arguments), *arguments, *words]))

@@ -7,12 +7,12 @@ which costs twenty round trips, runs whatever function a job names, and takes mi
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any, Protocol
 
-from redis import Redis, RedisError
+from redis import Redis, RedisError, exceptions
 from rq import SimpleWorker
 from rq.serializers import JSONSerializer
 from rq.worker import WorkerStatus
@@ -23,6 +23,7 @@ from resonance_worker.jobs import messages
 from resonance_worker.jobs.claims import BatchSize, Claimed, Claims
 from resonance_worker.jobs.members import Member, Members
 from resonance_worker.jobs.messages import Message
+from resonance_worker.jobs.outage import Outage
 from resonance_worker.jobs.parking import NEWER_FORMAT, Obstacle, Parking
 from resonance_worker.jobs.settlement import Settlement
 from resonance_worker.jobs.transaction import Command, set_fields
@@ -66,6 +67,7 @@ class Worker(SimpleWorker):
         self._parking = Parking(redis, member.queue)
         self._stopping = stopping
         self._paused = paused
+        self._refusals = Outage(member.role)
         self._parked: set[str] = set()
         self._probed_at: float | None = None
 
@@ -89,8 +91,7 @@ class Worker(SimpleWorker):
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, max_idle_time: int | None = None) -> Any:
         """The next batch, or None when it is time to stop. Without a `timeout`, RQ is in burst mode."""
         while not self._stopping.is_set():
-            # The heartbeat reports outages.
-            with suppress(RedisError):
+            with self._riding_out_failures():
                 self._probe_parked()
                 claimed = None if self._paused() else self._claims.take()
                 if claimed:
@@ -104,20 +105,27 @@ class Worker(SimpleWorker):
 
     def execute_job(self, job: Any, queue: Any) -> None:
         claimed: Claimed = job
-        self.busy_since = time.monotonic()
-        try:
-            settlement = self._run(claimed)
-        except RedisError:  # The jobs are still held, so the next claim returns them.
-            self._stopping.wait(PAUSE_SECONDS)
+        with self._riding_out_failures():
+            self._settle(claimed, self._run(claimed))
             return
-        finally:
-            self.busy_since = None
-        self._settle(claimed, settlement)
+        self._stopping.wait(PAUSE_SECONDS)  # The jobs are still held, so the next claim returns them.
+
+    @contextmanager
+    def _riding_out_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except (exceptions.ConnectionError, exceptions.TimeoutError):
+            pass  # The heartbeat meets the same outage, and reports it.
+        except RedisError as error:
+            self._refusals.met(error)
 
     def _run(self, claimed: Claimed) -> Settlement:
-        settlement = Settlement(self.connection)
-        read = (self._read(job_id, fields, settlement) for job_id, fields in claimed.items() if fields)
-        self._handler.handle([message for message in read if message], settlement)
+        settlement, self.busy_since = Settlement(self.connection), time.monotonic()
+        try:
+            read = (self._read(job_id, fields, settlement) for job_id, fields in claimed.items() if fields)
+            self._handler.handle([message for message in read if message], settlement)
+        finally:
+            self.busy_since = None
         return settlement
 
     def _read(self, job_id: str, fields: dict[bytes, bytes], settlement: Settlement) -> Message | None:
@@ -133,17 +141,17 @@ class Worker(SimpleWorker):
         return None
 
     def _settle(self, claimed: Claimed, settlement: Settlement) -> None:
+        """Keeps trying, so that an outage does not cost the work that has been done."""
         while True:
-            try:
-                if self._claims.settle(claimed, settlement):
-                    self.successful_job_count += len(claimed)
+            with self._riding_out_failures():
+                self.successful_job_count += len(claimed) * self._claims.settle(claimed, settlement)
+                self._refusals.ended()
                 for agent in settlement.served & self._parked:
                     self._parking.release_all(agent)
                     self._parked.discard(agent)
                 return
-            except RedisError:
-                if self._stopping.wait(PAUSE_SECONDS):
-                    return
+            if self._stopping.wait(PAUSE_SECONDS):
+                return
 
     def _probe_parked(self) -> None:
         if self._probed_at is not None and time.monotonic() - self._probed_at < PROBE_SECONDS:

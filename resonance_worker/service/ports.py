@@ -11,7 +11,7 @@ def listen(host: str, port: int, *, variable: str) -> socket.socket:
     """A listening socket. `variable` is the setting that chooses the port."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise UnavailableError(
@@ -21,6 +21,9 @@ def listen(host: str, port: int, *, variable: str) -> socket.socket:
         raise UnavailableError(
             f"Cannot listen on {host}:{port}: {reason}. Check RESONANCE_HOST and {variable}."
         ) from None
+    # asyncio sets this only on sockets that it made. Without it, an answer in two writes waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def free_ports(count: int) -> list[int]:

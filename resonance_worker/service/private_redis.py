@@ -70,6 +70,11 @@ class PrivateRedis:
                 (self.folder / "address").write_text(self.url)
             yield
 
+    def remove_leftovers(self) -> None:
+        """A rewrite that is killed leaves a copy of the queues, which no later purge would reach."""
+        for leftover in self.folder.glob("temp-*"):
+            leftover.unlink(missing_ok=True)
+
     def answers(self, process: Process) -> bool:
         """Whether that process, and no other Redis on the same port, has loaded its files and is serving."""
         with suppress(RedisError), connect(self.url, timeout=1) as redis:
@@ -86,6 +91,7 @@ class PrivateRedis:
     @contextmanager
     def running(self) -> Iterator[Process]:
         with self.reserved(), ProcessGroup() as group:
+            self.remove_leftovers()
             process = group.start(self.command)
             try:
                 self.wait_for(process)

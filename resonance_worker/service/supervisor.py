@@ -116,13 +116,16 @@ class Supervisor:
         stop((child.process for child in self._redis if child.process), grace=STOP_SECONDS)
 
     def _start(self, child: Child) -> Process:
+        if self._private and child in self._redis:
+            self._private.remove_leftovers()
         child.process, child.started_at = self._group.start(child.command, env=child.env), time.monotonic()
         logger.debug("Started %s as process %d.", child.name, child.process.pid)
         return child.process
 
     def _tend(self, child: Child) -> None:
         if child.process and (status := child.process.poll()) is not None:
-            if status == os.EX_CONFIG and not self._ready:
+            hopeless = status == os.EX_CONFIG or (status > 0 and child.quick_deaths >= 2)
+            if hopeless and not self._ready:
                 raise ResonanceError(f"Stopped, because {child.name} cannot start. Its reason is above.")
             logger.warning("%s %s, and is being restarted.", child.name.capitalize(), _ending(status))
             self._bury(child.process.pid)

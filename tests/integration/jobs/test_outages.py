@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from producer.errors import UnavailableError
+from producer.errors import FolderLockedError, UnavailableError
 from producer.redis_connection import connect
 from producer.wire import enqueue_events
 from resonance_worker.jobs import counters, keys
@@ -80,3 +80,25 @@ def test_a_job_in_progress_outlives_a_killed_redis(redis_server, tmp_path):
 def test_a_worker_leaves_its_clients_timeout_alone(redis):
     worker_for(redis, Recorder())
     assert redis.connection_pool.connection_kwargs["socket_timeout"] == 30
+
+
+def test_a_command_that_redis_refuses_is_logged_and_loses_no_job(redis, caplog):
+    def pass_on(agent, items, since, settlement):
+        settlement.enqueue(keys.apply_queue(0), items, since=since)
+
+    redis.set(keys.waiting(keys.apply_queue(0)), "not a list")
+    enqueue_events(redis, numbered("e1"))
+    with working(redis, pass_on):
+        wait_until(lambda: "Redis refused a command" in caplog.text)
+        redis.delete(keys.waiting(keys.apply_queue(0)))
+        wait_until(lambda: redis.llen(keys.waiting(keys.apply_queue(0))) == 1)
+    assert "Text of" not in caplog.text
+
+
+def test_the_private_redis_clears_what_a_killed_rewrite_left_and_runs_once_a_folder(redis_server, tmp_path):
+    first, second = (replace(redis_server, folder=tmp_path, port=port) for port in free_ports(2))
+    (tmp_path / "temp-rewriteaof-4121.aof").write_text("Zorvane has asthma")
+    with first.running():
+        assert list(tmp_path.glob("temp-*")) == []
+        with pytest.raises(FolderLockedError), second.running():
+            pass

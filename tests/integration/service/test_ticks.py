@@ -3,6 +3,7 @@ import threading
 from resonance_worker.engine import tick as engine_tick
 from resonance_worker.jobs import keys
 from tests.support.queues import join, numbered, said
+from tests.support.service import wait_until
 
 
 def generation(rig, agent="default"):
@@ -80,3 +81,17 @@ def test_an_event_lands_and_recall_answers_in_the_middle_of_a_prune(rig, monkeyp
     ticking.join()
     assert recalled["episodes"][0]["event_id"] == "during"
     assert rig.status["counters"]["ticks"] == 1
+
+
+def test_one_agents_long_transaction_holds_up_no_other_agents_events(rig, monkeypatch):
+    monkeypatch.setattr("resonance_worker.jobs.tasks.TURN_SECONDS", 0.01)
+    rig.land(*numbered("e1", agent="busy"))
+    rig.send(*numbered("e2", agent="busy"), *numbered("e1", agent="free"))
+    rig.extract()
+    with rig.agents.open("busy") as stores, stores.journal.write():
+        writer = threading.Thread(target=rig.write, daemon=True)
+        writer.start()
+        wait_until(lambda: rig.events("free") == 1)
+    writer.join()
+    rig.land()
+    assert (rig.events("busy"), rig.status["counters"]["retried"]) == (2, 0)
