@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import Stemmer
 
-from resonance_worker.language.terms_english import BASE_FORMS, FUNCTION_WORDS
+from resonance_worker.language.terms_english import BASE_FORMS, FUNCTION_WORDS, LIGHT_WORDS
 
 LONGEST_TERM = 64
 LONGEST_TOKEN = 256
@@ -40,6 +40,12 @@ def terms(text: str) -> list[str]:
     for unspaced, token in _pattern(_TOKEN).findall(folded(text)):
         found.extend(_grams(unspaced) if unspaced else _token_terms(token[:LONGEST_TOKEN]))
     return found
+
+
+@cache
+def light_terms() -> frozenset[str]:
+    """Terms that are indexed, but say little about a topic."""
+    return frozenset(terms(LIGHT_WORDS))
 
 
 def folded(text: str) -> str:

@@ -13,6 +13,14 @@ _FUNCTION_WORDS = """
     not no very too also just only even still yet ever again here there now much many more most
 """
 
+# Common in any English, so they say little even where a small memory happens to use them once.
+LIGHT_WORDS = """
+    make use want get go take give like need know think say tell ask mention talk discuss describe remember
+    remind help try find see look come put let keep start happen thing stuff kind type sort way time lot
+    someone something anyone anything one good new really please thanks hi hello hey ok okay yes
+    recently currently usually previous likely
+"""
+
 # Each group is a base form and its irregular forms. Forms that are commonly another word ("left",
 # "rose", "bit", "ground") are left out.
 _IRREGULAR = """

@@ -19,8 +19,8 @@ _STAND_IN_MESSAGES = 30
 _BRIDGES = 8
 _BRIDGED = 50
 _INDIRECT_SHARE = 4
-_LEADS = 4
-_MESSAGES_PER_LEAD = 2
+_LEADS = 16
+_COMMON = 24
 _SOURCES = 5
 
 
@@ -99,17 +99,24 @@ class Associations:
         return sorted(best.values(), key=lambda link: (-link.strength, link.edge.concept))
 
     def messages(self) -> dict[int, float]:
-        """The latest messages about the strongest neighbours of the query's concepts, by that strength."""
-        strengths: dict[str, float] = {}
+        """Messages about the concepts most closely tied to the query's, closest first.
+
+        A tie is the share of a neighbour's mentions that came with the query's concept, so that "dog" leads
+        to the dog's name and not to a word that turns up everywhere.
+        """
+        together: Counter[str] = Counter()
         for id in self.held.values():
-            for edge in self._around(id)[:_LEADS]:
-                if edge.concept not in self.held:
-                    strengths[edge.concept] = strengths.get(edge.concept, 0) + edge.strength
-        ids = self._ids(sorted(strengths, key=lambda name: -strengths[name])[:_LEADS])
-        mentions = episodes_search.latest_mentions(self.db, ids.values(), _MESSAGES_PER_LEAD) if ids else {}
-        cap = self.stores.parameters.max_strength
-        weakest_first = sorted(ids, key=strengths.__getitem__)
-        return {one: min(1.0, strengths[name] / cap) for name in weakest_first for one in mentions[ids[name]]}
+            edges = self._around(id)[:_LEADS]
+            together.update(
+                {edge.concept: edge.activations for edge in edges if edge.concept not in self.held}
+            )
+        ids = self._ids(name for name, _ in together.most_common(_LEADS))
+        mentions = episodes_search.latest_mentions(self.db, ids.values(), _COMMON) if ids else {}
+        ties: dict[int, float] = {}
+        for name, id in ids.items():
+            for message in mentions[id] if len(mentions[id]) < _COMMON else ():
+                ties[message] = max(ties.get(message, 0), min(1.0, together[name] / (len(mentions[id]) + 1)))
+        return dict(sorted(ties.items(), key=lambda tie: (-tie[1], -tie[0])))
 
     def explained(self, links: dict[str, list[Link]]) -> dict[str, list[dict[str, Any]]]:
         every = [link for listed in links.values() for link in listed]

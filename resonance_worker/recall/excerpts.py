@@ -35,13 +35,13 @@ def _best(text: str, message: int, passages: Passages, closeness: Floats, keywor
     pieces = [text[passages.starts[row] : passages.stops[row]] for row in own]
     if not pieces:
         return text[:WHOLE]
-    wanted = [term for term, weight in zip(keywords.terms, keywords.idf, strict=True) if weight]
+    wanted = [term for term, weight in zip(keywords.terms, keywords.shares, strict=True) if weight]
     # Stemming every passage of a huge message is slow, so a search for substrings makes a shortlist first.
     plain = [folded(piece).casefold() for piece in pieces]
     held = np.array([[_root(term) in piece for term in wanted] for piece in plain], bool).reshape(
         len(pieces), -1
     )
-    weights = keywords.idf[keywords.idf > 0] * np.sqrt(rarity(held.sum(axis=0), len(pieces)))
+    weights = keywords.shares[keywords.shares > 0] * np.sqrt(rarity(held.sum(axis=0), len(pieces)))
     weights /= weights.sum() or 1
     shortlist = np.argsort(-(closeness[own] + held @ weights), kind="stable")[:_SHORTLIST]
 

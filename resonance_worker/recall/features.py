@@ -8,105 +8,113 @@ import numpy as np
 
 from resonance_worker.language.dates import DAY
 from resonance_worker.memory.records import Period
-from resonance_worker.recall.lexical import PREFIX, Floats, Keywords, is_word, rarity, saturated
-from resonance_worker.recall.manner import manner
+from resonance_worker.recall.lexical import (
+    PREFIX,
+    Floats,
+    Keywords,
+    is_identifier,
+    is_word,
+    saturated,
+    shares,
+)
+from resonance_worker.recall.manner import Manner, Mask, manner
 from resonance_worker.recall.meaning import Meaning
 from resonance_worker.recall.pool import Pool
 from resonance_worker.recall.query import Query
+from resonance_worker.stores.episodes import TERMS_READ
 
 Features = dict[str, Floats]
 
 _LONG = 32
 _MOST_PHRASES = 8
-_NUMBER_WORDS = (" two ", " three ", " four ", " five ", " six ", " seven ", " eight ", " nine ", " ten ")
+_COMPARED_CHARACTERS = 400
+_LEAST_BEST = 0.15
+_FULL_POOL = 100
 
 
 def features(
     pool: Pool, query: Query, keywords: Keywords, meaning: Meaning | None, associated: Mapping[int, float]
 ) -> Features:
-    passages = pool.passages.vectors
-    similarity = (
-        pool.best_passage(meaning.similarity(passages)) if meaning and len(passages) else _zeros(pool)
-    )
+    vectors = pool.passages.vectors
+    similarity = pool.best_passage(meaning.similarity(vectors)) if meaning and len(vectors) else _zeros(pool)
     lengths = np.array([row.terms.count(" ") - 1 for row in pool.rows], np.float64)
+    worded = manner([row.opening for row in pool.rows])
     uses = term_uses(pool, keywords)
-    found = {
-        **_by_meaning(pool, similarity),
+    return {
+        **_by_meaning(pool, query, similarity, worded),
         **_by_words(pool, keywords, uses, lengths / keywords.mean_length),
-        **_by_stems(pool, keywords, uses),
-        "phrase": _phrases(pool, query),
+        **_by_exact_words(pool, query, keywords, uses > 0),
+        "word_starts_nearby": _word_starts(pool, keywords, uses > 0),
+        "associated": np.array([associated.get(row.id, 0.0) for row in pool.rows]),
         **_by_speaker(pool, query),
         **_by_date(pool, query),
-        **_by_manner(pool, query, lengths),
-        "associated": np.array([associated.get(row.id, 0.0) for row in pool.rows]),
-    }
-    asked = pool.shifted(found["asks"], -1)
-    return found | {
-        "answers_similar": asked * found["similarity_before"],
-        "answers_keywords": asked * pool.shifted(found["keywords"], -1),
+        **_by_manner(pool, query, worded),
+        **_by_novelty(pool),
+        "long": np.log(np.clip(lengths / _LONG, 1, 8)),
     }
 
 
 def term_uses(pool: Pool, keywords: Keywords) -> Floats:
-    """How often each row uses each term. The index speaks for the end of a long message, which was not read."""
+    """How often each row uses each term. The index speaks for the unread end of a long message."""
     uses = np.zeros((len(pool.rows), len(keywords.terms)))
     texts = [row.terms for row in pool.rows]
-    unread = [index for index, text in enumerate(texts) if len(text) > 6000]
-    for column, (term, holders) in enumerate(zip(keywords.terms, keywords.holders, strict=True)):
-        if len(holders) or keywords.idf[column]:
-            spaced = f" {term} "
-            uses[:, column] = [text.count(spaced) for text in texts]
+    unread = [index for index, text in enumerate(texts) if len(text) > TERMS_READ]
+    for column in np.flatnonzero(keywords.counts):
+        spaced = f" {keywords.terms[column]} "
+        uses[:, column] = [text.count(spaced) for text in texts]
         if unread:
-            uses[unread, column] = np.maximum(uses[unread, column], np.isin(pool.ids[unread], holders))
+            indexed = np.isin(pool.ids[unread], keywords.holders[column])
+            uses[unread, column] = np.maximum(uses[unread, column], indexed)
     return uses
 
 
-def _by_meaning(pool: Pool, similarity: Floats) -> Features:
+def _by_meaning(pool: Pool, query: Query, similarity: Floats, worded: Manner) -> Features:
+    before = pool.shifted(similarity, -1)
+    events = np.array([row.event for row in pool.rows])
+    replies = (pool.shifted(events, -1) == events) & ~_from_user(pool)
     return {
-        "similarity": similarity,
-        "similarity_high": np.maximum(0, similarity - 0.4),
-        "similarity_before": pool.shifted(similarity, -1),
+        "similarity": np.maximum(0, similarity) / max(_LEAST_BEST, similarity.max()),
+        "similarity_before": before,
         "similarity_two_before": pool.shifted(similarity, -2),
-        "similarity_after": pool.shifted(similarity, 1),
-        "similarity_two_after": pool.shifted(similarity, 2),
+        "answers_similar": before * pool.shifted(worded.asks, -1),
+        "replies_to_similar": before * replies * ("self" not in query.cues),
         "conversation_similarity": pool.by_conversation(similarity)[pool.conversation],
     }
 
 
 def _by_words(pool: Pool, keywords: Keywords, uses: Floats, lengths: Floats) -> Features:
-    shares = _shares(keywords.idf)
     held = uses > 0
-    own = saturated(uses, lengths[:, None]) @ shares
-    steps = (-2, -1, 1, 2)
-    window_uses = uses + sum(pool.shifted(uses, step) for step in steps)
-    window_lengths = (lengths + sum(pool.shifted(lengths, step) for step in steps)) / 5
-    earlier = pool.shifted(held, -1)
+    before = pool.shifted(held, -1)
     in_conversation = pool.by_conversation(held)
-    spread = rarity(in_conversation.sum(axis=0), len(in_conversation)) * in_conversation.any(axis=0)
-    complete = (held @ shares * keywords.known > 0.999).astype(np.float64)
+    telling = shares(in_conversation.sum(axis=0), len(in_conversation), keywords.emphasis)
     return {
-        "keywords": own,
-        "keywords_best": own / (own.max() or 1),
-        "coverage": held @ shares,
-        "all_keywords": complete / np.sqrt(max(1.0, complete.sum())),
-        "keywords_with_previous": (held | earlier) @ shares,
-        "keywords_introduced": (held & ~earlier & ~pool.shifted(held, -2)) @ shares,
-        "keywords_nearby": saturated(window_uses, window_lengths[:, None]) @ shares,
-        "conversation_keywords": (in_conversation @ _shares(spread))[pool.conversation],
-        "conversation_coverage": (in_conversation @ shares)[pool.conversation],
+        "keywords": saturated(uses, lengths[:, None]) @ keywords.shares,
+        "keywords_with_previous": (held | before) @ keywords.shares,
+        "keywords_introduced": (held & ~before & ~pool.shifted(held, -2)) @ keywords.shares,
+        "conversation_keywords": (in_conversation @ telling)[pool.conversation],
     }
 
 
-def _by_stems(pool: Pool, keywords: Keywords, uses: Floats) -> Features:
+def _by_exact_words(pool: Pool, query: Query, keywords: Keywords, held: Mask) -> Features:
+    complete = held.all(axis=1) & bool(keywords.terms)
+    identifiers = np.array([is_identifier(term) for term in keywords.terms], bool) & (keywords.counts > 0)
+    rarest = identifiers & (keywords.counts <= keywords.counts[identifiers].min(initial=2**62) + 2)
+    return {
+        "all_keywords": complete / np.sqrt(max(1, complete.sum())),
+        "all_bare_keywords": complete * float("bare" in query.cues),
+        "identifier": held[:, rarest].sum(axis=1) / max(1, rarest.sum()),
+        "phrase": _phrases(pool, query),
+    }
+
+
+def _word_starts(pool: Pool, keywords: Keywords, held: Mask) -> Floats:
     """Words that begin alike: "injury" and "injured", and many misspellings."""
-    held = uses > 0
     for column, term in enumerate(keywords.terms):
-        if is_word(term) and keywords.prefix_idf[column] != keywords.idf[column]:
+        if is_word(term) and keywords.prefix_shares[column]:
             start = f" {term[:PREFIX]}"
             held[:, column] |= np.array([start in row.terms for row in pool.rows])
     nearby = held | pool.shifted(held, -2) | pool.shifted(held, -1) | pool.shifted(held, 1)
-    shares = _shares(keywords.prefix_idf)
-    return {"word_starts": held @ shares, "word_starts_nearby": nearby @ shares}
+    return nearby @ keywords.prefix_shares
 
 
 def _phrases(pool: Pool, query: Query) -> Floats:
@@ -118,7 +126,7 @@ def _phrases(pool: Pool, query: Query) -> Floats:
 
 
 def _by_speaker(pool: Pool, query: Query) -> Features:
-    assistant = np.array([row.role != "user" for row in pool.rows], np.float64)
+    assistant = 1.0 - _from_user(pool)
     named = _zeros(pool)
     if query.speakers:
         speaker = query.speakers[0]
@@ -163,31 +171,32 @@ def _overlap(told: list[list[int]], asked: Period) -> float:
     )
 
 
-def _by_manner(pool: Pool, query: Query, lengths: Floats) -> Features:
-    worded = manner([row.opening for row in pool.rows])
+def _by_manner(pool: Pool, query: Query, worded: Manner) -> Features:
     names = np.log1p(np.minimum(worded.names, 4))
-    numbers = (worded.digits > 0) | np.array(
-        [any(w in row.terms for w in _NUMBER_WORDS) for row in pool.rows]
-    )
     opens = pool.opens.astype(np.float64)
-    return {
-        "substance": np.log1p(np.minimum(lengths, _LONG)),
-        "long": np.log(np.clip(lengths / _LONG, 1, 8)),
+    found = {
         "opens_conversation": opens + pool.shifted(opens, -1),
-        "asks": worded.questions,
-        "ends_asking": worded.ends_asking,
-        "first_person": np.log1p(np.minimum(worded.first_person, 4)),
-        "second_person": np.log1p(np.minimum(worded.second_person, 4)),
-        "past_tense": np.log1p(np.minimum(worded.past_tense, 4)),
-        "numbers": numbers * 1.0,
+        "recounts": np.log1p(np.minimum(worded.recounts, 4)),
+        "numbers": worded.numbers,
         "names": names,
-        "amount_asked_for": numbers * float("amount" in query.cues),
+        "amount_asked_for": worded.numbers * ("amount" in query.cues),
         "name_asked_for": names * ("name" in query.cues),
     }
+    # These choose among many messages on one topic. Among a few, they would outvote the topic itself.
+    crowding = min(1.0, len(pool.rows) / _FULL_POOL)
+    return {"ends_asking": worded.ends_asking, **{name: crowding * value for name, value in found.items()}}
 
 
-def _shares(weights: Floats) -> Floats:
-    return weights / (weights.sum() or 1)
+def _by_novelty(pool: Pool) -> Features:
+    """Whether a message brings words of its own, or hands back those of the one before."""
+    words = [set(row.terms[:_COMPARED_CHARACTERS].split()) for row in pool.rows]
+    sizes = np.array([len(one) for one in words])
+    repeated = np.array([0, *(len(a & b) for a, b in pairwise(words))]) * pool.follows
+    return {"new_words": np.log1p(np.minimum(sizes - repeated, _LONG)), "repeats": repeated / (sizes + 3)}
+
+
+def _from_user(pool: Pool) -> Mask:
+    return np.array([row.role == "user" for row in pool.rows])
 
 
 def _zeros(pool: Pool) -> Floats:

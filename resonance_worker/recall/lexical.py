@@ -1,11 +1,13 @@
 """A query's terms weighed against one memory, and the messages that hold them."""
 
+import re
 from dataclasses import dataclass
 from sqlite3 import Connection
 
 import numpy as np
 from numpy.typing import NDArray
 
+from resonance_worker.language.terms import light_terms
 from resonance_worker.stores import keywords
 from resonance_worker.stores.memories import Memory
 
@@ -18,18 +20,25 @@ POSTINGS = 6000
 """How many entries of the index one query may read."""
 _CONJUNCTION = 200
 _K1, _B = 1.2, 0.4
+_LIGHT = 0.35
+_UNKNOWN = 0.4
+_QUANTITY = r"(?:19|20)\d\d|\d+00|\d+\.\d\d?|\d+[a-z]{1,3}"
 
 
 @dataclass(frozen=True, slots=True)
 class Keywords:
-    """Parallel to `terms`, rarest first, are `idf`, `prefix_idf` and `holders`. A term that no message
-    holds has an `idf` of 0, and `known` is the share of the query's weight that such terms leave."""
+    """The arrays and lists run parallel to `terms`, which are rarest first.
+
+    `shares` divides the query's weight among its terms, and `prefix_shares` among their first letters. A
+    term that no message holds keeps some back, so that matching what is left does not look like a full match.
+    """
 
     terms: list[str]
-    idf: Floats
-    prefix_idf: Floats
+    counts: Ids
+    emphasis: Floats
+    shares: Floats
+    prefix_shares: Floats
     holders: list[Ids]
-    known: float
     ranked: Ids
     mean_length: float
 
@@ -39,16 +48,26 @@ def search(db: Connection, memory: Memory, terms: list[str], *, postings: int = 
     unknown = [term for term in dict.fromkeys(terms) if term not in counts]
     chosen = [*sorted(counts, key=counts.__getitem__), *unknown][:MOST_TERMS]
     prefixes = keywords.prefix_counts(db, memory.id, [term[:PREFIX] for term in chosen if is_word(term)])
-    held = np.array([counts.get(term, 0) for term in chosen])
-    similar = np.array([prefixes[term[:PREFIX]] if is_word(term) else counts.get(term, 0) for term in chosen])
-    idf = rarity(held, memory.messages)
+    held = np.array([counts.get(term, 0) for term in chosen], np.int64)
+    alike = np.array([prefixes[term[:PREFIX]] if is_word(term) else counts.get(term, 0) for term in chosen])
+    emphasis = np.array([_LIGHT if term in light_terms() else 1.0 for term in chosen])
+    weights, prefix_weights = (shares(each, memory.messages, emphasis) for each in (held, alike))
     lists = _lists(db, memory, {term: counts[term] for term in chosen if term in counts}, postings)
-    mean_length = max(1.0, memory.terms / max(1, memory.messages))
     holders = [ids for ids, _ in lists] + [np.empty(0, np.int64)] * (len(chosen) - len(lists))
-    known = idf[held > 0].sum() / (rarity(np.maximum(held, 1), memory.messages).sum() or 1)
-    prefix_idf = rarity(similar, memory.messages) * (similar > 0)
-    ranked = _ranked(lists, idf, mean_length)
-    return Keywords(chosen, idf * (held > 0), prefix_idf, holders, float(known), ranked, mean_length)
+    mean_length = max(1.0, memory.terms / max(1, memory.messages))
+    ranked = _ranked(lists, weights, mean_length)
+    return Keywords(chosen, held, emphasis, weights, prefix_weights, holders, ranked, mean_length)
+
+
+def shares(holding: Ids, total: int, emphasis: Floats) -> Floats:
+    weights = rarity(np.maximum(holding, 1), total) * emphasis * np.where(holding > 0, 1, _UNKNOWN)
+    result: Floats = weights * (holding > 0) / (weights.sum() or 1)
+    return result
+
+
+def is_identifier(term: str) -> bool:
+    """An order number, a version or an error code, but not a year, a round number or a measure."""
+    return len(term) >= 4 and any(map(str.isdigit, term)) and not re.fullmatch(_QUANTITY, term)
 
 
 def is_word(term: str) -> bool:
@@ -95,12 +114,12 @@ def _add_conjunctions(
             )
 
 
-def _ranked(lists: list[tuple[Ids, Floats]], idf: Floats, mean_length: float) -> Ids:
+def _ranked(lists: list[tuple[Ids, Floats]], weights: Floats, mean_length: float) -> Ids:
     if not lists:
         return np.empty(0, np.int64)
     ids, places = np.unique(np.concatenate([ids for ids, _ in lists]), return_inverse=True)
     credit = [
         weight * saturated(1.0, lengths / mean_length)
-        for weight, (_, lengths) in zip(idf, lists, strict=False)
+        for weight, (_, lengths) in zip(weights, lists, strict=False)
     ]
     return ids[np.argsort(np.bincount(places, np.concatenate(credit)), kind="stable")[::-1]]

@@ -6,56 +6,58 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from resonance_worker.recall.lexical import Floats
+from resonance_worker.recall.lexical import Floats, Ids
 
 Mask = NDArray[np.bool_]
-_MARGIN = "\n" * 4
+
+_REACH = 20
+"""Characters from "I" or "we" to the end of its verb."""
+_MARGIN = "\n" * _REACH
+_PAST = (b"ed", b" was", b" had", b" got", b" went", b" took", b" made", b" been")
+_NUMBERS = tuple(f" {word}".encode() for word in "two three four five six seven eight nine ten".split())
 
 
 @dataclass(frozen=True, slots=True)
 class Manner:
-    """One value for each text."""
+    """One value for each text. `names` and `recounts` are counts, and the rest are 0 or 1."""
 
-    questions: Floats
+    asks: Floats
     ends_asking: Floats
-    digits: Floats
+    numbers: Floats
     names: Floats
-    first_person: Floats
-    second_person: Floats
-    past_tense: Floats
+    recounts: Floats
 
 
 def manner(texts: Sequence[str]) -> Manner:
     """All texts are scanned as one array of bytes: a regular expression for each would cost milliseconds."""
-    joined = (_MARGIN + _MARGIN.join(texts) + _MARGIN).encode("ascii", "replace")
-    codes = np.frombuffer(joined, np.uint8)
+    codes = np.frombuffer((_MARGIN + _MARGIN.join(texts) + _MARGIN).encode("ascii", "replace"), np.uint8)
     starts = np.cumsum([0, *(len(text) + len(_MARGIN) for text in texts)])
     lower, upper = _within(codes, "az"), _within(codes, "AZ")
-    gap = ~(lower | upper)
+    letter = lower | upper
+    word_ends = np.flatnonzero(letter[:-1] & ~letter[1:])
+    tails = _tails(np.where(letter, codes | 32, 32).astype(np.uint8), word_ends)
 
-    def count(found: Mask) -> Floats:
-        return np.diff(np.searchsorted(np.flatnonzero(found), starts)).astype(np.float64)
+    def count(places: Ids) -> Floats:
+        return np.diff(np.searchsorted(places, starts)).astype(np.float64)
 
-    def ending(letters: str) -> Mask:
-        found = gap.copy()
-        for back, letter in enumerate(reversed(letters), 1):
-            found[back:] &= codes[:-back] | 32 == ord(letter)
-        return found
+    def ending(*endings: bytes) -> Ids:
+        found = (tails >> np.uint64(64 - 8 * len(one)) == int.from_bytes(one, "little") for one in endings)
+        return word_ends[np.logical_or.reduce(list(found))]
 
-    def word(letters: str) -> Mask:
-        return ending(letters) & np.roll(gap, len(letters) + 1)
-
+    speaker, past = ending(b" i", b" we"), ending(*_PAST)
     return Manner(
-        questions=np.array(["?" in text or "？" in text for text in texts], np.float64),
+        asks=np.array(["?" in text or "？" in text for text in texts], np.float64),
         ends_asking=np.array([text.endswith(("?", "？")) for text in texts], np.float64),
-        digits=count(_within(codes, "09")),
-        names=count(upper & np.roll(lower, -1) & np.roll(codes == 32, 1) & np.roll(lower, 2)),
-        first_person=count(word("i") | word("my") | word("we")),
-        second_person=count(word("you") | word("your")),
-        past_tense=count(
-            ending("ed") | word("was") | word("had") | word("got") | word("went") | word("been")
-        ),
+        numbers=np.sign(count(np.flatnonzero(_within(codes, "09"))) + count(ending(*_NUMBERS))),
+        names=count(np.flatnonzero(lower[:-3] & (codes[1:-2] == 32) & upper[2:-1] & lower[3:])),
+        recounts=count(speaker[np.searchsorted(past, speaker) < np.searchsorted(past, speaker + _REACH)]),
     )
+
+
+def _tails(plain: NDArray[np.uint8], ends: Ids) -> NDArray[np.uint64]:
+    """The eight characters up to each of `ends`, as one number whose highest byte is the last."""
+    windows = np.lib.stride_tricks.sliding_window_view(plain, 8)
+    return np.ascontiguousarray(windows[ends - 7]).view("<u8").ravel()
 
 
 def _within(codes: NDArray[np.uint8], bounds: str) -> Mask:

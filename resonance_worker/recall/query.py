@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from resonance_worker.language.dates import periods, undated
 from resonance_worker.language.terms import folded, terms
+from resonance_worker.language.terms_english import FUNCTION_WORDS
 from resonance_worker.memory.records import Period
 
 _EDGE = 2000
@@ -72,5 +73,7 @@ def _without_speakers(text: str, speakers: Sequence[str]) -> tuple[list[str], st
 def _cues(text: str) -> frozenset[str]:
     plain = folded(text).lower()
     found = {cue for cue, pattern in _CUES.items() if re.search(pattern, plain)}
-    # "How do I…" and "what did you tell me" are in the first person, but the user's own words do not answer them.
+    if not FUNCTION_WORDS.intersection(re.findall(r"\w+", plain)):
+        found.add("bare")
+    # "How do I…" and "what did you tell me" say I, but the user's own words do not answer them.
     return frozenset(found - {"self"} if found & {"assistant", "instructions"} else found)

@@ -18,6 +18,7 @@ DEPTH = 40
 MOST_SCANNED = 50_000
 """Under a filter that few of the nearest messages pass, this many of the latest that do are compared."""
 _PASSAGES_EACH = 2
+_BY_GRAPH = 5
 _FILTERED_REACH = 4
 _DATED_MESSAGES = 200
 _DATED_EVENTS = 150
@@ -45,7 +46,7 @@ class Seeder:
     def seeds(self, query: Query, vector: Vector | None, by_keyword: Ids, by_graph: list[int]) -> Seeds:
         hits, worded = self._filtered(vector, by_keyword) if self.filters else self._open(vector, by_keyword)
         nearest = list(dict.fromkeys(message for _, message in hits))[: self.depth]
-        others = [*self._dated(query, vector, by_keyword), *self._passing(by_graph)]
+        others = [*self._dated(query, vector, by_keyword), *self._passing(by_graph)[:_BY_GRAPH]]
         messages = dict.fromkeys([*nearest, *worded[: self.depth], *others])
         return Seeds(list(messages), [passage for passage, message in hits if message in messages])
 

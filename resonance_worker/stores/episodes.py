@@ -12,7 +12,7 @@ from resonance_worker.stores.rows import array, gathered
 
 OPENING = 600
 """Characters of a message from which its manner is judged."""
-_TERMS = 6000
+TERMS_READ = 6000
 _LAST_START = 8000
 _MOST_SPEAKERS = 200
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -78,7 +78,7 @@ def surroundings(db: Connection, ids: Iterable[int]) -> list[tuple[int, list[int
 def candidates(db: Connection, ids: Iterable[int]) -> list[Candidate]:
     """Those that still have text."""
     query = f"""SELECT json_group_array(json_array(m.id, event, session, at, submitted, position, role, name,
-                json(periods), ' ' || substr(terms, 1, {_TERMS}) || ' ', substr(content, 1, {OPENING})))
+                json(periods), ' ' || substr(terms, 1, {TERMS_READ}) || ' ', substr(content, 1, {OPENING})))
                 FROM messages m CROSS JOIN events e ON e.id = event WHERE m.id {_AMONG} AND content != ''"""
     return list(map(Candidate._make, gathered(db, query, (array(ids),))))
 
