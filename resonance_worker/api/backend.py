@@ -24,7 +24,7 @@ class Backend:
 
     @classmethod
     def of(cls, settings: Settings, desk: Desk, redis: Redis) -> "Backend":
-        lanes = Lanes()
+        lanes = Lanes(remote_embedder=settings.embedder_url is not None)
         return cls(settings, desk, redis, lanes, Peers(settings, redis, lanes.redis))
 
     async def close(self) -> None:

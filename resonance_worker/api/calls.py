@@ -9,6 +9,7 @@ from typing import Any
 
 from redis import RedisError
 
+from producer import times
 from producer.errors import AccessError, UnavailableError
 from resonance_worker.api.backend import Backend
 from resonance_worker.api.endpoint import Visit
@@ -27,7 +28,7 @@ Result = Mapping[str, Any]
 Runner = Callable[[Backend, Visit, Operation, Any], Awaitable[Result]]
 
 DEAD_LETTER_SECONDS = 1.0
-_CHORES = frozenset({"prune", "verify", "rebuild", "purge", "expire"})
+_CHORES = frozenset({"flush", "prune", "verify", "rebuild", "purge", "expire"})
 
 
 class PendingOrDead(Pending):
@@ -60,11 +61,14 @@ async def _recall(backend: Backend, visit: Visit, operation: Operation, request:
         with suppress(UnavailableError):
             await _await_event(backend, visit, request)
         request = request.model_copy(update={"timeout": 0.0})
-    return await backend.lanes.recall.run(backend.desk.run, operation.name, request)
+    return await backend.lanes.recall.run(backend.desk.run, operation.name, request, caller=visit.request)
 
 
 async def _await_event(backend: Backend, visit: Visit, request: Any) -> None:
-    question = PendingRequest(agent=request.agent, user=request.user, ids=[request.after])
+    # An earlier erasure does not end the wait, because the event may have been sent again since.
+    question = PendingRequest.model_construct(
+        agent=request.agent, user=request.user, ids=[request.after], since=times.now()
+    )
     with backend.waiters.place():
         async for _ in polls(visit.request, request.timeout):
             if not await _unsettled(backend, question, question.ids):

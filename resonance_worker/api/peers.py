@@ -1,5 +1,6 @@
 """The stores of the other shards, to which requests about their agents are sent on."""
 
+import socket
 from contextlib import suppress
 from functools import lru_cache
 
@@ -19,6 +20,7 @@ FORWARDED = "resonance-shard"
 """A forwarded request names the shard that it is meant for, as `SHARD/SHARDS`, and is never sent on again."""
 
 CONNECT_SECONDS = 2.0
+SILENT_SECONDS = 10
 MAX_IN_FLIGHT = 256
 
 _owner = lru_cache(maxsize=4096)(shard_of)
@@ -122,7 +124,8 @@ class Peer:
         if self._client is None:
             limits = httpx.Limits(max_connections=None, max_keepalive_connections=16)
             # With a transport of our own, no proxy from the environment sees keys or conversations.
-            self._client = httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(limits=limits))
+            transport = httpx.AsyncHTTPTransport(limits=limits, socket_options=_liveness_options())
+            self._client = httpx.AsyncClient(transport=transport)
         return self._client
 
     async def _find(self) -> str:
@@ -138,3 +141,10 @@ class Peer:
     def _lost(self, how: str) -> UnavailableError:
         self._in_doubt = True
         return UnavailableError(f"The store of shard {self.shard} {how}. `resonance status` says more.")
+
+
+def _liveness_options() -> list[tuple[int, int, int]]:
+    """A call may rightly take hours, so only TCP can tell a busy store from a network that has split."""
+    wanted = {"TCP_KEEPIDLE": 4, "TCP_KEEPINTVL": 2, "TCP_USER_TIMEOUT": SILENT_SECONDS * 1000}
+    known = [(getattr(socket, name), value) for name, value in wanted.items() if hasattr(socket, name)]
+    return [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1), *((socket.IPPROTO_TCP, *option) for option in known)]

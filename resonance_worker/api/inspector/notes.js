@@ -10,7 +10,7 @@ import { Region } from "./region.js";
 const SHOWN = 200;
 const SCANNED = 1000;
 const GROUPS = [
-  { kind: "profile", title: "Profile", order: "importance", advice: "It fills in from words like “I live in Porto”." },
+  { kind: "profile", title: "Profile", order: "importance", advice: "It comes from words like “I live in Porto”." },
   { kind: "preference", title: "Preferences", order: "newest", advice: "They come from words like “I love jazz”." },
   { kind: "reminder", title: "Reminders", order: "due", advice: "“Remind me to call Ana tomorrow” makes one." },
 ];
@@ -48,7 +48,7 @@ export class NotesView {
       const [all, ...found] = await Promise.all([search(null, "newest", SCANNED), ...searches]);
       const [profile, preferences, reminders] = GROUPS.map((group, at) => card(scope, group, found[at], query));
       const others = card(scope, OTHERS, remainder(all, found), query);
-      return [html("div", { class: "stack" }, profile, preferences), html("div", { class: "stack" }, reminders, others)];
+      return [[profile, preferences], [reminders, others]].map((cards) => html("div", { class: "stack" }, cards));
     });
   }
 }

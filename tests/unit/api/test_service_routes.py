@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -110,3 +112,11 @@ def test_schema_describes_every_operation(store):
     assert {f"/v1/{name}" for name in OPERATIONS} <= set(paths)
     assert set(SUMMARIES) == set(OPERATIONS)
     assert [parameter["name"] for parameter in paths["/v1/stats"]["get"]["parameters"]] == ["agent", "user"]
+
+
+def test_manual_names_every_route_and_metric(store):
+    manual = (Path(__file__).parents[3] / "docs" / "http.md").read_text()
+    for path in store.get("/openapi.json").json()["paths"]:
+        assert f"`{path.removeprefix('/v1/')}`" in manual or f" {path}" in manual, path
+    for family in text_string_to_metric_families(store.get("/metrics").text):
+        assert not family.name.startswith("resonance") or family.name.removesuffix("_created") in manual

@@ -2,9 +2,11 @@ import asyncio
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import orjson
 import pytest
+from starlette.requests import Request
 
 from producer.errors import UnavailableError
 from producer.events import accept
@@ -30,6 +32,22 @@ def test_recall_waits_for_the_first_event_of_a_new_agent(store):
         wait_until(lambda: waiters(store))
         store.land("tea ginger", agent="new", id="e1")
     assert (episodes(asked.result()), asked.result().json()["degraded"]) == (["e1"], None)
+
+
+def test_recall_waits_for_an_event_that_was_forgotten_and_sent_again(store):
+    store.land("tea ginger", user="again", id="e1")
+    store.post("forget", user="again", event_id="e1")
+    polled = threading.Semaphore(0)
+    with ThreadPoolExecutor() as pool, patch.object(store.backend.desk, "run", counting(store, polled)):
+        asked = pool.submit(store.post, "recall", user="again", query="tea", after="e1", timeout=FOREVER)
+        assert all(polled.acquire(timeout=60) for _ in range(3))
+        store.land("tea ginger", user="again", id="e1")
+    assert episodes(asked.result()) == ["e1"]
+
+
+def counting(store, calls):
+    run = store.backend.desk.run
+    return lambda *arguments: (run(*arguments), calls.release())[0]
 
 
 def test_recall_answers_with_what_there_is_when_the_event_never_comes(store):
@@ -87,6 +105,23 @@ def test_past_the_limit_of_waiters_recall_answers_at_once(store, monkeypatch):
     monkeypatch.setitem(vars(store.backend), "waiters", Waiters(capacity=0))
     assert store.post("recall", query="tea", after="never", timeout=FOREVER).json()["degraded"]
     assert store.post("pending", ids=["never"], timeout=FOREVER).status_code == 503
+
+
+def test_queued_work_is_dropped_once_its_caller_has_left():
+    async def left():
+        return {"type": "http.disconnect"}
+
+    async def scenario():
+        lane, release, done = Lane("recalls", threads=1, capacity=2), threading.Event(), []
+        first = asyncio.create_task(lane.run(release.wait))
+        second = asyncio.create_task(lane.run(done.append, 1, caller=Request({"type": "http"}, left)))
+        await asyncio.sleep(0)
+        release.set()
+        await asyncio.gather(first, second, return_exceptions=True)
+        lane.close()
+        return done, type(second.exception())
+
+    assert asyncio.run(scenario()) == ([], UnavailableError)
 
 
 def test_full_lane_refuses_and_then_recovers():
