@@ -1,19 +1,20 @@
 """Work on the data folder as a whole, across its shards."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
 
 from producer.errors import InvalidInputError, MismatchError, NotFoundError
 from producer.ids import check_id
-from resonance_worker.cli.folder_link import shard_owning, shards
-from resonance_worker.cli.memory import each_agent
+from resonance_worker.cli.folder_link import FolderLink, shard_owning, shards
+from resonance_worker.cli.memory import each_agent, run
 from resonance_worker.cli.service_link import find_service
 from resonance_worker.engine import backup
 from resonance_worker.engine.adopt import adopt
 from resonance_worker.engine.folders import agent_folders
 from resonance_worker.engine.manifest import check_manifest, read_manifest, write_manifest
+from resonance_worker.jobs.shards import shard_of
 from resonance_worker.language.reader import Language
 from resonance_worker.service import folder_lock
 from resonance_worker.service.reshard import check_layout
@@ -42,13 +43,11 @@ def restore_agents(source: Path, agent: str | None, *, replace: bool) -> int:
         raise InvalidInputError(
             f"The agent {present[0]!r} exists already. Add --replace to discard what it holds."
         )
-    owner = partial(shard_owning, settings)
-    return sum(
-        backup.restore(
-            source, shard.agents_dir, replace=replace, only={name for name in names if owner(name) == shard}
-        )
-        for shard in shards(settings)
-    )
+    for shard in shards(settings):
+        theirs = {name for name in names if shard_of(name, settings.shards) == shard.shard}
+        backup.restore(source, shard.agents_dir, replace=replace, only=theirs)
+    _make_indexes(settings, names)
+    return len(names)
 
 
 def adopt_memory(path: Path, agent: str) -> None:
@@ -58,6 +57,19 @@ def adopt_memory(path: Path, agent: str) -> None:
     adopt(
         path.expanduser(), settings.agents_dir, agent, embedder=Language.from_settings(settings).embedder_name
     )
+    _make_indexes(settings, {agent})
+
+
+def _make_indexes(settings: Settings, agents: set[str]) -> None:
+    """Only journals are copied. That their indexes are missing is expected, and no cause for a warning."""
+    service = find_service(settings, quiet=True)
+    logging.disable(logging.WARNING)
+    try:
+        with closing(service if service and service.owns_data_folder else FolderLink(settings)) as link:
+            for agent in sorted(agents):
+                run(link, agent, "rebuild")
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def _local_settings() -> Settings:

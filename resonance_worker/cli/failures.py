@@ -18,6 +18,8 @@ def describe(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    if getattr(error, "sqlite_errorname", "") == "SQLITE_FULL":
+        return "The disk is full. Make room. An import also needs some in TMPDIR, about the size of its text."
     # The message of an unforeseen error may quote a conversation or a secret, so it is shown only on request.
     return f"Unexpected {type(error).__name__}. Set {TRACEBACK_VARIABLE}=1 and run it again to see where."
 

@@ -143,5 +143,5 @@ def require_memory_at(path: Path | None) -> None:
 
 def run(link: "ServiceLink | FolderLink", agent: str, operation: str, **arguments: Any) -> dict[str, Any]:
     body = {"agent": agent} | {name: value for name, value in arguments.items() if value is not None}
-    patience = LONG_SECONDS if operation in _LONG_OPERATIONS else 60 + body.get("timeout", 0)
+    patience = LONG_SECONDS if operation in _LONG_OPERATIONS else 60 + (arguments.get("timeout") or 0)
     return link.call(operation, body, timeout=patience)

@@ -1,9 +1,11 @@
 """Printing. Every string is shown as it is: never as Rich markup, and never as a terminal escape."""
 
 import json
+import logging
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -48,6 +50,23 @@ def remark(value: object) -> None:
 
 def complain(value: object) -> None:
     console(stderr=True).print(text(value, "red"), soft_wrap=True)
+
+
+class _Remarks(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        remark(record.getMessage())
+
+
+@contextmanager
+def remarking_logs() -> Iterator[None]:
+    """Show warnings, and the downloads that would otherwise make a first run seem to hang."""
+    for name in ("resonance_worker.downloads", "resonance_worker.language.embedders.model_files"):
+        logging.getLogger(name).setLevel(logging.INFO)
+    logging.root.addHandler(handler := _Remarks())
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(handler)
 
 
 def print_json(value: object) -> None:

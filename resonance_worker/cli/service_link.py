@@ -4,14 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
+from redis import RedisError
+
 from producer.errors import ResonanceError, UnavailableError
 from producer.events import Event
+from producer.redis_connection import connect
 from producer.store_client import StoreClient
 from resonance_worker.cli.output import remark
 from resonance_worker.importers.destination import Fate, Load
+from resonance_worker.jobs.shards import address_of
 from resonance_worker.settings import Settings
 
 PROBE_SECONDS = 10
+REDIS_SECONDS = 2
 
 
 class ServiceLink:
@@ -60,7 +65,8 @@ class ServiceLink:
 def find_service(settings: Settings, *, quiet: bool = False) -> ServiceLink | None:
     """The service that RESONANCE_URL names, or else the one that runs on the data folder.
 
-    Failing those, the one on this machine's port serves, unless RESONANCE_DATA_DIR asks for another folder.
+    Failing those, the one on this machine's port or on RESONANCE_REDIS_URL serves, unless RESONANCE_DATA_DIR
+    asks for another folder.
     """
     named_folder = "data_dir" in settings.model_fields_set
     if settings.url:
@@ -73,6 +79,7 @@ def find_service(settings: Settings, *, quiet: bool = False) -> ServiceLink | No
         if link.owns_data_folder:
             return link
         stranger = link if link.address == StoreClient(settings.store_address).address else stranger
+    stranger = stranger or _announced(settings)
     if stranger and named_folder and not quiet:
         remark(
             f"The service at {stranger.address} has another data folder. Using {settings.data_dir} itself."
@@ -92,6 +99,19 @@ def _answering(settings: Settings) -> Iterator[ServiceLink]:
         except ResonanceError:
             continue
         yield link
+
+
+def _announced(settings: Settings) -> ServiceLink | None:
+    """A machine that runs only workers knows only Redis, where the stores announce themselves."""
+    if settings.redis_url is None:
+        return None
+    with (
+        suppress(RedisError, ResonanceError),
+        connect(settings.redis_address, timeout=REDIS_SECONDS) as redis,
+    ):
+        if address := address_of(redis, 0):
+            return _probe(address, settings)
+    return None
 
 
 def _probe(url: str, settings: Settings) -> ServiceLink:

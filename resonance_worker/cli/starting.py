@@ -1,9 +1,10 @@
 """Commands for the first five minutes."""
 
 import typer
+from rich.text import Text
 
 from resonance_worker.cli.options import JsonOption
-from resonance_worker.cli.output import print_json, say, show, table, text
+from resonance_worker.cli.output import print_json, say, text
 
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red"}
 
@@ -46,9 +47,6 @@ def doctor(as_json: JsonOption = False) -> None:
     if as_json:
         print_json({"ok": healthy, "checks": [check._asdict() for check in checks]})
     else:
-        show(
-            table(
-                [""] * 3, ([text(one.state, _STYLES[one.state]), one.subject, one.detail] for one in checks)
-            )
-        )
+        for state, subject, detail in ((one.state, one.subject, one.detail) for one in checks):
+            say(Text.assemble((state.ljust(9), _STYLES[state]), subject.ljust(13), text(detail)))
     raise typer.Exit(0 if healthy else 1)

@@ -8,16 +8,16 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TextIO
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from producer.errors import InvalidInputError, NotFoundError
+from producer.errors import InvalidInputError, NotFoundError, UnavailableError
 from resonance_worker.cli.memory import connect, each_agent, refuse_both
-from resonance_worker.cli.output import console
-from resonance_worker.importers import exporting
+from resonance_worker.cli.output import console, remark
+from resonance_worker.importers import exporting, user_folder
 from resonance_worker.importers.delivery import Delivery, Manner
 from resonance_worker.importers.intake import DEFAULT, Intake
 from resonance_worker.importers.reading import Options
@@ -45,8 +45,20 @@ def import_files(
             intake.read(file, partial(progress.advance, reading))
         progress.remove_task(reading)
         storing = progress.add_task("Remembering", total=staging.count("event"))
-        Delivery(staging, link, report, manner, partial(progress.advance, storing)).run()
+        if not (link.queued or path or manner.dry_run):
+            remark(f"No service is running, so this command does the work itself, in {settings.data_dir}.")
+        warn = lru_cache(16)(lambda reason: remark(f"Waiting. {reason}"))  # Each reason is given once.
+        _deliver(
+            Delivery(staging, link, report, manner, progress=partial(progress.advance, storing), warn=warn)
+        )
         return report, link.queued
+
+
+def _deliver(delivery: Delivery) -> None:
+    try:
+        delivery.run()
+    except UnavailableError as error:
+        raise UnavailableError(f"{error} Then import again: it goes on where it stopped.") from error
 
 
 def _progress() -> Progress:
@@ -94,8 +106,6 @@ def _export_folder(output: Path | None, agent: str | None, user: str | None, pat
         raise InvalidInputError(f"{len(holders)} agents know this user. Choose one with --agent.")
     for _, call in each_agent(None if path else holders[0], path):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        from resonance_worker.importers import user_folder
-
         user_folder.write(call, user, exporting.events_of(call, user), folder)
     return folder
 

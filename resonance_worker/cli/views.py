@@ -1,6 +1,6 @@
 """How results look in a terminal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from rich.padding import Padding
@@ -22,7 +22,7 @@ def strength_bar(strength: float, cells: int = BAR_CELLS, *, full: float = 1.0) 
 def show_recall(result: Mapping[str, Any]) -> None:
     if result["associations"]:
         say("Associations", "bold")
-        show(Padding.indent(table([""] * 4, _association_rows(result)), 2))
+        _show_associations(result["associations"], result.get("explanation", {}).get("associations", {}))
     if result["episodes"]:
         say("Episodes", "bold")
     for episode in result["episodes"]:
@@ -41,13 +41,13 @@ def show_degraded(reason: str | None) -> None:
         remark(f"The answer may be incomplete: {reason}")
 
 
-def _association_rows(result: Mapping[str, Any]) -> Iterator[list[object]]:
-    explained = result.get("explanation", {}).get("associations", {})
-    for concept, pairs in result["associations"].items():
+def _show_associations(associations: Mapping[str, Any], explained: Mapping[str, Any]) -> None:
+    for concept, pairs in associations.items():
+        say_indented(concept)
         reasons = {link["concept"]: _reason(link) for link in explained.get(concept, ())}
-        for index, (neighbour, strength) in enumerate(pairs):
-            reason = text(reasons.get(neighbour, ""), "dim")
-            yield ["" if index else concept, neighbour, strength_bar(strength), reason]
+        for neighbour, strength in pairs:
+            reason = text(f"  {reasons[neighbour]}" if reasons else "", "dim")
+            say_indented(Text.assemble(strength_bar(strength), "  ", text(neighbour), reason), 4)
 
 
 def _reason(link: Mapping[str, Any]) -> str:
@@ -90,10 +90,10 @@ def show_status(report: Mapping[str, Any]) -> None:
 
 
 def show_import(report: Mapping[str, Any], verb: str) -> None:
-    taken = f"{count(report['events'], 'event')} ({count(report['messages'], 'message')})"
-    notes = f" and {count(report['notes'], 'note')}" if report["notes"] else ""
+    events = f"{count(report['events'], 'event')} ({count(report['messages'], 'message')})"
+    taken = [events] * bool(report["events"]) + [count(report["notes"], "note")] * bool(report["notes"])
     formats = f", read as {', '.join(report['formats'])}" if report["formats"] else ""
-    say(f"{verb} {taken}{notes}{formats}.", "bold")
+    say(f"{verb} {' and '.join(taken) or '0 events'}{formats}.", "bold")
     for memory in report["memories"]:
         say(f"  {memory['records']:>7,}  for agent {memory['agent']}, user {memory['user']}")
     if elsewhere := report["events"] + report["notes"] - sum(one["records"] for one in report["memories"]):

@@ -33,7 +33,7 @@ class Manner:
 
 
 class Delivery:
-    """`progress` is told of each staged event as it is dealt with."""
+    """`progress` is told of each staged event as it is dealt with, and `warn` of what holds it up."""
 
     def __init__(
         self,
@@ -41,13 +41,16 @@ class Delivery:
         destination: Destination,
         report: Report,
         manner: Manner,
-        progress: Callable[[int], None] = lambda count: None,
+        *,
+        progress: Callable[[int], None],
+        warn: Callable[[str], None],
     ) -> None:
         self._staging = staging
         self._destination = destination
         self._report = report
         self._manner = manner
         self._progress = progress
+        self._warn = warn
         self._now = now()
         self._parameters: dict[str, dict[str, Any]] = {}
         self._merged: set[Owner] = set()
@@ -120,7 +123,8 @@ class Delivery:
                     "A memory that holds other events keeps its generation, and counts the export's as new."
                 )
             return None
-        if is_export or not self._manner.age or self._generations_of(owner.agent) != "interval":
+        has_own = is_export or "generation" in next(self._staging.entries("event", owner)).data
+        if has_own or not self._manner.age or self._generations_of(owner.agent) != "interval":
             return None
         interval = round(self._destination.generation_interval * SECOND)
         advances = Ageing(interval, self._now).advances
@@ -155,7 +159,7 @@ class Delivery:
                     self._settled(event, fate)
 
     def _queue(self, events: Iterable[Event]) -> None:
-        pacer = Pacer(self._destination, self._settled, patience=self._manner.patience)
+        pacer = Pacer(self._destination, self._settled, patience=self._manner.patience, warn=self._warn)
         for batch in _batches(events, BATCH_BYTES):
             pacer.send(batch)
         if self._manner.wait or next(self._staging.owners("generation"), None):

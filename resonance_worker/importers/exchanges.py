@@ -1,5 +1,6 @@
 """Cutting a conversation into events: each of the user's messages, with the answers to it."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -36,7 +37,9 @@ class Turn(NamedTuple):
 
 def known_role(label: object) -> str | Skip | None:
     """ "user" or "assistant", or why the message is no part of the conversation."""
-    return _ROLES.get(label.strip().lower()) if isinstance(label, str) else None
+    if not isinstance(label, str):
+        return None
+    return _ROLES.get(unicodedata.normalize("NFKC", label).lower().strip(" \t.:"))
 
 
 def spoken(label: object, content: str, **fields: str | None) -> Turn | Skip:

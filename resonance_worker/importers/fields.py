@@ -34,8 +34,6 @@ ALIASES: Mapping[str, str] = {
     "generation": "generation",
     "pairs": "pairs",
 }
-# Beside a column for the other side's words, these hold words rather than an id.
-_SIDES = (("user_input", "agent_response", "user"), ("agent_response", "user_input", "agent"))
 _LIKE_A_USER = re.compile("(user|customer|client|account|member|tenant)(id|no|number|key|uuid|email|name)?")
 
 
@@ -99,12 +97,10 @@ def _applies(field: str, taken: Mapping[str, str]) -> bool:
 def _take_sides(taken: dict[str, str]) -> None:
     if "agent_response" in taken and "user_input" not in taken and "content" in taken:
         taken["user_input"] = taken.pop("content")
-    for side, other, owner in _SIDES:
-        name = simplified(taken.get(owner, ""))
-        # Beside "user_input", a column called "agent" is our own field, and the answers are missing.
-        is_foreign = other in taken and simplified(taken[other]) != simplified(other)
-        if side not in taken and is_foreign and name in ("user", "customer", "agent"):
-            taken[side] = taken.pop(owner)
+    # Beside a column that is named for the other speaker, "user" holds words rather than an id.
+    answerer, asker = (simplified(taken.get(field, "")) for field in ("agent_response", "user"))
+    if "user_input" not in taken and answerer in ("assistant", "bot", "ai") and asker in ("user", "customer"):
+        taken["user_input"] = taken.pop("user")
 
 
 @lru_cache(maxsize=1024)

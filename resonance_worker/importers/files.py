@@ -22,10 +22,13 @@ def read_path(path: Path, options: Options, counters: Counters) -> Iterator[tupl
     """Each item with the name of its file. No fault in one file stops the others."""
     found = False
     for source in sources(path):
+        empty = True
         for item in _guarded(source, options, counters()):
-            found = found or item != OTHER_FILES
+            found, empty = found or item != OTHER_FILES, False
             yield source.name, item
-        found = found or not source.incidental
+        if empty and not source.incidental:
+            found = True
+            yield source.name, Notice("It holds no records.")
     if not found:
         yield str(path), Problem("", "It holds no file in a format that can be read.")
 

@@ -10,6 +10,7 @@ from producer.ids import check_id
 from producer.masking import mask
 from producer.text import clean
 from producer.times import parse_time
+from resonance_worker.importers import user_folder
 from resonance_worker.importers.files import read_path, read_records
 from resonance_worker.importers.items import Entry, Item, Notice, Problem, Skip
 from resonance_worker.importers.reading import Options, digest
@@ -37,9 +38,7 @@ class Intake:
             progress()
 
     def _items(self, path: Path) -> Iterator[tuple[str, Item]]:
-        if path.is_dir():
-            from resonance_worker.importers import user_folder
-        if not path.is_dir() or not user_folder.is_user_folder(path):
+        if not user_folder.is_user_folder(path):
             return read_path(path, self._options, self._staging.counter)
         items = read_records(user_folder.read(path), self._options, self._staging.counter())
         return ((str(path), item) for item in items)

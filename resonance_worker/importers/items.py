@@ -20,7 +20,7 @@ class Skip(NamedTuple):
     """Something left out on purpose. `what` is a plural, such as "tool calls and results"."""
 
     what: str
-    count: int = 1
+    times: int = 1
 
 
 class Problem(NamedTuple):

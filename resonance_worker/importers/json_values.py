@@ -21,7 +21,8 @@ LONGEST_FIRST_LINE = 8 << 20
 
 _CHUNK = 1 << 20
 _BLANK = re.compile("[ \t\r\n\ufeff\xa0\x1a\x1e]*")
-_COMMENT = ("#", "//")
+_REST_OF_LINE = re.compile(".*")
+_COMMENT = ("#", "//", "```")
 _DECODER = json.JSONDecoder()
 
 
@@ -80,8 +81,6 @@ def values_of_lines(stream: TextIO) -> Iterator[Value | Item]:
     for number in itertools.count(1):
         if not (line := stream.readline(MAX_RECORD)):
             return
-        if _stripped(line).startswith(_COMMENT):
-            continue
         try:
             yield from list(_Cursor(io.StringIO(line.rstrip()), number, arrays).values())
         except _InvalidJsonError as error:
@@ -109,6 +108,10 @@ class _Cursor:
         while ahead := self._peek():
             if ahead == "[":
                 yield from self._elements()
+            elif self._text.startswith(_COMMENT, self._at) and (
+                rest := _REST_OF_LINE.match(self._text, self._at)
+            ):
+                self._move(rest.end())
             elif ahead == "{":
                 yield from self._object()
             else:

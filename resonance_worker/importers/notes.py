@@ -5,7 +5,6 @@ from itertools import groupby, islice
 from typing import Any
 
 from producer.errors import InvalidInputError
-from producer.times import format_time, stamp
 from resonance_worker.importers.report import Report
 from resonance_worker.stores.staging import Owner, Staged
 
@@ -32,23 +31,10 @@ class NoteRestorer:
     def _restore(self, page: list[Staged]) -> tuple[int, int]:
         """How many were restored, and how many refused. A refused page is halved until the fault is found."""
         try:
-            return self._send([entry.data["note"] for entry in page]), 0
+            return self._call(records=[entry.data["note"] for entry in page])["restored"], 0
         except InvalidInputError as error:
             if len(page) == 1:
                 self._report.problem(page[0].file, page[0].place, str(error))
                 return 0, 1
         first, second = self._restore(page[: len(page) // 2]), self._restore(page[len(page) // 2 :])
         return first[0] + second[0], first[1] + second[1]
-
-    def _send(self, records: list[dict[str, Any]]) -> int:
-        # Their own stamps keep their order. But an import is a new write, which no earlier `forget` drops.
-        answer = self._call(records=records)
-        again = self._call(records=list(map(_restamped, records)))["restored"] if answer["skipped"] else 0
-        return int(answer["restored"] + again)
-
-
-def _restamped(record: dict[str, Any]) -> dict[str, Any]:
-    fresh = record | {"submitted": format_time(stamp())}
-    if "statements" in record:
-        fresh["statements"] = [_restamped(statement) for statement in record["statements"]]
-    return fresh

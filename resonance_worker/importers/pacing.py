@@ -17,6 +17,7 @@ from resonance_worker.importers.destination import Destination, Fate, Load
 
 TARGET_SECONDS = 1.5
 LARGEST_WINDOW = 1024
+MOST_RESENDS = 3
 POLL_SECONDS = 0.25
 SUSPICION_SECONDS = 5
 LONGEST_PAUSE_SECONDS = 2
@@ -28,11 +29,11 @@ T = TypeVar("T")
 class _Batch:
     events: list[Event]
     sent: float
-    resent: bool = False
+    resent: int = 0
 
 
 class Pacer:
-    """`settled` is told each event's fate. After `patience` seconds with no progress, it gives up."""
+    """`settled` is told each event's fate, and `warn` why it waits. It gives up after `patience` seconds."""
 
     def __init__(
         self,
@@ -40,12 +41,14 @@ class Pacer:
         settled: Callable[[Event, Fate], None],
         *,
         patience: float,
+        warn: Callable[[str], None],
         clock: Callable[[], float] = time.monotonic,
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self._destination = destination
         self._settled = settled
         self._patience = patience
+        self._warn = warn
         self._clock = clock
         self._sleep = sleep
         load = destination.load()
@@ -115,16 +118,15 @@ class Pacer:
                     self._recover(batch)
         elif self._clock() - self._progressed > self._patience:
             raise _stalled(self._patience, load)
+        elif load and load.problems:
+            self._warn(" ".join(load.problems))
 
     def _recover(self, batch: _Batch) -> None:
-        """The queue is empty and these are not stored: Redis lost them, or a `forget` dropped them."""
-        if batch.resent:
-            self._outstanding.remove(batch)
-            for event in batch.events:
-                self._settled(event, "forgotten")
-        else:
-            self._insist(lambda: self._destination.send(batch.events))
-            batch.resent = True
+        """The queue is empty and these are not stored: a Redis that does not persist has lost them."""
+        if batch.resent == MOST_RESENDS:
+            raise UnavailableError("The service keeps losing the same events. See `resonance status`.")
+        self._insist(lambda: self._destination.send(batch.events))
+        batch.resent += 1
 
     def _insist(self, attempt: Callable[[], T]) -> T:
         """A full Redis or a restarting store only slows the import."""
@@ -132,9 +134,11 @@ class Pacer:
         while True:
             try:
                 return attempt()
-            except UnavailableError:
+            except UnavailableError as error:
                 if self._clock() > deadline:
                     raise
+                if pause == LONGEST_PAUSE_SECONDS:
+                    self._warn(str(error))
                 self._sleep(pause := min(LONGEST_PAUSE_SECONDS, pause * 2))
 
 

@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 
 from resonance_worker.importers.dates import DateOrder, Dates
+
+_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Reading:
 
     def content_id(self, *content: object) -> str:
         """An id that is the same whenever the file is read, and differs between its identical records."""
-        name = digest(*content)
+        name = digest(_plain(content))
         number = self.occurrence(name)
         return name if number == 1 else f"{name}-{number}"
 
@@ -44,3 +47,12 @@ class Reading:
 def digest(*content: object) -> str:
     """Stored ids come from this. If it changed, importing a file again would double its events."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def _plain(value: object) -> object:
+    """The same after a spreadsheet or an editor has changed the text's spaces, quotes or Unicode form."""
+    if isinstance(value, str):
+        return " ".join(unicodedata.normalize("NFKC", value).translate(_STRAIGHT).split())
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value

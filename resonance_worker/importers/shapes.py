@@ -21,8 +21,8 @@ def list_in(value: object, what: str) -> list[Any]:
 
 def id_in(value: object, what: str) -> str | None:
     """Databases number their rows, so a whole number serves. A blank is none."""
-    if type(value) is int:
-        return str(value)
+    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
+        return str(int(value))
     if value is not None and not isinstance(value, str):
         raise InvalidInputError(f"{what} must be a string or a whole number.")
     return value if value and not value.isspace() else None

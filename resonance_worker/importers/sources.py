@@ -48,14 +48,18 @@ def sources(path: Path) -> Iterator[Source]:
     if path.is_dir():
         for file in sorted(path.rglob("*")):
             if file.is_file() and _may_hold_chats(PurePosixPath(file.relative_to(path))):
-                yield from _unpacked(Source(str(file), partial(file.open, "rb"), incidental=True))
+                yield from _unpacked(Source(str(file), partial(_open_file, file), incidental=True))
     elif path == STANDARD_INPUT:
         yield from _spooled("standard input", sys.stdin.buffer)
     elif path.is_file():
-        yield from _unpacked(Source(str(path), partial(path.open, "rb")))
+        yield from _unpacked(Source(str(path), partial(_open_file, path)))
     else:
         with path.open("rb") as pipe:
             yield from _spooled(str(path), pipe)
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _spooled(name: str, pipe: IO[bytes]) -> Iterator[Source]:
@@ -63,7 +67,7 @@ def _spooled(name: str, pipe: IO[bytes]) -> Iterator[Source]:
     with tempfile.NamedTemporaryFile(prefix="resonance-") as copy:
         shutil.copyfileobj(pipe, copy)
         copy.flush()
-        yield from _unpacked(Source(name, partial(Path(copy.name).open, "rb")))
+        yield from _unpacked(Source(name, partial(_open_file, Path(copy.name))))
 
 
 def _unpacked(source: Source, depth: int = 0) -> Iterator[Source]:

@@ -18,6 +18,12 @@ from resonance_worker.importers.reading import Options, Reading
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50
+_PARTNERS = {
+    "user_input": "agent_response",
+    "agent_response": "user_input",
+    "role": "content",
+    "content": "role",
+}
 _LONGEST_HEADER = 1 << 16
 
 
@@ -31,6 +37,7 @@ class Header:
 
 def find_header(stream: TextIO, options: Options) -> Header:
     """The first line that names the columns of text, under any delimiter. The stream is left after it."""
+    nearest = ""
     for number in range(1, HEADER_WITHIN + 1):
         line = stream.readline(_LONGEST_HEADER).lstrip("\ufeff")
         for delimiter in DELIMITERS:
@@ -38,10 +45,17 @@ def find_header(stream: TextIO, options: Options) -> Header:
             names = FieldNames.of(tuple(map(str.strip, cells)), options.columns)
             if names.shape:
                 return Header(number, delimiter, tuple(map(str.strip, cells)), names)
+            if not nearest and (lacking := _lacking(names)):
+                nearest = f"Line {number} looks like the header, but has no column for {lacking}. "
     raise UnknownFormatError(
-        "It is not JSON, nor a table whose header names user_input and agent_response, or role and content. "
+        f"{nearest or 'It is not JSON, nor a table with a header that can be read. '}"
+        "A table has user_input and agent_response, or role and content. "
         "Name other columns as in --column user_input=Frage --column agent_response=Antwort."
     )
+
+
+def _lacking(names: FieldNames) -> str | None:
+    return next((partner for field, partner in _PARTNERS.items() if field in names.taken), None)
 
 
 def read_table(stream: TextIO, reading: Reading) -> Iterator[Item]:
@@ -95,8 +109,8 @@ def _lines(stream: Iterable[str], header: Header) -> Iterator[tuple[int, list[st
 
 
 def _is_filler(cells: list[str], header: Header) -> bool:
-    """An empty row, a rule, or the header again, as where files have been joined."""
-    if all(re.fullmatch("[-:= \x1a]*", cell) for cell in cells):
+    """An empty row, a rule, a code fence, or the header again, as where files have been joined."""
+    if all(re.fullmatch("[-:=` \x1a]*", cell) for cell in cells):
         return True
     return tuple(cell.lstrip("\ufeff") for cell in cells) == header.cells
 
@@ -110,7 +124,18 @@ def _row(cells: list[str] | str, header: Header) -> dict[str, str]:
     text = [header.names.taken.get(field) for field in ("user_input", "agent_response", "content", "role")]
     if any(cells[named:]) or any(name in header.cells[len(cells) :] for name in text):
         raise InvalidInputError(
-            f"The row has {len(cells)} cells where the header has {named}. "
+            f"The row has {len(cells)} cell{'s' * (len(cells) > 1)} where the header has {named}. "
             f"A cell that holds {quoted(header.delimiter)} or a line break must be in quotation marks."
         )
-    return dict(itertools.zip_longest(header.cells, cells[: len(header.cells)], fillvalue=""))
+    row = dict(itertools.zip_longest(header.cells, cells[: len(header.cells)], fillvalue=""))
+    ids = (name for field, name in header.names.taken.items() if field in ("id", "agent", "user", "session"))
+    return row | {name: _id(row[name], name) for name in ids}
+
+
+def _id(cell: str, column: str) -> str:
+    """Undo what a spreadsheet does to an id that looks like a number, or refuse if digits were lost."""
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", cell):
+        raise InvalidInputError(
+            f"{quoted(column)} was rounded to {cell}, which several ids may share. Save that column as text."
+        )
+    return cell.removesuffix(".0") if re.fullmatch(r"\d+\.0", cell) else cell

@@ -40,7 +40,7 @@ def read(record: dict[str, Any], place: str, reading: Reading) -> Iterator[Item]
         return
     nodes = {key: object_in(node, "A node") for key, node in object_in(record["mapping"], "mapping").items()}
     visible = [key for key in _visible_chain(nodes, record.get("current_node")) if nodes[key].get("message")]
-    yield ABANDONED._replace(count=sum(bool(node.get("message")) for node in nodes.values()) - len(visible))
+    yield ABANDONED._replace(times=sum(bool(node.get("message")) for node in nodes.values()) - len(visible))
     turns, at = [], reading.dates.read(record.get("create_time") or None)
     for key in visible:
         message = _message(nodes[key])

@@ -24,7 +24,7 @@ def read(record: dict[str, Any], place: str, reading: Reading) -> Iterator[Item]
     for message in messages:
         times.append(at := reading.dates.read(message.get("created_at")) or at)
     visible = _newest_branch(messages, times)
-    yield ABANDONED._replace(count=len(messages) - len(visible))
+    yield ABANDONED._replace(times=len(messages) - len(visible))
     turns = [_turn(messages[index], times[index]) for index in visible]
     session = id_in(record.get("uuid"), "A conversation's uuid")
     yield from conversation(turns, {"session": session}, reading, place=place, format=NAME)

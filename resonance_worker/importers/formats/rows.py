@@ -73,7 +73,7 @@ class Rows:
     def _event(self, given: Mapping[str, Any], fields: dict[str, Any], place: str, format: str) -> Item:
         event = fields | {name: given[name] for name in ("user_input", "agent_response") if name in given}
         if all(event.get(name, "-") in ("", None) for name in ("user_input", "agent_response")):
-            return NO_TEXT._replace(count=2)
+            return NO_TEXT._replace(times=2)
         for name in _STRUCTURED:
             if (value := _structure(given.get(name), name)) is not None:
                 event[name] = value

@@ -61,9 +61,8 @@ def format_of(message: dict[str, Any]) -> str:
 
 
 def turn_of(message: dict[str, Any], reading: Reading) -> Turn | Skip:
-    body = message.get("data") or message.get("kwargs")
-    body = {**message, **body} if isinstance(body, dict) else message
-    role = body.get("role") or body.get("from") or message.get("type") or body.get("type")
+    body = _body(message)
+    role = body.get("role") or body.get("from") or body.get("type")
     if isinstance(skip := known_role(role), Skip):
         return skip
     key = next((key for key in ("content", "value", "text") if key in body), None)
@@ -72,13 +71,19 @@ def turn_of(message: dict[str, Any], reading: Reading) -> Turn | Skip:
     turn = spoken(
         role,
         checked_content(body.get(key or "")),
-        id=id_in(
-            body.get("id") if "kwargs" not in message else message["kwargs"].get("id"), "A message's id"
-        ),
+        id=id_in(body.get("id"), "A message's id"),
         name=id_in(body.get("name"), "A message's name"),
         at=reading.dates.read(body.get("timestamp") or body.get("created_at")),
     )
     return TOOLS if turn == NO_TEXT and _calls(body) else turn
+
+
+def _body(message: dict[str, Any]) -> dict[str, Any]:
+    """LangChain nests the fields under `data`, or under `kwargs` beside the path of the message's class."""
+    if isinstance(kwargs := message.get("kwargs"), dict):
+        path = list_in(message.get("id"), "A message's id") or [""]
+        return {"type": str(path[-1]).removesuffix("Chunk").removesuffix("Message"), **kwargs}
+    return message | data if isinstance(data := message.get("data"), dict) else message
 
 
 def _calls(message: dict[str, Any]) -> bool:

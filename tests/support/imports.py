@@ -1,0 +1,56 @@
+"""Reading files as `resonance ingest` does, without a memory to send them to."""
+
+import json
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from resonance_worker.importers.intake import Intake
+from resonance_worker.importers.reading import Options
+from resonance_worker.importers.report import Report
+from resonance_worker.stores.staging import UNDATED, Staging
+
+
+class Read(NamedTuple):
+    """Events are without `submitted`, and an undated one without `at`, so that two readings compare equal."""
+
+    events: list[dict[str, Any]]
+    facts: list[dict[str, Any]]
+    report: Report
+
+    @property
+    def said(self) -> list[list[str]]:
+        return [[message["content"] for message in event["messages"]] for event in self.events]
+
+    @property
+    def ids(self) -> list[str]:
+        return [event["id"] for event in self.events]
+
+    @property
+    def problems(self) -> list[str]:
+        return [f"{problem['place']}: {problem['reason']}" for problem in self.report.problems]
+
+
+def read_paths(*paths: Path, require_user: bool = False, **options: Any) -> Read:
+    report = Report()
+    with closing(Staging()) as staging:
+        intake = Intake(staging, report, Options(**options), mask=True, require_user=require_user)
+        for path in paths:
+            intake.read(path)
+        events, facts = (
+            [entry for owner in staging.owners(kind) for entry in staging.entries(kind, owner)]
+            for kind in ("event", "fact")
+        )
+    for entry in events:
+        del entry.data["submitted"]
+        if entry.at == UNDATED:
+            del entry.data["at"]
+    return Read([entry.data for entry in events], [one.owner._asdict() | one.data for one in facts], report)
+
+
+def write(path: Path, content: object) -> Path:
+    """Bytes and text as they are, and anything else as JSON."""
+    text = content if isinstance(content, str | bytes) else json.dumps(content)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode() if isinstance(text, str) else text)
+    return path
