@@ -19,7 +19,7 @@ HABIT_RATES = (0.15, 0.35)
 PASSING_RATE = 0.6
 PLACES = {"same sentence": 0.5, "next sentence": 0.25, "answer": 0.25}
 
-# As a user writes it; after a colon, the concept that it must become, if that is more than lower case and "_".
+# As a user writes it; after a colon, the concept that it must become, where that is not plain to see.
 _THINGS = """
     Terraform, Redis, Grafana, Postgres, Kafka, Figma, Blender, Notion, Obsidian, Airflow, Snowflake, Svelte,
     pandas, Jupyter, Kotlin, Elixir, Arduino, Shopify, Stripe, Zendesk, DuckDB, ClickHouse, Next.js, Caddy,

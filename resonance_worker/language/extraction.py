@@ -108,6 +108,7 @@ class Extractor:
 
 def _cues(turn: Turn) -> list[str]:
     """What to look for in the rest of a long answer: the words of what the user asked about."""
-    mentions = (mention for sentence in turn.sentences for mention in sentence)
-    specific = (mention.concept for mention in mentions if mention.specificity is not Specificity.GENERAL)
+    specific = (
+        mention.concept for mention in turn.mentions if mention.specificity is not Specificity.GENERAL
+    )
     return list(dict.fromkeys(concept.replace("_", " ") for concept in specific))[:MAX_CUES]

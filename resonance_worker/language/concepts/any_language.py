@@ -16,9 +16,8 @@ class AnyLanguage:
         for word in sentence:
             if word.term or word.lower in TECHNICAL_NAMES:
                 yield Found(word.term or word.lower, [word], True)
-            elif could_be_concept(word.lower) and not self.is_filler(word.lower):
-                if word.token.pos_ in ("NOUN", "PROPN", "") or any(map(str.isdigit, word.lower)):
-                    yield Found(self.lemma(word), [word], word.token.pos_ == "PROPN")
+            elif _may_be_noun(word) and could_be_concept(word.lower) and not self.is_filler(word.lower):
+                yield Found(self.lemma(word), [word], word.token.pos_ == "PROPN")
 
     def lemma(self, word: Word) -> str:
         lemma = word.token.lemma_.lower()
@@ -32,3 +31,7 @@ class AnyLanguage:
 
     def is_filler(self, lower: str) -> bool:
         return lower in self._stop_words
+
+
+def _may_be_noun(word: Word) -> bool:
+    return word.token.pos_ in ("NOUN", "PROPN", "") or any(map(str.isdigit, word.lower))

@@ -5,23 +5,27 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def _phrases(text: str) -> tuple[str, ...]:
+    return tuple(phrase.strip() for phrase in text.split(","))
+
+
 FILLERS = _words("""
-    thing stuff something anything everything nothing someone anyone everyone somebody anybody everybody nobody
-    one ones other another self none lot bit bunch couple kind sort type variety plenty ton load dozen half
-    hundred thousand million billion number amount percent percentage total rest pair piece part portion
-    way manner example instance fact reason matter point aspect detail regard respect term sense
-    addition side top bottom end beginning start middle front kinda sorta lots
-    time moment second minute hour day week month year decade today tomorrow yesterday tonight morning
-    afternoon evening night weekend while future past present ago
-    thanks thank thx please pls plz hello hi hey hiya bye goodbye cheers congrats congratulation welcome sorry
-    yes yeah yep yup yea no nope nah ok okay alright sure oh ah aw aww awww wow whoa woah oops ugh um uh hmm
-    ha haha hahaha hehe lol omg btw fyi imo tbh idk asap gosh yay woohoo phew ooh huh meh gonna wanna gotta gon na ta
-    ya y'all im ive dont cant wont didnt doesnt isnt thats whats lets etc eg ie vs via aka ps
-    good great nice cool awesome amazing best better bad usual luck fun guy folk dude buddy blast
-    tip step summary overview conclusion introduction explanation breakdown following follow question
-    glad final perfect different interesting favorite favourite fav right next last worry
-    answer help look try use need chance true false null nil nan int str bool def var args kwargs foo
-    kg km cm mm lb lbs oz ms sec min hr hrs pm kb mb gb tb mr mrs dr ii iii iv
+    thing stuff something anything everything nothing someone anyone everyone somebody anybody everybody
+    nobody one ones other another self none lot bit bunch couple kind sort type variety plenty ton load dozen
+    half hundred thousand million billion number amount percent percentage total rest pair piece part portion
+    way manner example instance fact reason matter point aspect detail regard respect term sense addition side
+    top bottom end beginning start middle front kinda sorta lots time moment second minute hour day week month
+    year decade today tomorrow yesterday tonight morning afternoon evening night weekend while future past
+    present ago thanks thank thx please pls plz hello hi hey hiya bye goodbye cheers congrats congratulation
+    welcome sorry yes yeah yep yup yea no nope nah ok okay alright sure oh ah aw aww awww wow whoa woah oops
+    ugh um uh hmm ha haha hahaha hehe lol omg btw fyi imo tbh idk asap gosh yay woohoo phew ooh huh meh gonna
+    wanna gotta gon na ta ya y'all im ive dont cant wont didnt doesnt isnt thats whats lets etc eg ie vs via
+    aka ps good great nice cool awesome amazing best better bad usual luck fun guy folk dude buddy blast tip
+    step summary overview conclusion introduction explanation breakdown following follow question worth being
+    having doing going getting trying making taking coming looking seeing hearing sharing asking helping
+    saying telling talking glad final perfect different interesting favorite favourite fav right next last
+    worry answer help look try use need chance true false null nil nan int str bool def var args kwargs foo kg
+    km cm mm lb lbs oz ms sec min hr hrs pm kb mb gb tb mr mrs dr ii iii iv
 """)
 """Never a concept alone, though some are in a compound: "time zone", "blood type"."""
 
@@ -32,29 +36,29 @@ COMPOUNDING = _words("""
 """The fillers that can be part of a compound."""
 
 GENERAL = _words("""
-    ability access action activity advantage analysis application approach area argument attribute
+    ability access action activity advantage analysis application approach area argument attribute background
     behavior behaviour benefit block call case challenge change character choice class code column combination
     command component concept condition configuration consideration content context control data definition
     description design difference effect element environment error event experience factor feature field file
     form format function functionality goal group guide idea impact implementation important index info
     information input issue item key language length level library life line list logic loop method mind model
-    module name note object operation option output parameter pattern people performance person place position possibility
-    practice problem process program property purpose range request requirement resource response result role
-    row rule sample scenario script section set setting setup situation size snippet solution source state
-    statement strategy string structure suggestion support system task technique text tool topic user value
-    variable version word work world
+    module name note object operation option output parameter pattern people performance person place position
+    possibility practice problem process program property purpose range request requirement resource response
+    result role row rule sample scenario script section set setting setup situation size snippet solution
+    source state statement strategy string structure suggestion support system task technique text tool topic
+    user value variable version word work world
 """)
 """Concepts that come up whatever the subject is. In a long event, they are the last to be paired."""
 
 CLASSIFYING = _words("""
-    acoustic aerial agile ancient artificial asian atomic autonomous bayesian binary biological
-    botanical cardiac chemical chinese chronic civil classical clinical cognitive convolutional
-    corporate criminal dental differential digital distributed domestic electric electrical electronic
-    environmental european fiscal foreign french functional generative genetic graphic greek hydraulic
-    indian industrial italian japanese korean linear logistic lunar magnetic marine martial mechanical medieval
-    mental mexican mobile molecular monetary mutual national nervous neural nuclear olympic optical organic
-    orbital physical polar prime public quantum relational remote renewable semantic social solar
-    spanish statistical thai thermal urban virtual visual
+    acoustic aerial agile ancient artificial asian atomic autonomous bayesian binary biological botanical
+    cardiac chemical chinese chronic civil classical clinical cognitive convolutional corporate criminal
+    dental differential digital distributed domestic electric electrical electronic environmental european
+    fiscal foreign french functional generative genetic graphic greek hydraulic indian industrial italian
+    japanese korean linear logistic lunar magnetic marine martial mechanical medieval mental mexican mobile
+    molecular monetary mutual national nervous neural nuclear olympic optical organic orbital physical polar
+    prime public quantum relational remote renewable semantic social solar spanish statistical thai thermal
+    urban virtual visual
 """)
 """Adjectives that make another thing of a noun ("neural network"), where most only describe it."""
 
@@ -66,6 +70,11 @@ BEFORE_ACTIVITY = _words("""
     going start started try tried miss into about add use using need needs with
 """)
 """After these, a word in -ing names an activity."""
+
+BEFORE_NOUN = _words("a an the my your our their his with of about without from")
+
+NOT_STOP_WORDS = _words("back name show call move")
+"""Nouns on spaCy's list of stop words."""
 
 NOT_PLURAL = _words("""
     data media metadata news series species means glasses sunglasses jeans pants trousers shorts scissors
@@ -97,45 +106,41 @@ TECHNICAL_NAMES = _words("""
 """)
 """A concept in any case and under any tag, as it is written, and never part of a compound."""
 
-AMBIGUOUS_NAMES = _words("go c r react rust swift excel spark flask angular slack windows rails azure unity")
+AMBIGUOUS_NAMES = _words(
+    "go c r react express rust swift excel spark flask angular slack windows rails azure unity"
+)
 """Names that are also ordinary words or letters."""
 
 BEFORE_NAME = _words("in with using use uses learn learning learned to from on or and about vs than for of")
 
-PHRASES = tuple(
-    phrase.strip()
-    for phrase in """
+PHRASES = _phrases("""
     machine learning, deep learning, reinforcement learning, transfer learning, supervised learning,
     unsupervised learning, natural language processing, large language model, computer vision, data science,
     big data, random forest, gradient descent, time series, standard deviation, normal distribution,
-    error handling, exception handling, unit test, unit testing, pull request, open source, front end, back end,
-    operating system, regular expression, dynamic programming, linked list, load balancer, load balancing,
-    continuous integration, smart contract, rest api, use case, command line, hard drive, dark mode,
-    visual studio code, visual studio, vs code, react native, ruby on rails, spring boot, raspberry pi,
-    docker compose, github actions, sql server, power bi, ci/cd, tcp/ip, a/b testing,
-    real estate, high school, middle school, higher education, human rights, small business, central bank,
-    global warming, black hole, blood pressure, common cold, sore throat, first aid, well-being,
+    error handling, web scraping, rate limiting, exception handling, unit test, unit testing, pull request,
+    open source, front end, back end, operating system, regular expression, dynamic programming, linked list,
+    load balancer, load balancing, continuous integration, smart contract, rest api, use case, command line,
+    hard drive, dark mode, visual studio code, visual studio, vs code, react native, ruby on rails,
+    spring boot, raspberry pi, docker compose, github actions, sql server, power bi, ci/cd, tcp/ip,
+    a/b testing, real estate, high school, middle school, higher education, human rights, small business,
+    central bank, global warming, black hole, blood pressure, common cold, sore throat, first aid, well-being,
     vitamin b12, vitamin c, vitamin d, ice cream, hot dog, hot sauce, hot chocolate, dark chocolate,
     green tea, black tea, red wine, white wine, olive oil, sweet potato, sour cream, fast food, soft drink,
-    rock climbing, mountain biking, scuba diving, ice skating, weight lifting, bird watching, creative writing,
-    heavy metal, hip hop, science fiction, video game, board game, golden retriever, best friend,
-    living room, washing machine, swimming pool, air conditioning, new year,
-    new york, new zealand, new jersey, new delhi, new orleans, los angeles, las vegas, san francisco, hong kong,
+    rock climbing, mountain biking, scuba diving, ice skating, weight lifting, bird watching,
+    creative writing, heavy metal, hip hop, science fiction, video game, board game, golden retriever,
+    best friend, living room, washing machine, swimming pool, air conditioning, new year, new york,
+    new zealand, new jersey, new delhi, new orleans, los angeles, las vegas, san francisco, hong kong,
     united states, united kingdom, south africa, south korea, north america, south america, middle east
-    """.split(",")  # noqa: SIM905
-)
+""")
 """Compounds whose words the tagger often takes for verbs or plain adjectives."""
 
-IDIOMS = tuple(
-    phrase.strip()
-    for phrase in """
+IDIOMS = _phrases("""
     in order to, in order for, in case, in this case, in that case, in any case, in most cases, in some cases,
     in place, in turn, in contrast, in practice, in general, in particular, in short, in mind, in advance,
     in essence, of course, as a result, on the other hand, at hand, at least, no problem, no doubt, no idea,
     note that, please note, hope this, hope that, hope it, hope you, feel free, take care, take place,
     starting point, good job, great job, nice work, great work, good work, best wishes, oh my god, oh man
-    """.split(",")  # noqa: SIM905
-)
+""")
 """Their nouns are no concepts."""
 
 FOREIGN_FUNCTION_WORDS = _words("""

@@ -48,12 +48,14 @@ class Finder:
     def turn(self, text: str) -> Turn:
         return Turn(True, self.mentions(self.pipeline.tag(self.chunks(text, USER_BUDGET))))
 
-    def mentions(self, docs: Iterable[Doc]) -> list[list[Mention]]:
-        """The mentions in each sentence of one message."""
+    def mentions(self, docs: Iterable[Doc]) -> list[Mention]:
+        """The mentions in the chunks of one message."""
+        numbered = enumerate(sentence for doc in docs for sentence in self.sentences(doc))
         return [
-            [Mention(found.concept, _specificity(found)) for found in self.concepts(sentence)]
-            for doc in docs
-            for sentence in self.sentences(doc)
+            Mention(found.concept, number, _specificity(found))
+            for number, sentence in numbered
+            if sentence
+            for found in self.concepts(sentence)
         ]
 
     def sentences(self, doc: Doc) -> Iterator[list[Word]]:

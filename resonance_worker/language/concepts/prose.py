@@ -10,7 +10,7 @@ STAND_IN = "X"
 """Takes the place of inline code or a link. The tagger still sees a sentence, and a letter is no concept."""
 
 _LINE = re.compile(
-    rf"[^\n]{{1,{MAX_LINE}}}(?=\n|\Z)|[^\n]{{1,{MAX_LINE}}}[.!?] |[^\n]{{1,{MAX_LINE}}} |.{{1,{MAX_LINE}}}"
+    rf".{{1,{MAX_LINE}}}+(?=\n|\Z)|.{{1,{MAX_LINE}}}[.!?] |.{{1,{MAX_LINE}}} |.{{1,{MAX_LINE}}}|(?<=\n)(?=\n)"
 )
 _FENCE = re.compile(r"\s*(?:[-*>] |\d+\. )?\s*(`{3,}(?=[^`]*$)|~{3,}(?=[^~]*$))")
 _OPENING_AFTER_TEXT = re.compile(r"(?<!`)(`{3,})[\w+#-]*\s*$")
@@ -35,12 +35,13 @@ _NOT_WORDS = re.compile(
 _MAY_HOLD_NOT_WORDS = re.compile(r"[\[\\$<&/@]|\w\(|www\.|--")
 _EMPHASIS = re.compile(r"\*+|~~|`|(?<!\w)_(?=[^\W_])|(?<=[^\W_])_(?!\w)|[\u2500-\u259f]+")
 _STATEMENT = re.compile(
-    r"""\s*(?: (?:import|package|using|use|return|pass|break|continue|end|fi|done) (?:\s+[\w.:]+ (?:\sas\s\w+)?)? ;?\s*$
+    r"""\s*(?: (?:import\s+[\w.]+(?:\sas\s\w+)? | return(?:\s\w+)? | pass | continue | fi) \s*$
+             | (?:import|package|using|use|return|break) (?:\s[\w.:*]+){0,2} ;\s*$
              | from\s[\w.]+\simport\s | (?:def|fn|func|function)\s+\w+\s*[(<] | class\s+\w+\s*(?:[({]|:\s*$)
              | (?:const|let|var|val|int|float|double|bool|char|auto)\s+(?:mut\s)?\w+\s*[=;:]
-             | (?:if|elif|while|for|with|except)\s.*[\w)\]] (?<=[\w)\]]) \s*(?:[=<>!]=|[<>]\s) .*:\s*$
+             | (?:if|elif|while|for|with|except)\s.{1,100}? (?:[=<>!]=|[<>]\s) .{1,100}:\s*$
              | (?:else|try|finally|except\s?\w*(?:\sas\s\w+)?):\s*$ | for\s\w+(?:,\s\w+)?\sin\s\S+:\s*$
-             | (?:SELECT|FROM|WHERE|(?:LEFT|RIGHT|INNER)\sJOIN|(?:GROUP|ORDER)\sBY|INSERT\sINTO|CREATE\sTABLE)\b
+             | (?:SELECT|FROM|WHERE|\w+\sJOIN|(?:GROUP|ORDER)\sBY|INSERT\sINTO|CREATE\sTABLE)\b
              | (?:pip3?|npm|yarn|apt|apt-get|brew|conda|cargo)\s(?:install|add|run|update)\s | sudo\s | \$\s
              | [\w.\[\]"']+\s*(?:[-+*/|:]?=|<-)\s*\S | "[^"]+"\s*: | File\s".*",\sline | at\s[\w.$]+\(
              | \#(?:!|include|define|pragma) | // | /\* | >>> | \"\"\" | [{}] )
@@ -53,18 +54,25 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 
 def prose_lines(text: str, *, is_term: Callable[[str], bool]) -> Iterator[str]:
-    """Inline code stays if it is a plain word, or if `is_term` says so."""
-    in_code = False
+    """A line that opens a later paragraph starts with a newline.
+
+    Inline code stays if it is a plain word, or if `is_term` says so.
+    """
+    in_code, gap = False, None
     for line in unfenced_lines(text):
         marker = _MARKER.match(line)
         plain = _without_markup(line[marker.end() :] if marker else line, is_term)
-        in_code = _is_code(line, plain) or (in_code and _continues_code(line, marker))
+        if plain:
+            in_code = _is_code(line, plain) or (in_code and _continues_code(line, marker))
         if not in_code and _LETTER.search(plain):
-            yield " ".join(plain.split())
+            yield (gap or "") + " ".join(plain.split())
+            gap = ""
+        elif gap is not None:
+            gap = "\n"
 
 
 def unfenced_lines(text: str) -> Iterator[str]:
-    """The lines that are neither blank nor inside a code fence, as they were written."""
+    """The lines outside code fences, as they were written."""
     fence = None
     for match in _LINE.finditer(text):
         line = match[0]
@@ -75,7 +83,7 @@ def unfenced_lines(text: str) -> Iterator[str]:
         elif line.count("```") == 1 and (opening := _OPENING_AFTER_TEXT.search(line)):
             fence = opening[1]
             yield line[: opening.start()]
-        elif not line.isspace():
+        else:
             yield line
 
 

@@ -20,7 +20,7 @@ def query_concepts(text: str, finder: Finder) -> list[list[str]]:
     A compound has an entry for each of its words, which stands in if the compound is not known.
     """
     docs = finder.pipeline.tag(finder.chunks(text, BUDGET) or [" ".join(text.split()[:1])[:100]])
-    sentences = [sentence for doc in docs for sentence in finder.sentences(doc)]
+    sentences = [sentence for doc in docs for sentence in finder.sentences(doc) if sentence]
     found = [each for sentence in sentences for each in finder.concepts(sentence)]
     whole: list[str] = []
     if len(sentences) == 1 and len(sentences[0]) <= MAX_KEYWORDS:
@@ -43,15 +43,12 @@ def _keywords(words: list[Word], found: list[Found], finder: Finder) -> Iterator
     if len(words) > 1 and any(word.lower in finder.pipeline.stop_words for word in words):
         words = words[-1:] if not found else []
     taken = {word.start for each in found for word in each.words}
+    grammar = finder.grammar
     for word in words:
-        is_content = could_be_concept(word.lower) and not finder.grammar.is_filler(word.lower)
-        if (
-            word.start not in taken
-            and is_content
-            and (len(words) == 1 or finder.grammar.could_be_noun(word.lower))
-        ):
-            if concept := finder.glossary.resolve(finder.grammar.lemma(word)):
-                yield Found(concept, [word], False)
+        if word.start in taken or not could_be_concept(word.lower) or grammar.is_filler(word.lower):
+            continue
+        if len(words) == 1 or grammar.could_be_noun(word.lower):
+            yield Found(grammar.lemma(word), [word], False)
 
 
 def _spellings(found: Found, finder: Finder) -> Iterator[list[str]]:

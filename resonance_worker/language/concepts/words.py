@@ -11,7 +11,7 @@ from resonance_worker.language.concepts.glossary import Term
 
 MAX_LENGTH = 40
 
-_WHOLE = re.compile(r"(?<!\w)(?:[^\W_]++(?:-[^\W_]++)+|[A-Za-z]#(?!\w))")
+_WHOLE = re.compile(r"(?<!\w)(?:[^\W_]++(?:-[^\W_]++)+|[A-Za-z]#(?!\w)|\w++\.J[Ss]\b)")
 _SENTENCE_END = frozenset(".!?…。！？")
 _PLAIN = re.compile(r"[^\W\d_][^\W_]*(?:[-_'&][^\W_]+)*(?:\+\+|#|\.(?:js|net|cpp))?|[a-z-]+\d+\.\d+[a-z]?")
 _OPAQUE = re.compile(r"v\d[\d.]*|[^\W\d]\d|(?=.*\d)[\da-f-]{12,}|.*(?:\d+[a-z]+){3}.*")
@@ -36,7 +36,10 @@ class Found(NamedTuple):
 
 
 def sentences(doc: Doc, text: str, terms: Iterable[Term]) -> Iterator[list[Word]]:
-    """The words of each sentence of `doc`, which was made of `text`. A line ends a sentence too."""
+    """The words of each sentence of `doc`, which was made of `text`.
+
+    A line ends a sentence too, and an empty sentence stands between paragraphs.
+    """
     sentence: list[Word] = []
     for word in _words(doc, text, terms):
         if word.text[0] != "\n" and not _SENTENCE_END.issuperset(word.text):
@@ -44,6 +47,8 @@ def sentences(doc: Doc, text: str, terms: Iterable[Term]) -> Iterator[list[Word]
         elif sentence:
             yield sentence
             sentence = []
+        if word.text.startswith("\n\n"):
+            yield []
     if sentence:
         yield sentence
 
