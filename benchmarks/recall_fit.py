@@ -110,10 +110,9 @@ def _importance(training: Sequence[Example]) -> np.ndarray:
 
 def _calibration(scores: np.ndarray, is_evidence: np.ndarray) -> tuple[float, float]:
     """The line that makes scores the log odds of being evidence. It changes no ranking."""
-    scores, is_evidence = (
-        np.append(scores[is_evidence], scores[~is_evidence][::10]),
-        np.append(is_evidence[is_evidence], is_evidence[~is_evidence][::10]),
-    )
+    # One in ten of the other rows stands for them all.
+    kept = is_evidence | (np.arange(len(scores)) % 10 == 0)
+    scores, is_evidence = scores[kept], is_evidence[kept]
     signs, counts = np.where(is_evidence, -1, 1), np.where(is_evidence, 1, 10)
     slope, bias = minimize(
         lambda line: np.average(np.logaddexp(0, signs * (line[0] * scores + line[1])), weights=counts),
@@ -124,7 +123,7 @@ def _calibration(scores: np.ndarray, is_evidence: np.ndarray) -> tuple[float, fl
 
 
 def held_out(every: Sequence[Example], *, without: Collection[str] = ()) -> dict[str, Model]:
-    """For each conversation, a model that has not seen it. A fold leaves out one conversation of each family."""
+    """For each conversation, a model that has not seen it. Five folds each leave out some of every family."""
     families: dict[str, list[str]] = {}
     for name in dict.fromkeys(one.conversation for one in every):
         families.setdefault(name.rpartition("-")[0], []).append(name)

@@ -125,7 +125,10 @@ def _yearly(match: re.Match[str], today: date, in_year: Callable[[int], Days]) -
     """The occurrence that is meant of something that comes every year."""
     if year := match.groupdict().get("year"):
         return in_year(int(year))
-    options = [in_year(today.year + offset) for offset in (-2, -1, 0, 1)]
+    options = []
+    for offset in (-3, -2, -1, 0, 1):
+        with suppress(ValueError):  # 29 February
+            options.append(in_year(today.year + offset))
     step = _STEPS.get(match.groupdict().get("step") or "", 0)
     if step < 0:
         return max(days for days in options if days[1] <= today)

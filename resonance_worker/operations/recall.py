@@ -62,7 +62,7 @@ class ContextResult(TypedDict):
 
 def recall(call: Call, request: RecallRequest) -> ExplainedRecall:
     found = _search(call, request, only_relevant=False)
-    _credit(call, found, [hit.said.id for hit in found.hits], [note["id"] for note in found.notes])
+    _credit(call, request, found, [hit.said.id for hit in found.hits], [note["id"] for note in found.notes])
     result: ExplainedRecall = {
         "concepts": found.concepts,
         "associations": {
@@ -83,7 +83,7 @@ def recall(call: Call, request: RecallRequest) -> ExplainedRecall:
 def build_context(call: Call, request: ContextRequest) -> ContextResult:
     found = _search(call, request, only_relevant=True)
     block = context.compose(found, request.max_tokens)
-    _credit(call, found, block.messages, block.notes)
+    _credit(call, request, found, block.messages, block.notes)
     return {"context": str(block), "degraded": found.degraded}
 
 
@@ -109,8 +109,11 @@ def _search(call: Call, request: RecallRequest, *, only_relevant: bool) -> Recol
     return found
 
 
-def _credit(call: Call, found: Recollection, messages: list[int], note_ids: list[str]) -> None:
-    if found.memory is not None and (messages or note_ids):
+def _credit(
+    call: Call, request: RecallRequest, found: Recollection, messages: list[int], note_ids: list[str]
+) -> None:
+    """Being recalled counts in a message's favour at retention. Being inspected does not."""
+    if found.memory is not None and not request.explain and (messages or note_ids):
         notes.recalled(call.stores.cache, found.memory, messages[:_CREDITED], note_ids)
 
 

@@ -25,7 +25,7 @@ _SOURCES = 5
 
 
 class Link(NamedTuple):
-    """`via` is the concept in between, when the two were never mentioned together; `edge` is the last step."""
+    """`via` is the concept in between, if the two are not linked directly. `edge` is the last step."""
 
     strength: float
     edge: Neighbour
@@ -34,7 +34,7 @@ class Link(NamedTuple):
 
 @dataclass
 class Associations:
-    """`held` has the ids of the `concepts` that the memory knows. `understood` is whether it knows them all."""
+    """`held` has the ids of the `concepts` that the memory knows, and `understood` says that is all."""
 
     stores: AgentStores
     db: Connection
@@ -57,7 +57,7 @@ class Associations:
         self.held = dict(list(self.held.items())[:MOST_CONCEPTS])
 
     def _compounds_with(self, names: Sequence[str]) -> dict[str, int]:
-        """Compounds are stored whole, so "dashboard" has to find `customer_dashboard` through its messages."""
+        """Compounds are stored whole, so "dashboard" finds `customer_dashboard` through its messages."""
         words = {name for name in names if "_" not in name}
         wanted = terms(min(words, key=len))[:1] if words else []
         if not wanted:

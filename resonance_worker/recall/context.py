@@ -31,7 +31,7 @@ _SHORTEST = 40
 
 @dataclass
 class Block:
-    """Lines by heading, each with its place in the order. `messages` and `notes` are the ids of those shown."""
+    """Lines by heading, each with its place. `messages` and `notes` are the ids of those shown."""
 
     budget: int
     sections: dict[str, list[tuple[Any, str]]] = field(default_factory=dict)

@@ -49,7 +49,7 @@ def _best(text: str, message: int, passages: Passages, closeness: Floats, keywor
         exact = set(terms(pieces[index]))
         return float(closeness[own[index]] + np.array([term in exact for term in wanted]) @ weights)
 
-    return pieces[max(shortlist.tolist(), key=score)]
+    return pieces[int(max(shortlist.tolist(), key=score))]
 
 
 def _root(term: str) -> str:

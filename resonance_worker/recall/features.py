@@ -30,6 +30,7 @@ _MOST_PHRASES = 8
 _COMPARED_CHARACTERS = 400
 _LEAST_BEST = 0.15
 _FULL_POOL = 100
+_FEW = 3
 
 
 def features(
@@ -97,14 +98,19 @@ def _by_words(pool: Pool, keywords: Keywords, uses: Floats, lengths: Floats) -> 
 
 def _by_exact_words(pool: Pool, query: Query, keywords: Keywords, held: Mask) -> Features:
     complete = held.all(axis=1) & bool(keywords.terms)
-    identifiers = np.array([is_identifier(term) for term in keywords.terms], bool) & (keywords.counts > 0)
-    rarest = identifiers & (keywords.counts <= keywords.counts[identifiers].min(initial=2**62) + 2)
     return {
         "all_keywords": complete / np.sqrt(max(1, complete.sum())),
         "all_bare_keywords": complete * float("bare" in query.cues),
-        "identifier": held[:, rarest].sum(axis=1) / max(1, rarest.sum()),
+        "identifier": held @ _identifier_shares(keywords),
         "phrase": _phrases(pool, query),
     }
+
+
+def _identifier_shares(keywords: Keywords) -> Floats:
+    """An identifier counts in full while few messages hold it. A common one, like `utf8`, is just a word."""
+    known = np.array([is_identifier(term) for term in keywords.terms], bool) & (keywords.counts > 0)
+    rare: Floats = known * np.minimum(1, _FEW / np.maximum(1, keywords.counts))
+    return rare / max(1, rare.sum())
 
 
 def _word_starts(pool: Pool, keywords: Keywords, held: Mask) -> Floats:

@@ -8,13 +8,12 @@ from typing import Any
 from resonance_worker.recall.excerpts import excerpts
 from resonance_worker.recall.model import fitted
 from resonance_worker.recall.ranking import Field
-from resonance_worker.recall.relevance import BAR, relevance
+from resonance_worker.recall.relevance import relevant
 from resonance_worker.stores import episodes
 from resonance_worker.stores.episodes import Said
 
 REACH = 2
 """An exchange is the messages of an event up to this far from the one that matched."""
-_FAR_BEHIND = 4.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +32,7 @@ def hits(
     model = fitted()
     log_odds = model.log_odds(field.features)
     if only_relevant:
-        kept = (relevance(field) >= BAR) & (
-            log_odds >= log_odds[field.allowed].max(initial=-math.inf) - _FAR_BEHIND
-        )
-        field = replace(field, allowed=(kept & field.allowed).tolist())
+        field = replace(field, allowed=relevant(field, log_odds).tolist())
     rows = field.best(log_odds, limit, session=session)
     shown = _shown(db, field, [field.pool.rows[row].id for row in rows])
     found = []
@@ -53,6 +49,6 @@ def hits(
 
 
 def _shown(db: Connection, field: Field, ids: list[int]) -> dict[tuple[int, int], Said]:
-    said = episodes.exchanges(db, ids, REACH)
+    said = [one for one in episodes.exchanges(db, ids, REACH) if field.role in (None, one.role)]
     texts = excerpts(db, said, field.keywords, field.meaning)
     return {(one.event, one.position): one._replace(content=texts[one.id]) for one in said}

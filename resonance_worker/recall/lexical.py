@@ -77,7 +77,8 @@ def is_word(term: str) -> bool:
 
 def rarity(holding: NDArray[np.int64], total: int) -> Floats:
     held = np.minimum(holding, total)
-    return np.log1p((total - held + 0.5) / (held + 0.5))
+    result: Floats = np.log1p((total - held + 0.5) / (held + 0.5))
+    return result
 
 
 def saturated(frequencies: Floats | float, relative_lengths: Floats) -> Floats:

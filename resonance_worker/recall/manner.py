@@ -14,7 +14,7 @@ _REACH = 20
 """Characters from "I" or "we" to the end of its verb."""
 _MARGIN = "\n" * _REACH
 _PAST = (b"ed", b" was", b" had", b" got", b" went", b" took", b" made", b" been")
-_NUMBERS = tuple(f" {word}".encode() for word in "two three four five six seven eight nine ten".split())
+_NUMBERS = (b" two", b" three", b" four", b" five", b" six", b" seven", b" eight", b" nine", b" ten")
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,7 +38,7 @@ class Meaning:
 
     def closeness(self, vectors: Vector) -> Vector:
         """0 for unrelated texts and 1 for the same text."""
-        return (vectors @ self.vector - self.floor) / (1 - self.floor)
+        return ((vectors @ self.vector - self.floor) / (1 - self.floor)).astype(np.float32)
 
     def similarity(self, vectors: Vector) -> Vector:
         """Like `closeness`, with what all messages share taken out, so that small talk scores low."""
@@ -64,7 +64,7 @@ def meaning(
 
 @lru_cache(maxsize=8)
 def _unrelated(language: Language) -> tuple[float, Vector]:
-    """The mean cosine of unrelated texts, which is 0.05 for some embedders and 0.75 for others, and their mean."""
+    """The usual cosine of unrelated texts, which differs widely between embedders, and their mean vector."""
     vectors = language.embed(_UNRELATED)
     cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
     return float(np.clip(cosines.mean(), 0, 0.95)), vectors.mean(axis=0)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 from sqlite3 import Connection
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +37,7 @@ class Pool:
 
     def shifted(self, values: Values, step: int) -> Values:
         """For each row, the value of the message `step` places on, or 0 if the pool does not hold it."""
-        result = np.zeros_like(values)
+        result: Values = np.zeros_like(values)
         run = np.cumsum(~self.follows)
         early, late = slice(None, -abs(step)), slice(abs(step), None)
         here, there = (early, late) if step > 0 else (late, early)
@@ -48,8 +48,7 @@ class Pool:
     def by_conversation(self, values: Values) -> Values:
         """The greatest value in each conversation."""
         starts = np.flatnonzero(np.diff(self.conversation, prepend=-1))
-        greatest: Values = np.maximum.reduceat(values, starts)
-        return greatest
+        return cast(Values, np.maximum.reduceat(values, starts))
 
     def best_passage(self, scores: NDArray[np.float32]) -> NDArray[np.float64]:
         """Each row's greatest score among its passages."""

@@ -19,7 +19,8 @@ _CUES = {
     r"|\bhow many (?:days|weeks|months|years)\b|\b(?:what|which) (?:day|date|month|year)\b",
     "amount": r"\bhow (?:many|much|long|old|often|far)\b|\b(?:number|price|cost|total|amount)\b",
     "name": r"\b(?:which|where|who|whom|names?|named|called)\b",
-    "assistant": rf"\byou(?:'ve| have| had)? (?:\w+ly |once |just )?{_RECOUNTED}\b|\bdid(?:n't)? you\b|\bassistant\b"
+    "assistant": rf"\byou(?:'ve| have| had)? (?:\w+ly |once |just )?{_RECOUNTED}\b|"
+    r"\bdid(?:n't)? you\b|\bassistant\b"
     r"|\byour (?:\w+ )?(?:answer|advice|suggestion|recommendation|explanation|reply|idea|list)s?\b"
     r"|\b(?:we|our) (?:\w+ )?(?:discussed|talked|conversation|chat|discussion)\b",
     "self": r"\b(?:i|my|mine|user)\b",
@@ -58,16 +59,21 @@ def clipped(text: str, edge: int = _EDGE) -> str:
 
 def _without_speakers(text: str, speakers: Sequence[str]) -> tuple[list[str], str]:
     """The speakers whom the text names, in full or by their first name, in its order; and the rest of it."""
-    present = set(terms(text)) if speakers else set()
-    places, rest = {}, text
+    plain, places, rest = text.lower(), {}, text
     for speaker in speakers:
-        words = speaker.split()
-        if words and present.intersection(terms(words[0])):
-            pattern = rf"(?<![\w-])(?:{re.escape(speaker)}|{re.escape(words[0])})(?:['’]s)?(?![\w-])"
-            if match := re.search(pattern, text, re.IGNORECASE):
-                places[speaker] = match.start()
-                rest = re.sub(pattern, "", rest, flags=re.IGNORECASE)
+        first = speaker.split()[:1]
+        if first and first[0].lower() in plain:
+            pattern = _naming(speaker, first[0])
+            if match := pattern.search(text):
+                places[speaker], rest = match.start(), pattern.sub("", rest)
     return sorted(places, key=places.__getitem__), rest
+
+
+def _naming(speaker: str, first: str) -> re.Pattern[str]:
+    either = f"(?:{re.escape(speaker)}|{re.escape(first)})"
+    # "Will" and "The" name someone only with their capital, and not at the start.
+    name = f"(?<!^){either}" if first.lower() in FUNCTION_WORDS else f"(?i:{either})"
+    return re.compile(rf"(?<![\w-]){name}(?:['’]s)?(?![\w-])")
 
 
 def _cues(text: str) -> frozenset[str]:

@@ -23,7 +23,10 @@ _FILTERED_POSTINGS = 4 * lexical.POSTINGS
 
 @dataclass(frozen=True, slots=True)
 class Field:
-    """All that was weighed for one query. Rows that fail a filter are not `allowed`, but still lend context."""
+    """All that was weighed for one query, in a memory of so many `passages`.
+
+    Rows that fail a filter are not `allowed`, but still lend context to their neighbours.
+    """
 
     query: Query
     keywords: Keywords
@@ -31,10 +34,12 @@ class Field:
     pool: Pool
     features: Features
     allowed: list[bool]
+    passages: int
+    role: str | None
 
     def best(self, log_odds: Floats, limit: int, *, session: str | None = None) -> list[int]:
         """Rows of the pool. Ties go to the current session, and then to the latest."""
-        current = [session is not None and row.session == session for row in self.pool.rows]
+        current = np.array([session is not None and row.session == session for row in self.pool.rows])
         order = np.lexsort((self.pool.ids, self.pool.at, current, log_odds.round(6)))[::-1]
         return [row for row in order.tolist() if self.allowed[row]][:limit]
 
@@ -61,4 +66,6 @@ def survey(
     ids = pool.ids.tolist()
     passing = episodes_search.passing(db, ids, filters) if filters else set(ids)
     found = features(pool, query, keywords, meaning, associated)
-    return Field(query, keywords, meaning, pool, found, [id in passing for id in ids])
+    return Field(
+        query, keywords, meaning, pool, found, [id in passing for id in ids], memory.passages, filters.role
+    )

@@ -1,29 +1,47 @@
 """Whether a message bears on the query at all. The ranker only says which messages do so most."""
 
+import math
+
 import numpy as np
 
 from resonance_worker.recall.features import term_uses
 from resonance_worker.recall.lexical import Floats
+from resonance_worker.recall.manner import Mask
 from resonance_worker.recall.ranking import Field
 
-BAR = 0.42
-"""`python -m benchmarks.recall` prints what other values would keep and lose."""
+_LEAST = 0.22
+_FAR_BEHIND = 3.0
 _WORDS = 0.3
 _DATE = 0.15
-_ADJACENT = 0.9
+_REPLY = 0.9
 
 
-def relevance(field: Field) -> Floats:
-    """Closeness in meaning, with credit for the query's words and dates, of a message or the one beside it."""
+def relevant(field: Field, log_odds: Floats) -> Mask:
+    """Nothing, unless some message is closer than chance would make one. Then all that are not far behind."""
+    closeness = np.where(field.allowed, _closeness(field), 0)
+    if closeness.max() < _bar(field.passages):
+        return np.zeros(len(closeness), bool)
+    close = closeness >= _LEAST
+    kept: Mask = close & (log_odds >= log_odds[close].max() - _FAR_BEHIND)
+    return kept
+
+
+def _bar(passages: int) -> float:
+    """The more a memory holds, the closer its best chance resemblance to any query."""
+    return min(0.40, 0.24 + 0.03 * math.log(max(1, passages / 24)))
+
+
+def _closeness(field: Field) -> Floats:
+    """In meaning, with credit for the query's words and dates. A reply has nearly that of what it answers."""
     pool, found = field.pool, field.features
     words = (term_uses(pool, field.keywords) > 0) @ field.keywords.shares
     dated = np.maximum(found["said_in_period"], found["tells_of_period"])
+    own = _WORDS * words + (1.0 if field.query.only_dates else _DATE) * dated
     if field.meaning and len(pool.passage_rows):
-        closeness = pool.best_passage(field.meaning.closeness(pool.passages.vectors))
+        own += pool.best_passage(field.meaning.closeness(pool.passages.vectors))
     else:
-        closeness = _WORDS * words
-    own = closeness + _WORDS * words + (1.0 if field.query.only_dates else _DATE) * dated
-    own = np.where(found["all_keywords"] + found["identifier"] > 0, np.maximum(own, BAR), own)
-    events = np.array([row.event for row in pool.rows])
-    replies = (pool.shifted(events, -1) == events) | (found["answers_similar"] > 0)
-    return np.maximum(own, _ADJACENT * pool.shifted(own, -1) * replies)
+        own += _WORDS * words
+    exact = found["all_keywords"] * (field.keywords.emphasis.max(initial=0) == 1) + found["identifier"] > 0
+    own = np.where(exact, np.maximum(own, _bar(field.passages)), own)
+    replies = found["answers_similar"] + found["replies_to_similar"] > 0
+    return np.maximum(own, _REPLY * pool.shifted(own, -1) * replies)

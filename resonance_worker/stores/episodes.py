@@ -61,8 +61,10 @@ def _adjacent(comparison: str, direction: str) -> str:
         SELECT m.id FROM events e INDEXED BY events_in_session CROSS JOIN messages m ON m.event = e.id
         WHERE e.memory = here.memory AND e.session IS here.session
         AND (e.at, e.submitted) {comparison}= (here.at, here.submitted)
-        AND (e.at, e.submitted, e.id, m.position) {comparison} (here.at, here.submitted, here.id, seed.position)
-        ORDER BY e.at {direction}, e.submitted {direction}, e.id {direction}, m.position {direction} LIMIT 2)))"""
+        AND (e.at, e.submitted, e.id, m.position)
+            {comparison} (here.at, here.submitted, here.id, seed.position)
+        ORDER BY e.at {direction}, e.submitted {direction}, e.id {direction}, m.position {direction}
+        LIMIT 2)))"""
 
 
 _SURROUNDINGS = f"""
@@ -89,7 +91,8 @@ def exchanges(db: Connection, ids: Iterable[int], reach: int) -> list[Said]:
                     m.id, event, position, m.key, e.key, role, name, at, session, content))
                 FROM messages m CROSS JOIN events e ON e.id = event WHERE content != '' AND m.id IN (
                     SELECT near.id FROM messages seed CROSS JOIN messages near ON near.event = seed.event
-                    AND near.position BETWEEN seed.position - ? AND seed.position + ? WHERE seed.id {_AMONG})"""
+                    AND near.position BETWEEN seed.position - ? AND seed.position + ?
+                    WHERE seed.id {_AMONG})"""
     found = map(Said._make, gathered(db, query, (reach, reach, array(ids))))
     return sorted(found, key=lambda said: (said.event, said.position))
 
@@ -112,7 +115,8 @@ def first_passages(db: Connection, memory: int, limit: int) -> Passages:
 
 def _passages(db: Connection, selection: str, *arguments: str | int) -> Passages:
     listed, packed = db.execute(
-        f"""SELECT group_concat(message || ' ' || start || ' ' || stop, ' '), CAST(group_concat(vector, '') AS BLOB)
+        f"""SELECT group_concat(message || ' ' || start || ' ' || stop, ' '),
+                   CAST(group_concat(vector, '') AS BLOB)
             FROM (SELECT message, start, stop, vector FROM passages WHERE {selection})""",
         arguments,
     ).fetchone()

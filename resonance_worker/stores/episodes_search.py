@@ -67,8 +67,10 @@ def passing(db: Connection, ids: Iterable[int], filters: Filters) -> set[int]:
 def latest_passing(db: Connection, memory: int, filters: Filters, limit: int) -> list[int]:
     condition, arguments = _condition(filters)
     query = f"""SELECT json_group_array(id) FROM (
-                    SELECT m.id FROM events e INDEXED BY events_in_time CROSS JOIN messages m ON m.event = e.id
-                    WHERE e.memory = :memory AND {condition} AND content != '' ORDER BY e.at DESC LIMIT :limit)"""
+                    SELECT m.id FROM events e INDEXED BY events_in_time
+                    CROSS JOIN messages m ON m.event = e.id
+                    WHERE e.memory = :memory AND {condition} AND content != ''
+                    ORDER BY e.at DESC LIMIT :limit)"""
     return gathered(db, query, {"memory": memory, "limit": limit, **arguments})
 
 
@@ -97,7 +99,8 @@ def referring_to(db: Connection, memory: int, period: Period, *, scanned: int, l
 
 def latest_mentions(db: Connection, concept_ids: Iterable[int], each: int) -> dict[int, list[int]]:
     query = """SELECT json_group_array(json_array(wanted.value, json((SELECT json_group_array(message) FROM (
-                   SELECT message FROM mentions WHERE concept = wanted.value ORDER BY message DESC LIMIT ?)))))
+                   SELECT message FROM mentions WHERE concept = wanted.value
+                   ORDER BY message DESC LIMIT ?)))))
                FROM json_each(?) wanted"""
     return dict(gathered(db, query, (each, array(concept_ids))))
 

@@ -52,7 +52,8 @@ def prefix_counts(db: Connection, memory_id: int, prefixes: Sequence[str]) -> di
     """The sum of the counts of the terms that start with each prefix."""
     query = f"""SELECT json_group_array(json_array(value, (SELECT coalesce(sum(messages), 0) FROM (
                     SELECT messages FROM keyword_counts
-                    WHERE memory = ? AND term >= value AND term < value || char(1114111) LIMIT {_MOST_ENDINGS}))))
+                    WHERE memory = ? AND term >= value AND term < value || char(1114111)
+                    LIMIT {_MOST_ENDINGS}))))
                 FROM json_each(?)"""
     return dict(gathered(db, query, (memory_id, array(prefixes))))
 

@@ -1,0 +1,44 @@
+"""The two plain ways of searching a memory, for comparison."""
+
+from contextlib import closing
+from pathlib import Path
+
+import bm25s
+import numpy as np
+import Stemmer
+
+from benchmarks.recall_data import Conversation
+from resonance_worker.language.reader import Language
+from resonance_worker.memory.parameters import Parameters
+from resonance_worker.stores import episodes, memories
+from resonance_worker.stores.agent import AgentStores
+
+
+def by_vectors(
+    conversation: Conversation, queries: list[str], folder: Path, language: Language
+) -> list[list[str]]:
+    """For each query, message ids by the exact cosine of their best passage."""
+    with (
+        closing(AgentStores(folder / conversation.name, Parameters())) as stores,
+        stores.journal.read() as db,
+    ):
+        memory = memories.find(db, "default")
+        passages = episodes.first_passages(db, memory.id, memory.passages)
+        keys = {said.id: said.key for said in episodes.exchanges(db, set(passages.messages.tolist()), 0)}
+    orders = np.argsort(-language.embed(queries) @ passages.vectors.T)
+    return [
+        [keys[message] for message in dict.fromkeys(passages.messages[order].tolist())] for order in orders
+    ]
+
+
+def by_bm25(conversation: Conversation, queries: list[str]) -> list[list[str]]:
+    """For each query, the first message ids by `bm25s` with its defaults, English stop words and stemming."""
+    messages = conversation.messages
+    options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
+    index = bm25s.BM25()
+    texts = [f"{message.get('name') or ''} {message['content']}" for message in messages]
+    index.index(bm25s.tokenize(texts, **options), show_progress=False)
+    found, _ = index.retrieve(
+        bm25s.tokenize(queries, **options), k=min(10, len(messages)), show_progress=False
+    )
+    return [[messages[place]["id"] for place in row] for row in found]
