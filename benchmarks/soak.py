@@ -14,6 +14,7 @@ from random import Random
 
 from benchmarks.chaos.story import AGENTS, NOUNS, USERS, Story
 from producer.wire import enqueue_events
+from resonance_worker.jobs import counters
 from tests.support.deployment import Deployment
 from tests.support.service import service_settings, wait_until
 
@@ -57,8 +58,8 @@ def soak(deployment: Deployment, ticks: int) -> list[Sample]:
         if tick % TICKS_AN_ERASURE == 0:
             user, agent = next(memories)
             deployment.call("forget", agent, user=user)
-        done = deployment.status["counters"]["ticks"]
-        wait_until(lambda done=done: deployment.status["counters"]["ticks"] > done)
+        done = counters.read(deployment.redis)["ticks"]
+        wait_until(lambda done=done: counters.read(deployment.redis)["ticks"] > done)
         samples.append(sample(deployment, processes))
         if tick % 100 == 0:
             print(f"{tick} ticks, store {samples[-1]['store MB']:.0f} MB", flush=True)
@@ -77,38 +78,29 @@ def growing(samples: list[Sample]) -> list[str]:
     return found
 
 
+def run(folder: Path, ticks: int, interval: float) -> list[str]:
+    """What went wrong."""
+    done, recalls = threading.Event(), Counter[str]()
+    with Deployment(service_settings(folder, generation_interval=interval, decay_rate=0.05)) as deployment:
+        recaller = threading.Thread(target=recall_constantly, args=(deployment, done, recalls), daemon=True)
+        recaller.start()
+        samples = soak(deployment, ticks)
+        done.set()
+        recaller.join()
+        totals = counters.read(deployment.redis) | {"recalls": recalls.pop("answered", 0)}
+    print(", ".join(f"{name} {count}" for name, count in totals.items() if count))
+    complaints = [line for line in deployment.log.splitlines() if " ERROR " in line or " WARNING " in line]
+    return [*growing(samples), *recalls, *complaints[:5]]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.soak", description=__doc__)
     parser.add_argument("--ticks", type=int, default=1000)
     parser.add_argument("--interval", type=float, default=0.25, help="seconds between ticks")
     arguments, began = parser.parse_args(), time.monotonic()
-    folder, done, recalls = (
-        Path(tempfile.mkdtemp(prefix="resonance-soak-")),
-        threading.Event(),
-        Counter[str](),
-    )
-    with Deployment(
-        service_settings(folder, generation_interval=arguments.interval, decay_rate=0.05)
-    ) as service:
-        recaller = threading.Thread(target=recall_constantly, args=(service, done, recalls), daemon=True)
-        recaller.start()
-        samples = soak(service, arguments.ticks)
-        done.set()
-        recaller.join()
-        counters, errors = (
-            service.status["counters"],
-            service.log.count(" ERROR ") + service.log.count("restarted"),
-        )
-    print(
-        ", ".join(f"{name} {count}" for name, count in counters.items() if count), f"recalls {dict(recalls)}"
-    )
-    problems = [
-        *growing(samples),
-        *(recalls.keys() - {"answered"}),
-        *[f"{errors} errors logged"] * bool(errors),
-    ]
-    if problems:
-        print(f"FAILED: {'; '.join(problems)}\nThe log and data stay in {folder}.")
+    folder = Path(tempfile.mkdtemp(prefix="resonance-soak-"))
+    if problems := run(folder, arguments.ticks, arguments.interval):
+        print("FAILED", *problems, f"The log and data stay in {folder}.", sep="\n")
         return 1
     shutil.rmtree(folder)
     print(f"Passed in {time.monotonic() - began:.0f} s")

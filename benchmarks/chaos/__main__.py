@@ -24,7 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--events", type=int, default=10_000)
     parser.add_argument("--kills", type=int, default=56, help=f"they take turns among: {', '.join(VICTIMS)}")
     parser.add_argument("--generations", type=int, default=30, help="the fewest that must pass")
-    parser.add_argument("--interval", type=float, default=2.0, help="seconds between ticks")
+    parser.add_argument("--interval", type=float, default=4.0, help="seconds between ticks")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--seed", type=int, default=1)
     return parser.parse_args()

@@ -45,4 +45,4 @@ class Aim(threading.Thread):
                 wait_until(lambda: all_gone([self._store]))
                 self.fired, self.hit = True, bool(new & marked(self._agents_dir, self._mark))
                 return
-            time.sleep(0.002)
+            time.sleep(0.005)

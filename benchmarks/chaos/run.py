@@ -89,7 +89,7 @@ class Chaos:
             self._deployment.kill_everything()
             self._deployment.restart()
         else:
-            processes = wait_until(lambda: self._deployment.serving(victim))
+            processes = wait_until(lambda: self._deployment.serving(victim), every=0.1)
             self._deployment.kill(processes[int(self._random.random() * len(processes))])
         self.tally.kills[victim] += 1
 
@@ -97,7 +97,7 @@ class Chaos:
         """An erasure makes the store rewrite both indexes."""
         agents_dir, delay = self._deployment.settings.agents_dir, self._random.uniform(0, 0.2)
         for _ in range(MOST_SHOTS):
-            (store,) = wait_until(lambda: self._deployment.serving("store"))
+            (store,) = wait_until(lambda: self._deployment.serving("store"), every=0.1)
             aim = Aim(store, agents_dir, MARKS[flush], delay=delay, patience=10)
             aim.start()
             self._erase("event", recent=False)

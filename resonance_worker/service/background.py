@@ -44,7 +44,7 @@ def _wait_until_ready(process: Process, settings: Settings, timeout: float) -> N
                     return
             if time.monotonic() > deadline:
                 raise _failure(f"The service was not ready after {timeout:g} seconds.", settings)
-            time.sleep(0.1)
+            time.sleep(0.2)
     raise _failure("The service stopped as it started.", settings)
 
 

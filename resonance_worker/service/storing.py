@@ -81,6 +81,7 @@ def _server(app: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
         log_config=None,
+        log_level="warning",
         access_log=False,  # Its lines hold query strings.
         proxy_headers=False,
         server_header=False,

@@ -102,7 +102,7 @@ class Supervisor:
             self._private.wait_for(self._start(self._redis[0]), going_on=lifetime.goes_on)
             with suppress(RedisError):
                 set_shard_count(self._client, self._settings.shards)  # The folders agree, perhaps newly.
-        while lifetime.goes_on(0.05):
+        while lifetime.goes_on():
             self._group.keep_tethered()
             for child in (*self._redis, *self._roles):
                 self._tend(child)

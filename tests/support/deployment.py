@@ -88,4 +88,8 @@ class Deployment:
 
     def drain(self, *, to: int = 0, timeout: float = 300) -> None:
         """Wait until no more than `to` events are on their way."""
-        wait_until(lambda: (status := self.status)["counters"] and status["backlog"] <= to, timeout=timeout)
+        wait_until(
+            lambda: (status := self.status)["counters"] and status["backlog"] <= to,
+            timeout=timeout,
+            every=0.1,
+        )

@@ -19,12 +19,12 @@ T = TypeVar("T")
 NO_TICKS = 10**9
 
 
-def wait_until(condition: Callable[[], T], *, timeout: float = 120) -> T:
+def wait_until(condition: Callable[[], T], *, timeout: float = 120, every: float = 0.02) -> T:
     """The condition's first true value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still false after {timeout} s"
-        time.sleep(0.02)
+        time.sleep(every)
     return value
 
 
