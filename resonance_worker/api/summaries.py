@@ -37,13 +37,4 @@ SUMMARIES: Mapping[str, str] = {
     "notes/turns": "List a session's last messages",
     "notes/export": "Page through a memory's notes, with their history",
     "notes/restore": "Put exported notes back",
-    "notes/reinforce": "Raise a note's confidence",
-    "notes/decay": "Fade the notes that have not been reinforced",
-    "notes/cleanup": "Remove a user's old messages and minor summaries",
-    "notes/extract": "Show the notes and tags that a text would give",
-    "notes/tag": "Add tags to a message",
-    "notes/related": "Find messages and notes by tag",
-    "notes/turns": "List a session's last messages",
-    "notes/export": "Page through a memory's notes, whole",
-    "notes/restore": "Put exported notes back",
 }

@@ -42,7 +42,8 @@ function choice(value, checked, ...label) {
 }
 
 async function forget(scope, title, explanation, selector) {
-  const whose = html("p", {}, "User ", named(scope.user), " of agent ", named(scope.agent), ". This cannot be undone.");
+  const owner = ["User ", named(scope.user, "who"), " of agent ", named(scope.agent, "who")];
+  const whose = html("p", {}, owner, ". This cannot be undone.");
   const answer = await ask({ title, body: [explanation, whose], action: "Forget", destructive: true });
   const erase = async () => summary(await call("forget", { ...scope, ...selector(answer) }));
   if (answer && (await attempt(erase))) erasures.dispatchEvent(new Event("forgotten"));

@@ -12,7 +12,8 @@ export function placeAround(centre, links, size) {
   const ring = links.map((_, place) => links.at(place % 2 ? -(place + 1) / 2 : place / 2));
   const nodes = ring.map((link, place) => {
     const node = link.from === centre ? link.to : link.from;
-    const [angle, reach] = [(2 * Math.PI * place) / ring.length - 1.2, 1 - 0.25 * link.share];
+    const angle = (2 * Math.PI * place) / ring.length - 1.2;
+    const reach = 1 - 0.25 * (link.share - links.at(-1).share);
     node.x = centre.x + Math.cos(angle) * reach * (size.width / 2 - 70);
     node.y = centre.y + Math.sin(angle) * reach * (size.height / 2 - 28);
     return node;

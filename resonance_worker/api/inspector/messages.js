@@ -51,7 +51,7 @@ function reasons({ score, explanation }, gains, scale) {
     html("span", { "data-family": family, style: { width: `${(100 * gain) / scale}%` } }),
   );
   const summary = [
-    html("span", { class: "score", title: "Score" }, score.toFixed(2)),
+    html("span", { class: "score", title: "Score" }, score.toFixed(3)),
     html("span", { class: "meter", "aria-hidden": "true" }, bars),
     gains.slice(0, NAMED_FAMILIES).map(([family]) => legend("span", family, family)),
   ];

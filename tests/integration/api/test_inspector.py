@@ -57,6 +57,10 @@ def events_of(store, user):
     return store.get("/v1/stats", agent=story.AGENT, user=user).json()["events"]
 
 
+def points_of(store):
+    return store.post("notes/export", agent=story.AGENT, user=story.USER).json()["records"]
+
+
 def confirm(page, action="Forget"):
     page.get_by_role("dialog").get_by_role("button", name=action).click()
 
@@ -64,6 +68,7 @@ def confirm(page, action="Forget"):
 def test_query_shows_the_episodes_their_reasons_and_the_context(page, store):
     question = {"agent": story.AGENT, "user": story.USER, "query": story.QUERY, "explain": True}
     episodes = store.post("recall", **question, semantic_results=8).json()["episodes"]
+    points = points_of(store)
     visit(page, store)
     ask(page, story.QUERY)
     expect(page.locator("#episodes .text")).to_have_text([episode["text"] for episode in episodes])
@@ -71,6 +76,7 @@ def test_query_shows_the_episodes_their_reasons_and_the_context(page, store):
     feature = next(iter(episodes[0]["explanation"]["features"]))
     expect(page.locator("#episodes dt").first).to_have_text(feature.replace("_", " "))
     assert page.locator("#context pre").text_content() == store.post("context", **question).json()["context"]
+    assert points_of(store) == points
 
 
 def test_picture_shows_weight_and_fading_and_leads_to_messages(page, store):

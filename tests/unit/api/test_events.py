@@ -1,5 +1,6 @@
 import pytest
 
+from producer.events import Event
 from producer.limits import MAX_BATCH_EVENTS, MAX_MESSAGE_BYTES
 
 HELLO = {"user_input": "Hello", "agent_response": "Hi"}
@@ -82,3 +83,8 @@ def test_events_are_refused_for_now_while_redis_is_away(store, fake_server):
     response = store.post("events", events=[HELLO])
     assert (response.status_code, response.json()["error"]) == (503, "unavailable")
     assert response.headers["retry-after"] == "1"
+
+
+def test_schema_names_the_fields_that_an_event_has(store):
+    schemas = store.get("/openapi.json").json()["components"]["schemas"]
+    assert set(schemas["NewEvent"]["properties"]) == set(Event.__annotations__)
