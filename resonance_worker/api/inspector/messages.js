@@ -6,9 +6,9 @@ import { moment, spoken } from "./format.js";
 
 // The ranker's features, grouped by their names. The first family that matches has it.
 const FAMILIES = [
-  ["nearby", /before|after|previous|nearby|^conversation_|^answers_/],
+  ["nearby", /before|after|previous|nearby|^conversation_|^answers_|^replies_/],
   ["meaning", /similar/],
-  ["keywords", /keyword|coverage|phrase|word_start/],
+  ["keywords", /keyword|coverage|identifier|phrase|word_start/],
   ["date", /period|^time_/],
   ["speaker", /speaker|^assistant_/],
   ["association", /associat/],

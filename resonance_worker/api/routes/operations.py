@@ -25,7 +25,9 @@ _BLIND_WRITES = frozenset({"advance", "expire", "forget", "purge", "notes/delete
 
 
 def endpoints(backend: Backend) -> list[Endpoint]:
-    posts = [_endpoint(backend, "POST", operation) for operation in OPERATIONS.values()]
+    # Routes are tried in order, so those on the path of every reply go first.
+    ordered = sorted(OPERATIONS.values(), key=lambda operation: operation.name not in ("recall", "context"))
+    posts = [_endpoint(backend, "POST", operation) for operation in ordered]
     return [*posts, _endpoint(backend, "GET", OPERATIONS["stats"])]
 
 
