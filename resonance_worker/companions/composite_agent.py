@@ -150,7 +150,7 @@ class CompositeAgent:
         )
 
     def _background(self, turn: _Turn) -> str:
-        """The entries go along with the interpreter's summary, which may have dropped the one that matters."""
+        """The entries go along with the interpreter's summary, which may have dropped one that matters."""
         name = f"Your name is {prompts.quoted(self.agent_name)}. " if self.agent_name else ""
         present = f"It is now {prompts.in_words(turn.now)}."
         recalled = "\n\n".join(part for part in (turn.block, turn.related) if part)

@@ -11,6 +11,7 @@ from producer.surface import MemorySurface
 from resonance_worker.companions import entries
 from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
 from resonance_worker.companions.link import Link
+from resonance_worker.memory.note_views import no_stances, preferences_by_category, profile_of
 
 RECENT_DAYS = 7
 WORTH_RAISING = 0.6
@@ -71,7 +72,7 @@ class MemoryManager:
         return [MemoryEntry.from_note(note) for note in notes if "score" in note]
 
     def extract_preferences(self, user: str, text: str | None = None) -> list[PreferenceResult]:
-        """The preferences that a text states. Nothing is stored, so the text alone will do as the argument."""
+        """The preferences that a text states. Nothing is stored, so the user may be left out."""
         found = self._link.call("notes/extract", text=user if text is None else text)["findings"]
         held = (one for one in found if one["kind"] == "preference" and not one["details"].get("ended"))
         return [
@@ -87,11 +88,11 @@ class MemoryManager:
 
     def get_preferences(self, user: str, category: str | None = None) -> dict[str, Any]:
         """One category's items by stance or, without a category, that for each."""
-        found = entries.preferences_by_category(self._oldest_first(user, "preference", category))
-        return found if category is None else found.get(category, entries.no_stances())
+        found = preferences_by_category(self._oldest_first(user, "preference", category))
+        return found if category is None else found.get(category, no_stances())
 
     def get_profile(self, user: str) -> dict[str, Any]:
-        return entries.profile_of(self._oldest_first(user, "profile"))
+        return profile_of(self._oldest_first(user, "profile"))
 
     def set_profile(
         self, user: str, fields: Mapping[str, Any] | None = None, /, **more: Any
@@ -235,7 +236,7 @@ class MemoryManager:
         if not topic or topic.casefold() in everything:
             return everything[topic.casefold()] if topic else everything
         near = self.memory.search_notes(topic, user=user, kinds=["preference"], limit=CONTEXT_ITEMS)
-        return entries.preferences_by_category({**note, "category": "other"} for note in near)["other"]
+        return preferences_by_category({**note, "category": "other"} for note in near)["other"]
 
     def _patterns(self, user: str) -> dict[str, list[str]]:
         habits = self.memory.search_notes(

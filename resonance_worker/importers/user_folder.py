@@ -13,8 +13,8 @@ from typing import Any
 
 from producer.errors import InvalidInputError, MismatchError
 from producer.times import parse_time
-from resonance_worker.companions.entries import preferences_by_category, profile_of
 from resonance_worker.importers import user_folder_edits as edits
+from resonance_worker.memory.note_views import preferences_by_category, profile_of
 
 Record = dict[str, Any]
 Call = Callable[..., Mapping[str, Any]]

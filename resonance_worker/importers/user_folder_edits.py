@@ -7,8 +7,8 @@ from typing import Any
 
 from producer.errors import InvalidInputError
 from producer.times import format_time, now
-from resonance_worker.companions.entries import preferences_by_category, profile_of
 from resonance_worker.memory.note_claims import STANCES, usual_importance, usual_tags, wording
+from resonance_worker.memory.note_views import preferences_by_category, profile_of
 
 Record = dict[str, Any]
 
@@ -51,7 +51,7 @@ def as_record(entry: Record, kind: str, *, saved: int) -> Record:
 def reconciled(
     history: list[Record], plain: Mapping[str, Record], saved: int
 ) -> tuple[list[Record], list[Record]]:
-    """The marks and notes that give the values in `plain`, which holds the profile and preferences by kind."""
+    """The marks and notes that give the values in `plain`: the profile and the preferences, by kind."""
     try:
         wanted = {_key(*entry): entry for kind, values in plain.items() for entry in _entries(kind, values)}
         shown = [(note, key) for note in history if note["kind"] in plain and (key := _shown_as(note))]

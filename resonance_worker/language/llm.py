@@ -67,7 +67,8 @@ class Llm:
             ) from None
         except (httpx.TimeoutException, TimeoutError):
             raise UnavailableError(
-                f"{self.model} did not finish within {self.timeout:g} s. Raise the timeout, or use a smaller model."
+                f"{self.model} did not finish within {self.timeout:g} s. Raise the timeout, or use a "
+                "smaller model."
             ) from None
         except httpx.HTTPError:
             raise self._broke_off() from None

@@ -15,26 +15,27 @@ LONGEST_COMPARED = 1000
 
 _NUMBER = r"[-+$€£¥<>]?\w*\d(?:[\w.,:/-]*\w)?%?"
 _EXACT = (
-    r"zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven"
-    r"|eigh|nine)ty|hundred|thousand|[mb]illion|half|dozen|once|twice|first|second|third|fourth|fifth|last|next"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun|week|yester|to)day|tomorrow|tonight|weekend|mon|tue|wed|thu|fri"
-    r"|jan(?:uary)?|feb(?:ruary)?|march|april|may|june|july|aug(?:ust)?|sept?(?:ember)?|oct(?:ober)?|nov(?:ember)?"
-    r"|dec(?:ember)?|morning|afternoon|evening|night|noon|midnight|spring|summer|autumn|winter|pm"
-    r"|(?:dai|week|month|year|hour|quarter)ly|(?:milli)?second|minute|hour|day|week|month|year|m?s|[kmgt]b|k[gm]"
-    r"|[零一二三四五六七八九十百千万]"
+    r"zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|"
+    r"(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|[mb]illion|half|dozen|once|twice|first"
+    r"|second|third|fourth|fifth|last|next|(?:mon|tues|wednes|thurs|fri|satur|sun|week|yester|to)day"
+    r"|tomorrow|tonight|weekend|mon|tue|wed|thu|fri|jan(?:uary)?|feb(?:ruary)?|march|april|may|june|july|aug"
+    r"(?:ust)?|sept?(?:ember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|morning|afternoon|evening|night|noon"
+    r"|midnight|spring|summer|autumn|winter|pm|(?:dai|week|month|year|hour|quarter)ly|(?:milli)?second"
+    r"|minute|hour|day|week|month|year|m?s|[kmgt]b|k[gm]|[零一二三四五六七八九十百千万]"
 )
 _NEGATION = (
-    r"\b(?:not|no|never|none|nor|neither|nobody|nothing|without|cannot|non|rarely|seldom|hardly|(?:do|does|did|is|ca|wo)nt"
-    r"|(?:dislike|hate|avoid|refuse|reject|detest|stop|stopp|quit)[ed]?[sd]?|used to|nicht|kein\w*|nie|pas|jamais|nunca"
-    r"|não|niet|не|нет)\b|n['’]t\b|[不没沒无]|ない|ません"
+    r"\b(?:not|no|never|none|nor|neither|nobody|nothing|without|cannot|non|rarely|seldom|hardly|"
+    r"(?:do|does|did|is|ca|wo)nt|(?:dislike|hate|avoid|refuse|reject|detest|stop|stopp|quit)[ed]?[sd]?"
+    r"|used to|nicht|kein\w*|nie|pas|jamais|nunca|não|niet|не|нет)\b|n['’]t\b|[不没沒无]|ない|ません"
 )
 _OPPOSITES = (
-    "up down,on off,high low,higher lower,more less,more fewer,most least,min max,minimum maximum,before after,"
-    "early late,dark light,hot cold,long short,longer shorter,large small,big small,fast slow,good bad,best worst,"
-    "better worse,true false,open closed,start end,first last,left right,above below,over under,buy sell,"
-    "always sometimes,increase decrease,increased decreased,increases decreases,increasing decreasing,rose fell,"
-    "rising falling,enabled disabled,enable disable,allow deny,accept decline,pass fail,passed failed,won lost,"
-    "old new,he she,male female,public private,include exclude,formal casual,brief detailed,north south,east west"
+    "up down,on off,high low,higher lower,more less,more fewer,most least,min max,minimum maximum,"
+    "before after,early late,dark light,hot cold,long short,longer shorter,large small,big small,fast slow,"
+    "good bad,best worst,better worse,true false,open closed,start end,first last,left right,above below,"
+    "over under,buy sell,always sometimes,increase decrease,increased decreased,increases decreases,"
+    "increasing decreasing,rose fell,rising falling,enabled disabled,enable disable,allow deny,"
+    "accept decline,pass fail,passed failed,won lost,old new,he she,male female,public private,include "
+    "exclude,formal casual,brief detailed,north south,east west"
 )
 _ORDERING = r"\b(?:over|than|to|before|after|instead of|not)\b"
 

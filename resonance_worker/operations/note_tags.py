@@ -127,7 +127,7 @@ class _Ranked(NamedTuple):
 
 
 def related(call: Call, request: RelatedRequest) -> Related:
-    """Messages and notes by how many of the tags they have, then by points. Each one returned earns a point."""
+    """Messages and notes by how many of the tags they have, then by points. Each earns a point."""
     points = Points.of(call.stores.cache)
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)

@@ -1,12 +1,13 @@
 """Operations that change or remove notes. `OPERATIONS` also holds those of the other note modules."""
 
 from dataclasses import replace
+from sqlite3 import Connection
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from producer import times
-from producer.errors import InvalidInputError, NotFoundError
+from producer.errors import InvalidInputError, NotFoundError, UnavailableError
 from producer.notes import Note
 from resonance_worker.engine import note_decay, note_upkeep, note_writes, notes, retention
 from resonance_worker.language import findings
@@ -22,6 +23,8 @@ from resonance_worker.operations import (
 )
 from resonance_worker.operations.base import Call, Id, Operation, Time, UserRequest
 from resonance_worker.stores import memories, note_rows
+
+UPDATE_ATTEMPTS = 5
 
 
 class UpdateRequest(UserRequest):
@@ -40,16 +43,30 @@ class UpdateRequest(UserRequest):
 
 def update(call: Call, request: UpdateRequest) -> Note:
     submitted = note_fields.submitted_at(request.submitted)
-    with call.stores.journal.write() as db:
-        memory = memories.find(db, request.user)
-        before = note_writes.require(db, memory.id if memory else None, request.id)
+    # The models run outside the transaction, so that they never hold up events. Hence the second look.
+    for _ in range(UPDATE_ATTEMPTS):
+        with call.stores.journal.read() as db:
+            before = _named_note(db, request)
         after = _changed(call, before, request)
-        if note_writes.is_forgotten(db, request.user, replace(after, submitted=submitted, session=None)):
-            raise NotFoundError("What this change mentions was forgotten after it was submitted.")
         if after == before:
             return before.public()
         (vector,) = note_fields.vectors_of(call, [after])
-        return note_writes.correct(db, before, after, vector, call.now).public()
+        with call.stores.journal.write() as db:
+            if note_writes.is_forgotten(db, request.user, replace(after, submitted=submitted, session=None)):
+                raise NotFoundError(
+                    "This change concerns something that was forgotten after it was submitted."
+                )
+            latest = _named_note(db, request)
+            if replace(latest, points=before.points) == before:
+                return note_writes.correct(
+                    db, latest, replace(after, points=latest.points), vector, call.now
+                ).public()
+    raise UnavailableError("The note keeps being changed by others. Try again.")
+
+
+def _named_note(db: Connection, request: UpdateRequest) -> StoredNote:
+    memory = memories.find(db, request.user)
+    return note_writes.require(db, memory.id if memory else None, request.id)
 
 
 def _changed(call: Call, before: StoredNote, request: UpdateRequest) -> StoredNote:

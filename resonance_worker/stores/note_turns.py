@@ -53,7 +53,8 @@ def exists(db: Connection, memory: int, event: str, message: str) -> bool:
 
 
 def messages_tagged(db: Connection, memory: int, spellings: Sequence[str]) -> set[int]:
-    mentioning = """SELECT message FROM mentions WHERE concept = (SELECT id FROM concepts WHERE memory = ?1 AND name = ?2)
+    mentioning = """SELECT message FROM mentions
+                    WHERE concept = (SELECT id FROM concepts WHERE memory = ?1 AND name = ?2)
                     ORDER BY message DESC LIMIT ?3"""
     tagged = """SELECT m.id FROM message_tags t JOIN events e ON e.memory = t.memory AND e.key = t.event
                 JOIN messages m ON m.event = e.id AND m.key = t.message

@@ -20,10 +20,14 @@ _MONTH = (
 )
 _DAY = r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (?P<year>20[0-9]{2}))?"
-_DELAY = rf"in (?:(?P<half>half an)|(?P<count>[0-9]{{1,3}}|{'|'.join(_COUNTS)})) (?P<unit>min(?:ute)?|hour|day|week|month|year)s?"
+_DELAY = (
+    rf"in (?:(?P<half>half an)|(?P<count>[0-9]{{1,3}}|{'|'.join(_COUNTS)})) "
+    r"(?P<unit>min(?:ute)?|hour|day|week|month|year)s?"
+)
 _CLOCK = (
     r"(?:at |by |around |(?=[0-9:.]+ ?[ap]\.?m\b))(?P<hour>[0-2]?[0-9])(?:[:.](?P<minute>[0-5][0-9]))?"
-    r"(?: ?(?P<half>[ap])\.?m\b\.?| o['’]clock|(?=\W*$|,| (?:to|about|that|on|in|tomorrow|today|tonight|this|next)\b))"
+    r"(?: ?(?P<half>[ap])\.?m\b\.?| o['’]clock|(?=\W*$|,| (?:to|about|that|on|in|tomorrow|today|tonight|this"
+    r"|next)\b))"
 )
 _PART = r"(?:(?:this|in the|at|by) (?P<part>morning|afternoon|evening|night|noon)|(?P<tonight>tonight))"
 _PART_AFTER = r"(?: (?P<part>morning|afternoon|evening|night))?"
@@ -99,7 +103,8 @@ _DAYS: tuple[tuple[str, Callable[[re.Match[str], date], date]], ...] = (
     (rf"{_MONTH}\.? (?:the )?{_DAY}{_YEAR}", _calendar_day),
     (rf"(?P<name>(?:the )?day after tomorrow|tomorrow|(?:later )?today){_PART_AFTER}", _named_day),
     (
-        rf"(?<!every )(?<!last )(?:(?:this|next|the) )?(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend){_PART_AFTER}",
+        r"(?<!every )(?<!last )(?:(?:this|next|the) )?(?P<weekday>"
+        rf"(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend){_PART_AFTER}",
         _weekday,
     ),
     (r"next (?P<unit>week|month|year)", lambda match, today: today + _UNITS[match["unit"][:3].lower()]),

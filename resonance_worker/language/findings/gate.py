@@ -5,19 +5,21 @@ import re
 from resonance_worker.language.findings.values import DIETS, OCCUPATIONS
 
 _BETWEEN = (
-    r"(?:\w+ly|just|also|still|always|now|quite|so|very|much|too|even|rather|pretty|super|all|both|such|already"
-    r"|kind|sort|of|kinda|sorta|for|one|often|sure|do|don'?t|am|are|have|haven'?t|been|not|never|no|longer|can"
-    r"|can'?t|cannot|grown|come|started|learned|begun|tend|to(?<=[dne] to)|a|big|huge|massive|great|lifelong)"
+    r"(?:\w+ly|just|also|still|always|now|quite|so|very|much|too|even|rather|pretty|super|all|both|such"
+    r"|already|kind|sort|of|kinda|sorta|for|one|often|sure|do|don'?t|am|are|have|haven'?t|been|not|never|no"
+    r"|longer|can|can'?t|cannot|grown|come|started|learned|begun|tend|to(?<=[dne] to)|a|big|huge|massive"
+    r"|great|lifelong)"
 )
 _VERB = (
-    r"(?:(?:like|love|hate|adore|dislike)d?|enjoy(?:ed)?|detest|despise|loathe|prefer(?:red)?|stand|bear|fan of|into"
-    r"|fond|keen on|obsessed|(?:crazy|mad|passionate) about|sick of|care for|get enough|(?:live|living|based) in"
-    r"|moved|relocated|(?:quit|left|lost) my job|(?:work|working|new job) (?:at|for|as)|speak|turned|from|go by"
+    r"(?:(?:like|love|hate|adore|dislike)d?|enjoy(?:ed)?|detest|despise|loathe|prefer(?:red)?|stand|bear"
+    r"|fan of|into|fond|keen on|obsessed|(?:crazy|mad|passionate) about|sick of|care for|get enough|"
+    r"(?:live|living|based) in|moved|relocated|(?:quit|left|lost) my job|(?:work|working|new job) "
+    r"(?:at|for|as)|speak|turned|from|go by"
     rf"|(?:strict )?(?:{DIETS}))"
 )
 _CUE = (
-    rf"\b(?:(?:i(?:'?m|'?ve)?|we(?:'?ve|'re)?|and|but),? (?:{_BETWEEN},? ){{0,7}}{_VERB}"
-    rf"|i(?:'?m| am) (?:{_BETWEEN} ){{0,4}}(?:an? (?:[\w-]+ ){{0,4}}(?:{OCCUPATIONS}|lover|fan)|(?:an? )?\d\d?[ -]years?)"
+    rf"\b(?:(?:i(?:'?m|'?ve)?|we(?:'?ve|'re)?|and|but),? (?:{_BETWEEN},? ){{0,7}}{_VERB}|i(?:'?m| am) "
+    rf"(?:{_BETWEEN} ){{0,4}}(?:an? (?:[\w-]+ ){{0,4}}(?:{OCCUPATIONS}|lover|fan)|(?:an? )?\d\d?[ -]years?)"
     r"|my (?:[\w-]+ ){0,2}(?:favou?rites?|name|birthday)|call me|allerg(?:y|ies|ic)"
     r"|(?:hi|hello|hey)(?: there)?,? i(?:'?m| am)|remind me|a reminder|let me forget)\b"
 )

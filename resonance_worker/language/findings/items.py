@@ -8,26 +8,33 @@ from resonance_worker.language.findings.voice import HIDDEN
 
 LONGEST = 10
 
+_MODIFIERS = ("amod", "compound", "nmod")
+
 _POINTING = (
-    r"(?:it|its|this|that|these|those|them|they|you|your|yours|u|him|his|her|their|me|myself|us|how|what|when"
-    r"|where|why|who|which|whatever|there|here|one|ones|both|all|each|either|some|any|none|(?:every|any|some|no)thing"
-    r"|(?:every|any)one|such|for|up|in|on|at|by|with|about|is|was|are|am|have|has|had|do|does|did|would|will|can) "
+    r"(?:it|its|this|that|these|those|them|they|you|your|yours|u|him|his|her|their|me|myself|us|how|what"
+    r"|when|where|why|who|which|whatever|there|here|one|ones|both|all|each|either|some|any|none|"
+    r"(?:every|any|some|no)thing|(?:every|any)one|such|for|up|in|on|at|by|with|about|is|was|are|am|have|has"
+    r"|had|do|does|did|would|will|can) "
 )
-_IDIOM = r"to (?:think|say|bother|ask|admit|break|tell|interrupt|know|believe|hear|see|disturb|rush|be (?:a|the|that))\b"
+_IDIOM = (
+    r"to (?:think|say|bother|ask|admit|break|tell|interrupt|know|believe|hear|see|disturb|rush|be "
+    r"(?:a|the|that))\b"
+)
 _REFERS_BACK = (
-    r"\b(?:you|your|this|these|those|it|them|him|her|ones?|here|there)\b|\bthat $|\b(?:idea|suggestion|option)s?\b"
-    r"|\b(?:recommendation|plan|version|step|number) \d"
+    r"\b(?:you|your|this|these|those|it|them|him|her|ones?|here|there)\b|\bthat $|\b"
+    r"(?:idea|suggestion|option)s?\b|\b(?:recommendation|plan|version|step|number) \d"
 )
 # "The" nearly always points at something in the conversation, as in "I like the template". These do not.
 _THE_GENERAL = (
-    r"the (?:great )?(?:(?:smell|taste|scent|texture|flavou?r) of|colou?r \w|(?:ocean|sea|beach|outdoors|mountains"
-    r"|countryside|woods|forest|desert|rain|snow|sun|heat|cold|dark|wind|winter|summer|spring|autumn|fall|gym|dentist"
-    r"|theat(?:re|er)|opera|ballet|cinema|movies|arts|blues|piano|guitar|violin|cello|drums|saxophone|ukulele) $)"
+    r"the (?:great )?(?:(?:smell|taste|scent|texture|flavou?r) of|colou?r \w|"
+    r"(?:ocean|sea|beach|outdoors|mountains|countryside|woods|forest|desert|rain|snow|sun|heat|cold|dark"
+    r"|wind|winter|summer|spring|autumn|fall|gym|dentist|theat(?:re|er)|opera|ballet|cinema|movies|arts"
+    r"|blues|piano|guitar|violin|cello|drums|saxophone|ukulele) $)"
 )
 
 
 def items(sentence: Sentence, phrases: list[Phrase], *, lasting: bool = False) -> list[str]:
-    """The things named. `lasting` says that the wording, such as "always loved", rules out a passing remark."""
+    """The things named. `lasting` is for wordings, such as "always loved", that are no passing remark."""
     infinitive = bool(phrases) and sentence.forms[phrases[0].places[0]] == "to"
     kept = [phrase for phrase in phrases if _is_a_thing(sentence, phrase, lasting)]
     # What follows a remark on the conversation is part of that remark.
@@ -46,7 +53,12 @@ def _is_a_thing(sentence: Sentence, phrase: Phrase, lasting: bool) -> bool:
         return False
     if words.startswith("the ") and not (lasting or re.match(_THE_GENERAL, words)):
         rest = [sentence.tokens[place] for place in phrase.places[1:]]
-        if is_quoted or not (rest and rest[0].text[0].isupper() and rest[-1].text[0].isupper()):
+        if is_quoted or not (
+            rest
+            and rest[0].text[0].isupper()
+            and rest[-1].text[0].isupper()
+            and rest[-1].dep_ not in _MODIFIERS
+        ):
             return False
     return not _is_cut_short(sentence, phrase)
 

@@ -17,27 +17,31 @@ Embed = Callable[[Sequence[str]], Vectors]
 NEIGHBOURS = 5
 NEAR_ENOUGH = 0.28
 
-# A thing takes the category of the example that it names or, failing that, whose nearest examples are closest.
+# A thing takes the category of the example that it names, or else the one with the closest examples.
 _EXAMPLES = {
-    "food": "food,cuisine,dish,meal,snack,dessert,drink,fruit,vegetable,meat,seafood,fish,spice,herb,sauce,soup,"
-    "cheese,bread,pasta,noodle,rice,curry,dumpling,pizza,sushi,taco,burger,salad,sandwich,cake,candy,chocolate,"
-    "ice cream,coffee,tea,wine,beer,juice,milk,olive,mushroom,onion,apple,orange,berry,bean,nut,egg,chicken,steak,"
-    "eating,breakfast,korean food,indian food,mexican food,pastry,cocktail,ginger,mint,salmon,tuna,shrimp,lamb,"
-    "tofu,ramen,hummus,garlic,tomato,potato,broccoli,banana,mango,pancake,bacon,cookie,pie,soda,yogurt,bibimbap",
-    "games": "game,gaming,video game,board game,card game,puzzle,chess,poker,crossword,sudoku,minecraft,zelda,"
-    "mario,pokemon,nintendo,playstation,rpg,scrabble,monopoly,catan,tetris,fortnite,dungeons and dragons",
-    "activities": "sport,hobby,exercise,hiking,running,walking,swimming,cycling,climbing,skiing,surfing,camping,"
-    "fishing,sailing,dancing,yoga,gym,football,soccer,tennis,basketball,golf,cooking,baking,gardening,painting,"
-    "drawing,photography,knitting,pottery,woodworking,reading,writing,traveling,travelling,shopping,party,karaoke",
-    "music": "music,song,band,singer,album,concert,jazz,rock,pop,hip hop,rap,opera,blues,techno,heavy metal,country music,"
-    "piano,guitar,violin,mozart,the beatles,vinyl",
-    "entertainment": "film,movie,tv,television,sitcom,anime,documentary,book,novel,author,fiction,fantasy,poetry,"
-    "comic,podcast,theatre,theater,comedy,thriller,horror,star wars,harry potter",
-    "animals": "animal,pet,dog,cat,puppy,kitten,bird,horse,spider,snake,insect,rabbit,dolphin,elephant,wildlife",
+    "food": "food,cuisine,dish,meal,snack,dessert,drink,fruit,vegetable,meat,seafood,fish,spice,herb,sauce,"
+    "soup,cheese,bread,pasta,noodle,rice,curry,dumpling,pizza,sushi,taco,burger,salad,sandwich,cake,candy,"
+    "chocolate,ice cream,coffee,tea,wine,beer,juice,milk,olive,mushroom,onion,apple,orange,berry,bean,nut,"
+    "egg,chicken,steak,eating,breakfast,korean food,indian food,mexican food,pastry,cocktail,ginger,mint,"
+    "salmon,tuna,shrimp,lamb,tofu,ramen,hummus,garlic,tomato,potato,broccoli,banana,mango,pancake,bacon,"
+    "cookie,pie,soda,yogurt,bibimbap",
+    "games": "game,gaming,video game,board game,card game,puzzle,chess,poker,crossword,sudoku,minecraft,"
+    "zelda,mario,pokemon,nintendo,playstation,rpg,scrabble,monopoly,catan,tetris,fortnite,"
+    "dungeons and dragons",
+    "activities": "sport,hobby,exercise,hiking,running,walking,swimming,cycling,climbing,skiing,surfing,"
+    "camping,fishing,sailing,dancing,yoga,gym,football,soccer,tennis,basketball,golf,cooking,baking,"
+    "gardening,painting,drawing,photography,knitting,pottery,woodworking,reading,writing,traveling,"
+    "travelling,shopping,party,karaoke",
+    "music": "music,song,band,singer,album,concert,jazz,rock,pop,hip hop,rap,opera,blues,techno,heavy metal,"
+    "country music,piano,guitar,violin,mozart,the beatles,vinyl",
+    "entertainment": "film,movie,tv,television,sitcom,anime,documentary,book,novel,author,fiction,fantasy,"
+    "poetry,comic,podcast,theatre,theater,comedy,thriller,horror,star wars,harry potter",
+    "animals": "animal,pet,dog,cat,puppy,kitten,bird,horse,spider,snake,insect,rabbit,dolphin,elephant,"
+    "wildlife",
     "places": "city,country,town,village,beach,mountain,ocean,forest,park,museum,paris,tokyo,italy,london,"
     "new york,portugal,canada,brazil,india,africa,norway,germany,california",
-    "other": "color,colour,blue,green,red,weather,rain,winter,summer,morning,monday,people,work,meeting,traffic,"
-    "noise,clothes,car,answer,dark mode,science,history,math,politics,family,smell,furniture",
+    "other": "color,colour,blue,green,red,weather,rain,winter,summer,morning,monday,people,work,meeting,"
+    "traffic,noise,clothes,car,answer,dark mode,science,history,math,politics,family,smell,furniture",
     "software": "software,app,programming language,database,operating system,python,java,rust,linux,gmail,"
     "android,cloud hosting,javascript framework,code editor,postgres,windows,mac,iphone,react,slack,notion,"
     "kubernetes,docker,aws,azure,vue,svelte,angular,django,typescript,github,gitlab,vim,neovim,emacs,figma,"

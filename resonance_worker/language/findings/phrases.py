@@ -8,13 +8,17 @@ from resonance_worker.language.findings.voice import HIDDEN
 
 MOST = 12
 
-_TIME = r"(?:morning|afternoon|evening|night|day|week|weekend|month|year|time|moment|summer|winter|spring|autumn|fall)s?"
+_TIME = (
+    r"(?:morning|afternoon|evening|night|day|week|weekend|month|year|time|moment|summer|winter|spring|autumn"
+    r"|fall)s?"
+)
 _END = (
-    r"(?:but|because|cause|so|though|although|since|when|whenever|if|unless|while|as|than|over|instead|rather|yet"
-    r"|which|before|after|during|until|except|despite|due|anymore|any (?:more|longer)|now|nowadays|lately|too"
-    r"|either|again|myself|however|lol|haha|tbh|btw|please|thanks|a lot|a bit|very much|at all|at heart|in general"
-    r"|in particular|by far|for (?:sure|real|fun|years|ages)|of all time|with (?:a passion|all my)|to (?:death|bits)"
-    r"|(?:way |much |even )?(?:more|better|less)(?= than| now| \W| $)|(?:the )?(?:most|best)(?= \W| $| of)"
+    r"(?:but|because|cause|so|though|although|since|when|whenever|if|unless|while|as|than|over|instead"
+    r"|rather|yet|which|before|after|during|until|except|despite|due|anymore|any (?:more|longer)|now"
+    r"|nowadays|lately|too|either|again|myself|however|lol|haha|tbh|btw|please|thanks|a lot|a bit|very much"
+    r"|at all|at heart|in general|in particular|by far|for (?:sure|real|fun|years|ages)|of all time|with "
+    r"(?:a passion|all my)|to (?:death|bits)|(?:way |much |even )?(?:more|better|less)(?= than| now| \W| $)|"
+    r"(?:the )?(?:most|best)(?= \W| $| of)"
     rf"|(?:in|on|at|for|these|every|all|right) (?:the |my |a )?(?:free |spare |long )?{_TIME}|right now"
     r"|i|we|he|she|they) "
 )
@@ -23,7 +27,8 @@ _JOINER = r"(?:, )?(?:and also|and|or|nor|&|as well as) |, "
 _PAIRED = (
     r"(?:mac(?:aroni)? (?:and|&) cheese|fish (?:and|&) chips|rock (?:and|&) roll|salt and (?:vinegar|pepper)"
     r"|(?:bread|peanut butter) and (?:butter|jelly|jam)|gin and tonic|drum (?:and|&) bass|rhythm and blues"
-    r"|dungeons (?:and|&) dragons|arts and crafts|track and field|hide and seek|black and white|sweet and sour) "
+    r"|dungeons (?:and|&) dragons|arts and crafts|track and field|hide and seek|black and white"
+    r"|sweet and sour) "
 )
 _DANGLING = (
     r"the|an?|of|-|just|even|much|(?:actual|honest|real|personal|general|usual|absolute|serious|definite)ly"

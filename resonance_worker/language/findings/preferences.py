@@ -26,7 +26,10 @@ _HELPER = (
 )
 _CLAUSE = rf"(?<!\S)(?P<subject>i |(?:and|but|,) )(?P<helpers>(?:{_HELPER} ){{0,6}}?)(?:{_PREDICATE}) "
 _NEEDS_BE = r"\b(?:fan of|with|about|fond of|keen on|into|sick of)$"
-_FAVORITE = r"(?:one of )?my (?:all - time |absolute |new |current )?(?P<least>least )?favorites? (?P<sort>(?:\w+ ){0,4}?)"
+_FAVORITE = (
+    r"(?:one of )?my (?:all - time |absolute |new |current )?(?P<least>least )?favorites? "
+    r"(?P<sort>(?:\w+ ){0,4}?)"
+)
 _PASSING_FAVORITE = r"\b(?:part|one|bit|option|idea|so far|of|about|from|in|was|were|which|that|i)s?\b"
 _DEVOTEE = (
     rf"i am (?:{ADVERB} ){{0,3}}an? (?:big |huge |real |lifelong |massive )?"
@@ -51,7 +54,8 @@ def _stated(sentence: Sentence) -> Iterator[Details]:
         if stance is None or not _is_speakers(sentence, match, list_end):
             continue
         start = sentence.place(match.end())
-        phrases = listed(sentence, start + bool(re.match("both |neither ", sentence.words_from(start))))
+        start += bool(re.match("both |neither ", sentence.words_from(start)))
+        phrases = listed(sentence, start, stop=_rival(sentence, start) if "prefer" in match[0] else None)
         things = items(
             sentence, _resolved(sentence, phrases, match.start()), lasting=match.lastgroup == "perfect"
         )
@@ -59,6 +63,17 @@ def _stated(sentence: Sentence) -> Iterator[Details]:
         list_end = phrases[-1].end if things else None
         if list_end and stance["stance"] in ("likes", "loves"):
             yield from _exceptions(sentence, list_end)
+
+
+def _rival(sentence: Sentence, start: int) -> int | None:
+    """Where "to coffee" starts in "I prefer tea to coffee". "Walking to work" has no rival."""
+    is_activity = re.match(r"to |\w+ing ", sentence.words_from(start))
+    rivals = (
+        place
+        for place in range(start + 1, len(sentence.forms))
+        if re.match(r"to \w+ing " if is_activity else "to (?!be )", sentence.words_from(place))
+    )
+    return next(rivals, None)
 
 
 def _stance(sentence: Sentence, match: re.Match[str]) -> Details | None:

@@ -16,7 +16,10 @@ _WORK = (
     rf"{_I} {_NOT}(?:work|am {_ALSO}working|have been working|(?:have )?{_ALSO}started (?:working|a new job))"
 )
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
-_ALLERGEN = r"((?:(?!(?:an?|no|some|food|severe|bad|seasonal|many|any|skin) )\w+ ){1,2})allergy (?![a-z]+ing|to |test)"
+_ALLERGEN = (
+    r"((?:(?!(?:an?|no|some|food|severe|bad|seasonal|many|any|skin) )\w+ ){1,2})allergy "
+    r"(?![a-z]+ing|to |test)"
+)
 _FOR_A_WHILE = (
     r"\b(?:for (?:a|the|two|three|\d+) (?:few )?(?:day|week|month|summer|semester|year)|as a (?:kid|child)"
     r"|when i was|but (?:then |later )?(?:left|moved|came))"

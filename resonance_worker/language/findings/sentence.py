@@ -31,17 +31,19 @@ _CLAUSE_START = (
 _FILLER = (
     rf"(?:{ADVERB}|oh|ah|well|yes|yeah|yep|no|nope|ok|okay|hi|hey|hello|btw|fyi|tbh|lol|haha|ugh|wow|man|plus"
     r"|anyway|however|then|nowadays|today|these days|right now|by the way|in fact|in general|of course|please"
-    r"|to be (?:honest|fair|clear)|(?:last|this) (?:week|month|year)|yesterday|\W+|my \w+ and)"
+    r"|to be (?:honest|fair|clear)|(?:last|this) (?:week|month|year)|yesterday|[^\w\s]+|my \w+ and)"
 )
 _ENDORSING = (
-    r"(?:i (?:think|guess|know|find|admit|confess|mean)|i (?:have to|must|should|got to) (?:admit|say|confess|mention)"
-    r"|i (?:have )?(?:\w+ly |just )?(?:realized|realised|found|discovered|noticed|learned|decided)"
-    r"|i forgot to (?:say|mention)|you (?:should )?know|remember|note|keep in mind|(?:it )?turns out|given"
-    r"|considering|the (?:thing|truth) is)(?: that)?"
+    r"(?:i (?:think|guess|know|find|admit|confess|mean)|i (?:have to|must|should|got to) "
+    r"(?:admit|say|confess|mention)|i (?:have )?(?:\w+ly |just )?"
+    r"(?:realized|realised|found|discovered|noticed|learned|decided)|i forgot to (?:say|mention)|you "
+    r"(?:should )?know|remember|note|keep in mind|(?:it )?turns out|given|considering|the "
+    r"(?:thing|truth) is)(?: that)?"
 )
 _OPENING = rf"{_CLAUSE_START}(?:{_FILLER} ){{0,5}}(?:{_ENDORSING} (?:{_FILLER} ){{0,2}})?$"
 _EARLIER_CLAUSE = (
-    rf"\bi (?:{ADVERB} )?(?:am|live|work|have|come|love|like|hate|enjoy|speak|moved(?: to)?|used to) "
+    rf"\bi (?:{ADVERB} )?(?:am|live|work|have|come|(?:love|like|hate|enjoy)(?! the )|speak|moved(?: to)?"
+    r"|used to) "
     r"(?:(?!(?:to|who|that|which|\w+ing|can|will|would|should|might) )\S+ ){1,8}$"
 )
 _TAKEN_BACK = r"\b(?:just kidding|jk|said no one|yeah right)\b|(?:\.\.\.|…) not\W*$"
@@ -71,7 +73,7 @@ class Sentence:
         return self.opens_clause(match.start()) and not self.asks(match.end())
 
     def carries_on(self, match: re.Match[str]) -> bool:
-        """Whether a verb after "and" or "but" has the "I" of a plain statement just before it as its subject."""
+        """Whether a verb after "and" or "but" shares the "I" of a plain statement just before it."""
         earlier = re.search(_EARLIER_CLAUSE, self.words[: match.start()])
         return earlier is not None and self.opens_clause(earlier.start()) and not self.asks(match.end())
 

@@ -13,16 +13,19 @@ MONTH = "january|february|march|april|may|june|july|august|september|october|nov
 DIETS = r"vegetarian|vegan|pesc[ae]tarian|(?:gluten|dairy|lactose)[ -]+(?:free|intolerant)"
 OCCUPATIONS = (
     r"engineer|developer|programmer|designer|manager|teacher|professor|lecturer|tutor|student|nurse|doctor"
-    r"|surgeon|physician|dentist|pharmacist|therapist|lawyer|attorney|accountant|analyst|architect|consultant"
-    r"|scientist|researcher|journalist|editor|translator|librarian|chef|electrician|plumber|carpenter|mechanic"
-    r"|pilot|farmer|firefighter|paramedic|officer|veterinarian|specialist|technician|administrator|assistant"
-    r"|director|freelancer|entrepreneur|barista|cashier|receptionist|midwife|\w+ologist|economist|recruiter"
+    r"|surgeon|physician|dentist|pharmacist|therapist|lawyer|attorney|accountant|analyst|architect"
+    r"|consultant|scientist|researcher|journalist|editor|translator|librarian|chef|electrician|plumber"
+    r"|carpenter|mechanic|pilot|farmer|firefighter|paramedic|officer|veterinarian|specialist|technician"
+    r"|administrator|assistant|director|freelancer|entrepreneur|barista|cashier|receptionist|midwife"
+    r"|\w+ologist|economist|recruiter"
 )
 
 _PARTICLES = ("de", "del", "da", "do", "van", "von", "of", "upon", "la", "le", "al", "-", "&", "'s")
 _NO_NAME = (
-    rf"(?:(?:{MONTH}) \d|(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|today|tonight|fear|hope|denial|peace"
-    r"|pain|poverty|town|bed|chaos|silence|luxury|harmony|shame|debt|home|night|step|chapter|level|plan|version)"
+    rf"(?:(?:{MONTH}) \d|(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|today|tonight|fear|hope|denial"
+    r"|peace"
+    r"|pain|poverty|town|bed|chaos|silence|luxury|harmony|shame|debt|home|night|step|chapter|level|plan"
+    r"|version)"
 )
 _JOB_WORD = r"(?!(?:at|in|for|with|on|and|but|who|from|of|so|because|now|since) )[\w-]+ "
 _QUALIFIER = (

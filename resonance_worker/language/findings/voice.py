@@ -10,8 +10,9 @@ _QUOTED = (
     r"|(?<!\w)['‘](?=\w)(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,600}['’](?!\w)"
 )
 _TASK = (
-    r"translate|re-?write|rephrase|paraphrase|proofread|summari[sz]e|classify|analy[sz]e|correct|edit|continue"
-    r"|following|below|wrote|writes|said|says|e-?mail|letter|essay|story|lyrics|poem|transcript|sentences?|text"
+    r"translate|re-?write|rephrase|paraphrase|proofread|summari[sz]e|classify|analy[sz]e|correct|edit"
+    r"|continue|following|below|wrote|writes|said|says|e-?mail|letter|essay|story|lyrics|poem|transcript"
+    r"|sentences?|text"
 )
 # Whatever follows one of these belongs to a document or to a character.
 _HANDOVER = (
@@ -21,11 +22,21 @@ _HANDOVER = (
 )
 
 
+_ABOUT_THEMSELVES = r"(?i)\b(?:remember|note|know|keep in mind|about (?:me|myself))\b"
+
+
+def own_part(text: str) -> str:
+    """The text up to where it hands over to a document or a character."""
+    for handover in re.finditer(_HANDOVER, text):
+        lead_in = re.split(r"[.!?\n]", text[max(0, handover.start() - 40) : handover.end()])[-1]
+        if not re.search(_ABOUT_THEMSELVES, lead_in):
+            return text[: handover.end()]
+    return text
+
+
 def own_words(text: str) -> str:
     """The text with other voices blanked out, and every remaining character in its place."""
-    text = re.sub(_QUOTED, lambda match: _blank(match[0]), text)
-    handover = re.search(_HANDOVER, text)
-    return text[: handover.end()] if handover else text
+    return own_part(re.sub(_QUOTED, lambda match: _blank(match[0]), text))
 
 
 def _blank(quotation: str) -> str:
