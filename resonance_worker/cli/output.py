@@ -6,6 +6,8 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
+from typing import TextIO
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -26,7 +28,14 @@ def text(value: object, style: str = "") -> Text:
 
 
 def console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    stream = sys.stderr if stderr else sys.stdout
+    return _console_of(getattr(stream, "rich_proxied_file", stream))
+
+
+@lru_cache(maxsize=2)
+def _console_of(stream: TextIO) -> Console:
+    """One for each stream, so that a remark goes above a progress bar rather than through it."""
+    return Console(file=stream, markup=False, emoji=False, highlight=False)
 
 
 def say(value: object = "", style: str = "") -> None:

@@ -1,5 +1,6 @@
 """The first half of an import: read everything, check it, and stage what is good."""
 
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from producer.masking import mask
 from producer.text import clean
 from producer.times import parse_time
 from resonance_worker.importers import user_folder
+from resonance_worker.importers.fields import quoted, simplified
 from resonance_worker.importers.files import read_path, read_records
 from resonance_worker.importers.items import Entry, Item, Notice, Problem, Skip
 from resonance_worker.importers.reading import Options, digest
@@ -18,6 +20,7 @@ from resonance_worker.importers.report import Report
 from resonance_worker.stores.staging import UNDATED, Owner, Staged, Staging
 
 DEFAULT = "default"
+MOST_SPELLINGS = 100_000
 REPEATS = "repeats within the import"
 
 
@@ -31,6 +34,7 @@ class Intake:
         self._mask = mask
         self._require_user = require_user
         self._first_agent: str | None = None
+        self._spellings: dict[tuple[str, str], str] = {}
 
     def read(self, path: Path, progress: Callable[[], None] = lambda: None) -> None:
         for file, item in self._items(path):
@@ -92,7 +96,16 @@ class Intake:
         chosen = given if given and self._options.reassign else named or given
         if chosen is None and field == "user" and self._require_user:
             raise InvalidInputError("It names no user, and RESONANCE_REQUIRE_USER is set. Pass --user.")
-        return check_id(chosen or DEFAULT, field)
+        return self._watched(field, check_id(chosen or DEFAULT, field))
+
+    def _watched(self, field: str, name: str) -> str:
+        """Ids are exact. Two that look alike are more often a slip of the keyboard than two people."""
+        key = field, simplified(unicodedata.normalize("NFKC", name))
+        if len(self._spellings) < MOST_SPELLINGS:
+            self._spellings.setdefault(key, name)
+        if (first := self._spellings.get(key, name)) != name:
+            self._report.notice(f"{quoted(first)} and {quoted(name)} look alike, but are two {field}s.")
+        return name
 
     def _event(self, staged: Staged) -> Staged:
         event = accept(staged.data, agent=staged.owner.agent, user=staged.owner.user, mask=self._mask)

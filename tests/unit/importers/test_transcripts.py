@@ -104,6 +104,13 @@ def test_a_doubtful_user_is_refused_rather_than_pooled(read, fields):
     assert not result.events and "--user" in result.problems[0]
 
 
+@pytest.mark.parametrize("other", ["Ana", "ana.", " ana", "ａｎａ"])
+def test_users_that_look_alike_stay_apart_with_a_warning(read, other):
+    result = read(lines(exchange("One", user="ana"), exchange("Two", user=other)))
+    assert {event["user"] for event in result.events} == {"ana", other}
+    assert "look alike" in result.report.notices[0]
+
+
 def test_require_user_refuses_a_record_without_one(read):
     assert "RESONANCE_REQUIRE_USER" in read(lines(exchange("Hello")), require_user=True).problems[0]
 
