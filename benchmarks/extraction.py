@@ -32,9 +32,10 @@ class Race:
         settings = load_model_settings()
         self._lexicon = Lexicon()
         self._language = Language.from_settings(settings)
-        self._language.warm(self._lexicon)
         self._stock = spacy.load(fetch_spacy_model(self._lexicon.spacy_model, settings.cache_dir))
         self._spent: Counter[str] = Counter()
+        # The first preference embeds the examples of its categories, once in a process.
+        self._ingest([accept({"user_input": "I love quidditch.", "agent_response": "Noted."})])
 
     def milliseconds(self, events: Sequence[Event]) -> dict[str, float]:
         self._spent.clear()

@@ -1,21 +1,20 @@
-"""Reading one event: its concepts and pairs, passages, keywords, dates and findings."""
+"""Reading events: their concepts and pairs, passages, keywords, dates and findings."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
 
 from spacy.tokens import Doc
 
 from producer.events import Event, Message
 from producer.times import parse_time
-from resonance_worker.language import passages
+from resonance_worker.language import findings, passages
 from resonance_worker.language.concepts.finder import ANSWER_BUDGET, USER_BUDGET, Finder, packed
 from resonance_worker.language.concepts.prose import MAX_LINE, unfenced_lines
 from resonance_worker.language.dates import periods
 from resonance_worker.language.embedders.base import Vectors
-from resonance_worker.language.findings import complete, find, worth_parsing
 from resonance_worker.language.terms import terms
-from resonance_worker.memory.pairing import Specificity, Turn, choose_pairs, without_echo
+from resonance_worker.memory.pairing import Mention, Specificity, Turn, choose_pairs, without_echo
 from resonance_worker.memory.parameters import Lexicon
 from resonance_worker.memory.records import Extraction, Finding, Pair, Passage, Reading
 
@@ -30,58 +29,90 @@ MAX_FINDINGS = 200
 EMBEDDING_BATCH = 64
 
 
-class _Understood(NamedTuple):
-    turn: Turn
-    findings: list[Finding]
+@dataclass
+class _Draft:
+    """A message, filled in by one model after another. `question` is the user's last message before it."""
+
+    message: Message
+    position: int
+    at: int
+    question: "_Draft | None"
+    mentions: list[Mention] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return self.message["content"]
+
+    @property
+    def turn(self) -> Turn:
+        return Turn(self.message["role"] == "user", self.mentions)
+
+    def reading(self) -> Reading:
+        return Reading(self.turn.concepts, self.passages, terms(self.text), periods(self.text, self.at))
 
 
 class Extractor:
+    """Each model reads all events' messages in a row, since a call costs as much as a short message."""
+
     def __init__(self, finder: Finder, lexicon: Lexicon, embed: Embed, embedder_name: str) -> None:
         self._finder = finder
         self._lexicon = lexicon
         self._embed = embed
         self._embedder_name = embedder_name
 
-    def extract(self, event: Event) -> Extraction:
-        at, messages = parse_time(event["at"]), event["messages"]
-        understood = list(self._understand(messages, at))
-        turns = [each.turn for each in understood]
-        findings = [finding for each in understood for finding in each.findings][:MAX_FINDINGS]
-        readings = [
-            Reading(turn.concepts, found, terms(message["content"]), periods(message["content"], at))
-            for message, turn, found in zip(messages, turns, self._passages(messages), strict=True)
-        ]
-        findings = complete(findings, self._embed) if findings else []
-        pairs = self._pairs(event, turns)
-        return Extraction(event, readings, pairs, self._embedder_name, self._lexicon.fingerprint, findings)
+    def extract(self, events: Sequence[Event]) -> list[Extraction]:
+        by_event = [list(_drafts(event)) for event in events]
+        drafts = [draft for own in by_event for draft in own]
+        self._embed_passages(drafts)
+        self._read_users([draft for draft in drafts if draft.message["role"] == "user"])
+        self._read_answers(
+            [draft for draft in drafts if draft.message["role"] not in ("user", *INSTRUCTION_ROLES)]
+        )
+        return [self._finish(event, own) for event, own in zip(events, by_event, strict=True)]
 
-    def _understand(self, messages: Sequence[Message], at: int) -> Iterator[_Understood]:
-        cues: list[str] = []
-        for index, message in enumerate(messages):
-            if message["role"] == "user":
-                understood = self._understand_user(message["content"], index, at)
-                cues = _cues(understood.turn)
-                yield understood
-            else:
-                text = "" if message["role"] in INSTRUCTION_ROLES else message["content"]
-                docs = self._finder.pipeline.tag(self._finder.chunks(text, ANSWER_BUDGET, cues))
-                yield _Understood(Turn(False, self._finder.mentions(docs)), [])
+    def _embed_passages(self, drafts: Sequence[_Draft]) -> None:
+        waiting = ((draft, start, end) for draft in drafts for start, end in passages.split(draft.text))
+        while batch := list(islice(waiting, EMBEDDING_BATCH)):
+            texts = [passages.embedded_text(draft.text[a:b], draft.message["name"]) for draft, a, b in batch]
+            for (draft, start, end), vector in zip(batch, self._embed(texts).astype("<f2"), strict=True):
+                draft.passages.append(Passage(start, end, vector.tobytes()))
 
-    def _understand_user(self, text: str, index: int, at: int) -> _Understood:
-        chunks = self._finder.chunks(text, USER_BUDGET)
-        docs = list(self._finder.pipeline.tag(chunks))
-        turn = Turn(True, self._finder.mentions(docs))
-        return _Understood(turn, list(self._findings(text, dict(zip(chunks, docs, strict=True)), index, at)))
+    def _read_users(self, drafts: Sequence[_Draft]) -> None:
+        chunks = [self._finder.chunks(draft.text, USER_BUDGET) for draft in drafts]
+        for draft, own, docs in zip(drafts, chunks, self._tagged(chunks), strict=True):
+            draft.mentions = self._finder.mentions(docs)
+            if self._finder.pipeline.parses_english:
+                draft.findings = list(self._findings(draft, dict(zip(own, docs, strict=True))))
 
-    def _findings(self, text: str, tagged: dict[str, Doc], index: int, at: int) -> Iterator[Finding]:
-        """Findings are read from the words as they were written, since quoting a remark disowns it."""
-        pipeline = self._finder.pipeline
-        if not pipeline.parses_english:
-            return
-        chunks = [text] if len(text) <= MAX_LINE and "```" not in text else packed(unfenced_lines(text))
-        for chunk in islice(filter(worth_parsing, chunks), MAX_PARSED_CHUNKS):
-            doc = tagged.get(chunk) or next(pipeline.tag([chunk]))
-            yield from find(pipeline.parse(doc), message=index, at=at)
+    def _read_answers(self, drafts: Sequence[_Draft]) -> None:
+        chunks = [self._finder.chunks(draft.text, ANSWER_BUDGET, _cues(draft.question)) for draft in drafts]
+        for draft, docs in zip(drafts, self._tagged(chunks), strict=True):
+            draft.mentions = self._finder.mentions(docs)
+
+    def _tagged(self, chunks: Sequence[list[str]]) -> Iterator[list[Doc]]:
+        docs = self._finder.pipeline.tag(chunk for own in chunks for chunk in own)
+        return (list(islice(docs, len(own))) for own in chunks)
+
+    def _findings(self, draft: _Draft, tagged: dict[str, Doc]) -> Iterator[Finding]:
+        """These are read from the words as they were written, since quoting a remark disowns it."""
+        pipeline, text = self._finder.pipeline, draft.text
+        chunks = [text] if len(text) <= MAX_LINE else packed(unfenced_lines(text))
+        for chunk in islice(filter(findings.worth_parsing, chunks), MAX_PARSED_CHUNKS):
+            doc = tagged.pop(chunk, None) or next(pipeline.tag([chunk]))
+            yield from findings.find(pipeline.parse(doc), message=draft.position, at=draft.at)
+
+    def _finish(self, event: Event, drafts: Sequence[_Draft]) -> Extraction:
+        found = [finding for draft in drafts for finding in draft.findings][:MAX_FINDINGS]
+        return Extraction(
+            event=event,
+            readings=[draft.reading() for draft in drafts],
+            pairs=self._pairs(event, [draft.turn for draft in drafts]),
+            embedder=self._embedder_name,
+            lexicon=self._lexicon.fingerprint,
+            findings=findings.complete(found, self._embed) if found else [],
+        )
 
     def _pairs(self, event: Event, turns: Sequence[Turn]) -> list[Pair]:
         if "pairs" in event:
@@ -89,26 +120,17 @@ class Extractor:
         pairs = choose_pairs(turns, limit=self._lexicon.max_pairs)
         return without_echo(pairs, turns, {(a, b) for a, b in event["context"]})
 
-    def _passages(self, messages: Sequence[Message]) -> list[list[Passage]]:
-        spans = [passages.split(message["content"]) for message in messages]
-        texts = [
-            passages.embedded_text(message["content"][start:end], message["name"])
-            for message, own in zip(messages, spans, strict=True)
-            for start, end in own
-        ]
-        vectors = self._vectors(texts)
-        return [[Passage(start, end, next(vectors)) for start, end in own] for own in spans]
 
-    def _vectors(self, texts: Sequence[str]) -> Iterator[bytes]:
-        for start in range(0, len(texts), EMBEDDING_BATCH):
-            yield from (
-                row.tobytes() for row in self._embed(texts[start : start + EMBEDDING_BATCH]).astype("<f2")
-            )
+def _drafts(event: Event) -> Iterator[_Draft]:
+    at, question = parse_time(event["at"]), None
+    for position, message in enumerate(event["messages"]):
+        draft = _Draft(message, position, at, question)
+        question = draft if message["role"] == "user" else question
+        yield draft
 
 
-def _cues(turn: Turn) -> list[str]:
+def _cues(question: _Draft | None) -> list[str]:
     """What to look for in the rest of a long answer: the words of what the user asked about."""
-    specific = (
-        mention.concept for mention in turn.mentions if mention.specificity is not Specificity.GENERAL
-    )
+    mentions = question.mentions if question else []
+    specific = (mention.concept for mention in mentions if mention.specificity is not Specificity.GENERAL)
     return list(dict.fromkeys(concept.replace("_", " ") for concept in specific))[:MAX_CUES]

@@ -72,8 +72,7 @@ class Language:
         """What the store needs of each event. One event's result never depends on the others."""
         from resonance_worker.language.extraction import Extractor
 
-        extractor = Extractor(self._finder(lexicon), lexicon, self.embed, self.embedder_name)
-        return [extractor.extract(event) for event in events]
+        return Extractor(self._finder(lexicon), lexicon, self.embed, self.embedder_name).extract(events)
 
     def concepts(self, text: str, lexicon: Lexicon) -> list[str]:
         """The concepts of `text` as a user's message, in order of first mention."""

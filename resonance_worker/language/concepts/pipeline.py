@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from resonance_worker.language.concepts.dictionary import Dictionary
 
 MAX_NEW_STRINGS = 100_000
-BATCH = 16
+BATCH = 32
 
 _TAGGING = ("tok2vec", "tagger")
 _SYNTAX = ("parser", "attribute_ruler", "lemmatizer")
@@ -52,12 +52,12 @@ class Pipeline:
         The recogniser costs more than all other components together, so it reads only that range.
         """
         span = tagged[start:end]
-        entities, offset = span.ents, 0
+        entities, offset = list(span.ents), 0
         if self.staged:
             part = Doc(
                 tagged.vocab, [token.text for token in span], [bool(token.whitespace_) for token in span]
             )
-            entities, offset = self.recognise(part).ents, span.start_char
+            entities, offset = list(self.recognise(part).ents), span.start_char
         return [(offset + e.start_char, offset + e.end_char) for e in entities if e.label_ not in _QUANTITIES]
 
     def _run(self, docs: Iterable[Doc], names: Iterable[str]) -> Iterator[Doc]:
