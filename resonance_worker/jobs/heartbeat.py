@@ -40,7 +40,7 @@ class Heartbeat:
         self._beating = beating
         self._check = check
         self._clock = clock
-        self._outage = Outage(beating[0].member.role)
+        self._outage = Outage(beating[-1].member.role)
         self._last_beat = -math.inf
         self._in_touch_since = math.inf
 

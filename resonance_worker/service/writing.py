@@ -51,6 +51,7 @@ class Writing:
             size=BatchSize(jobs=1, bytes=0),
             stopping=stopping,
         )
+        # The writer beats last, so that a store that is seen as up can tick too.
         self.heartbeat = Heartbeat(redis, [self.ticker, self.writer], check=self._announce)
 
     def start(self) -> None:

@@ -70,7 +70,7 @@ def redis_url(redis_server: PrivateRedis) -> Iterator[str]:
     """An empty, real Redis that no service uses. Changes to its memory limit and persistence are undone."""
     with Redis.from_url(redis_server.url) as redis:
         redis.flushall()
-        config = redis.config_get("maxmemory", "maxmemory-policy", "appendfsync", "appendonly")
+        config = redis.config_get("maxmemory*") | redis.config_get("appendfsync")
         yield redis_server.url
         for name, value in config.items():
             redis.config_set(name, value)

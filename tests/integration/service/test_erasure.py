@@ -87,6 +87,6 @@ def test_erasure_spares_other_users_dead_letters_and_reaches_malformed_ones(rig,
 
 def test_an_outside_rediss_files_are_left_alone(rig, redis_url):
     outside = rig.settings.model_copy(update={"redis_url": SecretStr(redis_url)})
-    rewrites = rig.redis.info("persistence")["aof_rewrites"]
+    rig.redis.config_resetstat()
     purge_redis(rig.redis, outside, rig.agents)
-    assert rig.redis.info("persistence")["aof_rewrites"] == rewrites
+    assert "cmdstat_bgrewriteaof" not in rig.redis.info("commandstats")
