@@ -39,7 +39,15 @@ for at, id in ipairs(ids) do jobs[at] = {id, redis.call('HGETALL', job_prefix ..
 return jobs
 """
 
-_IF_STILL_HELD = "if redis.call('EXISTS', KEYS[1]) == 0 then return 0 end"
+# A request that timed out can still arrive when a partition heals, after its worker has claimed other jobs.
+_IF_STILL_HELD = """
+local held, settled = redis.call('LRANGE', KEYS[1], 0, -1), {}
+if #held == 0 then return 0 end
+for at = 2, tonumber(ARGV[1]) + 1 do settled[ARGV[at]] = true end
+for _, id in ipairs(held) do
+    if not settled[id] then return 0 end
+end
+"""
 
 Claimed = dict[str, dict[bytes, bytes]]
 """The fields of each claimed job, by id."""
@@ -82,4 +90,4 @@ class Claims:
         # The removals come last, because Redis does not undo a script that fails half-way.
         finished = [keys.job(job_id) for job_id in claimed if job_id not in settlement.kept]
         commands = [*settlement.commands, ("DEL", self._held, *finished)]
-        return commit(self._redis, commands, guard=_IF_STILL_HELD, keys=[self._held])
+        return commit(self._redis, commands, guard=_IF_STILL_HELD, keys=[self._held], arguments=list(claimed))

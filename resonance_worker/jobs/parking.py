@@ -15,9 +15,10 @@ from resonance_worker.jobs.transaction import Command, evaluate
 NEWER_FORMAT = ""
 """Stands in for the agent of a job that this release cannot read."""
 
+# It goes to the back, so that attempts that are slow to fail cannot starve the jobs that would succeed.
 _RELEASE_ONE = """
 local id = redis.call('LPOP', KEYS[2])
-if id then redis.call('LPUSH', KEYS[3], id) else redis.call('HDEL', KEYS[1], ARGV[1]) end
+if id then redis.call('RPUSH', KEYS[3], id) else redis.call('HDEL', KEYS[1], ARGV[1]) end
 """
 
 _RELEASE_ALL = """

@@ -70,6 +70,17 @@ def test_a_settlement_that_is_sent_twice_counts_once(redis):
     assert counters.read(redis)["stored"] == 1
 
 
+def test_a_settlement_that_arrives_late_leaves_the_next_claim_alone(redis):
+    _, claims = member_claims(redis)
+    enqueue_events(redis, numbered("e1"))
+    first = claims.take()
+    claims.settle(first, Settlement(redis))
+    enqueue_events(redis, numbered("e2"))
+    second = claims.take()
+    assert not claims.settle(first, Settlement(redis))
+    assert claims.settle(second, Settlement(redis))
+
+
 def test_a_worker_that_was_taken_for_dead_can_neither_settle_nor_claim(redis, queue):
     enqueue_events(redis, numbered("e1"))
     member, claims = member_claims(redis)
