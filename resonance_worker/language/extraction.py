@@ -97,7 +97,7 @@ class Extractor:
 
     def _findings(self, draft: _Draft, tagged: dict[str, Doc]) -> Iterator[Finding]:
         """These are read from the words as they were written, since quoting a remark disowns it."""
-        pipeline, text = self._finder.pipeline, draft.text
+        pipeline, text = self._finder.pipeline, findings.own_part(draft.text)
         chunks = [text] if len(text) <= MAX_LINE else packed(unfenced_lines(text))
         for chunk in islice(filter(findings.worth_parsing, chunks), MAX_PARSED_CHUNKS):
             doc = tagged.pop(chunk, None) or next(pipeline.tag([chunk]))

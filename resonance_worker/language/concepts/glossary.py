@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from resonance_worker.language.concepts.dictionary import guessed_plural
-from resonance_worker.language.concepts.english_words import IDIOMS, PHRASES
+from resonance_worker.language.concepts.english_words import IDIOMS, PHRASES, TECHNICAL_NAMES
 from resonance_worker.memory.parameters import Lexicon
 
 # Hyphens and underscores count as spaces, so "machine-learning" is "machine learning".
@@ -39,7 +39,9 @@ class Glossary:
             self._add(phrase, stop_words)
 
     def holds(self, text: str) -> bool:
-        return _key(text.lower()) in self._terms or _key(text) in self._exact
+        return (
+            _key(text.lower()) in self._terms or _key(text) in self._exact or text.lower() in TECHNICAL_NAMES
+        )
 
     def find(self, text: str) -> Iterator[Term]:
         """The terms in `text`, from left to right. Of two that start together, the longer wins."""
@@ -55,11 +57,12 @@ class Glossary:
 
     def resolve(self, concept: str) -> str | None:
         """The name that a concept is stored under, or None for a stop concept."""
-        seen = set()
-        while concept not in seen and not self._is_stopped(concept):
-            seen.add(concept)
+        chain: list[str] = []
+        while concept not in chain:
+            chain.append(concept)
             concept = self._aliases.get(concept, concept)
-        return None if self._is_stopped(concept) else concept
+        # The chain ends in a loop: of one name, unless aliases point at each other.
+        return None if any(map(self._is_stopped, chain)) else min(chain[chain.index(concept) :])
 
     def _is_stopped(self, concept: str) -> bool:
         return concept in self._stopped or guessed_plural(concept) in self._stopped

@@ -106,9 +106,8 @@ def _is_code(line: str, plain: str) -> bool:
     if _STATEMENT.match(line):
         return words < 12
     symbols = len(_SYMBOL.findall(plain))
-    if plain.endswith(("{", "}", ";")) and symbols >= 2 and words < 8:
-        return True
-    return symbols >= 3 and symbols > words
+    ends_as_code = plain.endswith("{") or (plain.endswith(("}", ";")) and symbols > plain.count(";"))
+    return (ends_as_code and words < 8) or (symbols >= 3 and symbols > words)
 
 
 def _continues_code(line: str, marker: re.Match[str] | None) -> bool:

@@ -5,6 +5,7 @@ A query is short, so the tagger has little to go on, and its case and number nee
 
 from collections.abc import Iterator
 
+from resonance_worker.language.concepts.english_words import AMBIGUOUS_NAMES
 from resonance_worker.language.concepts.finder import Budget, Finder
 from resonance_worker.language.concepts.glossary import concept_name
 from resonance_worker.language.concepts.words import Found, Word, could_be_concept
@@ -40,6 +41,9 @@ def query_concepts(text: str, finder: Finder) -> list[list[str]]:
 def _keywords(words: list[Word], found: list[Found], finder: Finder) -> Iterator[Found]:
     """In a query of bare words, those that the tagger passed over: "swim", "react", "running"."""
     words = [word for word in words if word.text[0].isalnum()]
+    if len(words) == 1 and not found and words[0].lower in AMBIGUOUS_NAMES:
+        yield Found(words[0].lower, words, True)
+        return
     if len(words) > 1 and any(word.lower in finder.pipeline.stop_words for word in words):
         words = words[-1:] if not found else []
     taken = {word.start for each in found for word in each.words}

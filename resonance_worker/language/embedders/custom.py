@@ -1,6 +1,7 @@
 """The caller's own object with an `embed` method."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -27,21 +28,24 @@ class CustomEmbedder:
         return next((name for name in names if name and isinstance(name, str)), type(self._model).__name__)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        takes_list = self._accepts_list() if self._takes_list is None else self._takes_list
-        rows = self._call(list(texts)) if takes_list else [np.ravel(self._call(text)) for text in texts]
-        vectors = unit_rows(rows, len(texts))
-        # Only a success settles it: the probe may have failed for a passing reason.
-        self._takes_list = takes_list
-        return vectors
+        if self._takes_list is None:
+            self._takes_list = self._probe()
+        return self._by_text(texts) if self._takes_list is False else self._by_list(texts)
 
-    def _accepts_list(self) -> bool:
-        try:
-            unit_rows(self._call(list(_PROBE)), len(_PROBE))
-        except (ConnectionError, TimeoutError):
-            raise
-        except Exception:
-            return False
-        return True
+    def _probe(self) -> bool | None:
+        """None if neither way works. The fault may pass, and the real call will report it."""
+        for takes_list, embed in ((True, self._by_list), (False, self._by_text)):
+            with suppress(Exception):
+                embed(_PROBE)
+                return takes_list
+        return None
+
+    def _by_list(self, texts: Sequence[str]) -> Vectors:
+        return unit_rows(self._call(list(texts)), len(texts))
+
+    def _by_text(self, texts: Sequence[str]) -> Vectors:
+        rows = [self._call(text) for text in texts]
+        return unit_rows([row[0] if np.ndim(row) == 2 and len(row) == 1 else row for row in rows], len(texts))
 
     def _call(self, given: str | list[str]) -> Any:
         result = self._model.embed(given)
