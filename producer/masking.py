@@ -19,7 +19,7 @@ _VENDOR_KEYS = (
     rb"[sr]k_(?:live|test)_\w{16,}+|whsec_[A-Za-z0-9+/=]{24,}+",  # Stripe
     rb"gh[pousr]_[A-Za-z0-9]{20,}+|github_pat_\w{22,}+|glpat-[\w-]{20,}+",  # GitHub, GitLab
     rb"(?:hf_|npm_|gsk_|xai-)[A-Za-z0-9]{30,}+|pypi-AgE[\w-]{40,}+",  # Hugging Face, npm, Groq, xAI, PyPI
-    rb"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}+",  # Slack
+    rb"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{15,}+",  # Slack
     rb"(?:AKIA|ASIA(?=[A-Z]{0,15}\d))[A-Z0-9]{16}(?![A-Za-z0-9])",  # AWS
     rb"AIza[\w-]{30,}+|ya29\.[\w-]{20,}+(?:\.[\w-]++)*+",  # Google
     rb"SG\.[\w-]{16,}+\.[\w-]{16,}+",  # SendGrid
@@ -29,7 +29,7 @@ _VENDOR_KEY = re.compile(rb"(?<![\w-])(?:" + b"|".join(_VENDOR_KEYS) + rb")")
 
 # Trying every vendor at every character would cost more than sending the text, so only long words are tried.
 _KEY_CHARACTERS = bytes(ord("x" if re.match(rb"[\w.+/=-]", bytes([byte])) else " ") for byte in range(256))
-_SHORTEST_KEY = b"x" * 15
+_SHORTEST_KEY = b"x" * 20
 
 # A key pasted without its last line is masked as far as it looks like one.
 _PRIVATE_KEY = re.compile(

@@ -1,15 +1,17 @@
 """`Producer` against the whole service, by both of its routes."""
 
 import asyncio
+from contextlib import closing
 
 import pytest
 
 from producer import Producer
 from producer.ids import new_id
-from resonance_worker.service.ports import free_ports
+from producer.store_client import StoreClient
+from tests.support.redis_server import no_redis
 from tests.support.service import wait_until
 
-PATIENT = 240
+PATIENT = 120
 
 
 @pytest.fixture(params=["redis", "http"])
@@ -49,16 +51,20 @@ def test_wait_for_an_event_that_never_comes_still_gives_the_rest(producer):
 
 
 def test_forget_covers_events_still_in_a_spool_and_spares_later_ones(producer, service, tmp_path):
-    absent = f"redis://127.0.0.1:{free_ports(1)[0]}"
-    with Producer(producer.agent, url=service.url, redis_url=absent, spool_dir=tmp_path) as cut_off:
+    with (
+        no_redis() as absent,
+        Producer(producer.agent, url=service.url, redis_url=absent, spool_dir=tmp_path) as cut_off,
+    ):
         cut_off.remember_interaction("Zorvane has asthma", "Noted", user="ana", id="early")
         wait_until(lambda: cut_off.counters()["spooled"])
         cut_off.forget(user="ana")
         cut_off.remember_interaction("The kettle is broken", "Noted", user="ana", id="late")
     with Producer(producer.agent, redis_url=service.redis_url, spool_dir=tmp_path) as survivor:
         assert survivor.flush(PATIENT)
-    producer.recall("kettle", user="ana", after="early", timeout=PATIENT, strict=False)
-    found = producer.recall("Zorvane", user="ana", after="late", timeout=PATIENT)
+    both = {"agent": producer.agent, "user": "ana", "ids": ["early", "late"], "timeout": PATIENT}
+    with closing(StoreClient(service.url)) as store:
+        assert store.call("pending", both, timeout=2 * PATIENT)["pending"] == []
+    found = producer.recall("Zorvane", user="ana")
     assert {episode["event_id"] for episode in found["episodes"]} == {"late"}
 
 

@@ -27,6 +27,14 @@ def redis_server(folder: Path, port: int, *config: str, sentinel: bool = False) 
             process.kill()
 
 
+@contextmanager
+def no_redis() -> Iterator[str]:
+    """The URL of a port that refuses connections, held so that nothing else can take it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"redis://127.0.0.1:{held.getsockname()[1]}"
+
+
 def listens(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,7 +1,6 @@
 """The producer in real processes that fork, exit and are killed."""
 
 import signal
-import socket
 import subprocess
 import sys
 import textwrap
@@ -13,7 +12,7 @@ import pytest
 from producer import Producer
 from resonance_worker.service.ports import free_ports
 from tests.support.queued import queued_events, queued_ids
-from tests.support.redis_server import listens
+from tests.support.redis_server import listens, no_redis
 from tests.support.service import wait_until
 from tests.support.stand_in import stand_in
 
@@ -38,10 +37,8 @@ def ids(**counts):
 
 @pytest.fixture
 def absent_redis():
-    """A port that is ours and refuses connections."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"redis://127.0.0.1:{held.getsockname()[1]}"
+    with no_redis() as url:
+        yield url
 
 
 def test_exit_flushes_a_backlog_even_after_an_exception(redis_url):

@@ -149,7 +149,7 @@ def test_forget_is_stamped_between_the_events_around_it(store, make_producer):
     memory.forget(user="ana", session="s1")
     memory.remember_interaction("c", "d", user="ana")
     assert memory.flush(60)
-    before, after = (body["events"][0] for body in store.bodies("/v1/events"))
+    before, after = (event for body in store.bodies("/v1/events") for event in body["events"])
     [erasure] = store.bodies("/v1/forget")
     assert (
         parse_time(before["submitted"])

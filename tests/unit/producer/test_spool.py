@@ -33,10 +33,11 @@ def outage(store):
 
 
 def leave_behind(make_producer, folder, count, **options):
+    others = set(threading.enumerate())
     memory = make_producer(spool_dir=folder, **options)
     receipts = [memory.remember_interaction(f"Event {n} {KEY}", "b") for n in range(count)]
     memory.close(0)
-    wait_until(lambda: not any(thread.name == "resonance-sender" for thread in threading.enumerate()))
+    wait_until(lambda: set(threading.enumerate()) <= others)
     return receipts
 
 
