@@ -13,6 +13,7 @@ from producer.events import Event
 from producer.times import parse_time
 from resonance_worker.engine import note_summaries, note_upkeep
 from resonance_worker.engine.note_decay import decay
+from resonance_worker.language.terms import terms
 from resonance_worker.memory.note_claims import gist, usual_importance, usual_tags
 from resonance_worker.memory.notes import KEEP_POINTS, Statement, StoredNote
 from resonance_worker.memory.records import Extraction, Finding
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from resonance_worker.stores.agent import AgentStores
 
 REEMBED_BATCH = 64
+MOST_TAGS = 16
 
 
 def record(
@@ -48,7 +50,8 @@ def record(
     for position, finding in enumerate(extraction.findings if _has_one_speaker(event) else ()):
         statement = _statement(event, finding, position)
         if statement.key not in settled:
-            note = _note_for(db, memory_id, finding, statement)
+            tags = _tags(finding, extraction.readings[finding.message].concepts)
+            note = _note_for(db, memory_id, finding, statement, tags)
             note_statements.add(db, note, [statement])
             touched.add(note.id)
     note_upkeep.refresh(db, touched)
@@ -133,7 +136,18 @@ def _statement(event: Event, finding: Finding, position: int) -> Statement:
     return Statement(event["id"], message, event["session"], at, submitted, position)
 
 
-def _note_for(db: Connection, memory: int, finding: Finding, statement: Statement) -> StoredNote:
+def _tags(finding: Finding, concepts: Sequence[str]) -> list[str]:
+    """What it is about or, for a reminder, those concepts of its message that it mentions."""
+    if tags := usual_tags(finding.category, finding.details):
+        return tags
+    said = set(terms(finding.content))
+    stems = {concept: terms(concept.replace("_", " ")) for concept in concepts}
+    return [concept for concept, words in stems.items() if words and said.issuperset(words)][:MOST_TAGS]
+
+
+def _note_for(
+    db: Connection, memory: int, finding: Finding, statement: Statement, tags: list[str]
+) -> StoredNote:
     """The note that already says this, or else a new one."""
     # The id follows from the source, so that extracting again, or in another store, gives the same one.
     source = json.dumps([statement.event, statement.key, finding.kind, finding.content, finding.details])
@@ -147,7 +161,7 @@ def _note_for(db: Connection, memory: int, finding: Finding, statement: Statemen
         origin="message",
         category=finding.category,
         importance=usual_importance(finding.kind, finding.category, finding.details),
-        tags=usual_tags(finding.category, finding.details),
+        tags=tags,
         details=dict(finding.details),
     )
     if known := next(iter(note_upkeep.twins(db, note)), None) or note_rows.by_key(db, memory, note.key):

@@ -6,7 +6,6 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -27,6 +26,7 @@ HISTORY = "profile/history.json"
 SUMMARIES = "conversations/summaries"
 CHATS = "conversations/raw_chats"
 MARKS = "conversations/marks.json"
+PLAIN = {"profile": PROFILE, "preference": PREFERENCES}
 LISTS = {
     "fact": "profile/important_memories.json",
     "reminder": "agent_data/reminders.json",
@@ -41,24 +41,20 @@ def write(call: Call, user: str, events: Iterable[Mapping[str, Any]], folder: Pa
         (folder / name).mkdir(mode=0o700, exist_ok=True)
     for event in events:
         _append(folder / CHATS / f"{event['at'][:10]}_chat.json", _without(event, "agent", "user"))
-    files: defaultdict[str, list[Record]] = defaultdict(
-        list, {name: [] for name in (*LISTS.values(), HISTORY, MARKS)}
-    )
-    for record in sorted(
-        _records(call, user), key=lambda record: parse_time(record["at"]) if "at" in record else 0
-    ):
-        files[_file_for(record)].append(record)
-    for name, records in files.items():
-        _save(folder / name, records[0] if name.startswith(SUMMARIES) else records)
+    _write_notes(_records(call, user), folder)
+    generation = call("generation", user=user)["generation"]
+    _save(folder / ABOUT, {"format": FORMAT, "user": user, "generation": generation})
+
+
+def _write_notes(records: Iterable[Record], folder: Path) -> None:
+    files: dict[str, list[Record]] = {name: [] for name in (*LISTS.values(), HISTORY, MARKS)}
+    for record in sorted(records, key=lambda record: parse_time(record["at"]) if "at" in record else 0):
+        files.setdefault(_file_for(record), []).append(record)
+    for name, held in files.items():
+        _save(folder / name, held[0] if name.startswith(SUMMARIES) else held)
     _save(folder / PROFILE, profile_of(note for note in files[HISTORY] if note["kind"] == "profile"))
-    _save(
-        folder / PREFERENCES, preferences_by_category(n for n in files[HISTORY] if n["kind"] == "preference")
-    )
-    # Last, so that a folder that has it is whole.
-    _save(
-        folder / ABOUT,
-        {"format": FORMAT, "user": user, "generation": call("generation", user=user)["generation"]},
-    )
+    preferences = (note for note in files[HISTORY] if note["kind"] == "preference")
+    _save(folder / PREFERENCES, preferences_by_category(preferences))
 
 
 def is_user_folder(path: Path) -> bool:
@@ -82,29 +78,24 @@ def read(path: Path) -> Iterator[Record]:
 
 
 def _notes(path: Path) -> list[Record]:
-    plain = {"profile": _load(path, PROFILE, dict), "preference": _load(path, PREFERENCES, dict)}
-    saved = max(
-        (
-            int((path / name).stat().st_mtime * 1e6)
-            for name in (PROFILE, PREFERENCES)
-            if (path / name).exists()
-        ),
-        default=0,
-    )
-    present = [
-        kind for kind, name in (("profile", PROFILE), ("preference", PREFERENCES)) if (path / name).exists()
+    """Marks come first, as restoring needs."""
+    present = {kind: name for kind, name in PLAIN.items() if (path / name).exists()}
+    plain = {kind: _load(path, name, dict) for kind, name in present.items()}
+    saved = max((_saved(path / name) for name in present.values()), default=0)
+    marks, structured = edits.reconciled(_objects(path, HISTORY), plain, saved)
+    return [*_objects(path, MARKS), *marks, *structured, *_listed(path)]
+
+
+def _listed(path: Path) -> Iterator[Record]:
+    summaries = [
+        ("summary", f"{SUMMARIES}/{file.name}") for file in sorted((path / SUMMARIES).glob("*.json"))
     ]
-    marks, structured = edits.reconciled(
-        _objects(path, HISTORY), {kind: plain[kind] for kind in present}, saved
-    )
-    files = {name: kind for kind, name in LISTS.items()}
-    files |= {f"{SUMMARIES}/{file.name}": "summary" for file in sorted((path / SUMMARIES).glob("*.json"))}
-    listed = [
-        edits.as_record(entry, kind, saved=int((path / name).stat().st_mtime * 1e6))
-        for name, kind in files.items()
-        for entry in _objects(path, name)
-    ]
-    return [*_objects(path, MARKS), *marks, *structured, *listed]
+    for kind, name in [*LISTS.items(), *summaries]:
+        yield from (edits.as_record(entry, kind, saved=_saved(path / name)) for entry in _objects(path, name))
+
+
+def _saved(file: Path) -> int:
+    return file.stat().st_mtime_ns // 1000
 
 
 def _records(call: Call, user: str) -> Iterator[Record]:

@@ -1,9 +1,12 @@
 """Points that recall has awarded and the journal has not yet been told of."""
 
+import logging
 import threading
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
+
+logger = logging.getLogger(__name__)
 
 LIMIT = 100_000
 
@@ -15,7 +18,7 @@ class Points:
         self._lock = threading.Lock()
         self._messages: Counter[int] = Counter()
         self._notes: Counter[tuple[int, str]] = Counter()
-        self.dropped = 0
+        self._dropped = 0
 
     @classmethod
     def of(cls, cache: dict[Any, Any]) -> "Points":
@@ -25,7 +28,7 @@ class Points:
     def award(self, memory: int, messages: Iterable[int], notes: Iterable[str]) -> None:
         with self._lock:
             if len(self._messages) + len(self._notes) >= LIMIT:
-                self.dropped += 1
+                self._dropped += 1
                 return
             self._messages.update(set(messages))
             self._notes.update({(memory, key) for key in notes})
@@ -39,7 +42,11 @@ class Points:
     def take(self) -> tuple[Counter[int], Counter[tuple[int, str]]]:
         with self._lock:
             taken = self._messages, self._notes
-            self._messages, self._notes = Counter(), Counter()
+            self._messages, self._notes, dropped, self._dropped = Counter(), Counter(), self._dropped, 0
+        if dropped:
+            logger.warning(
+                "%d recalls earned no points, because the journal was not written in time.", dropped
+            )
         return taken
 
     @property

@@ -1,4 +1,4 @@
-"""When a reminder falls due. Unlike a date in passing, it is never in the past. Days and hours are UTC's."""
+"""When a reminder falls due. Unlike a date in passing, it is read as lying ahead. All is in UTC."""
 
 import re
 from collections.abc import Callable
@@ -13,6 +13,14 @@ _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nin
 _COUNTS = {word: count for count, word in enumerate(_NUMBERS, 1)} | {"a": 1, "an": 1, "a couple of": 2}
 _COUNTS |= {"fifteen": 15, "twenty": 20, "thirty": 30}
 _HOURS = {"morning": 9, "noon": 12, "afternoon": 15, "evening": 18, "night": 20, "tonight": 20}
+_UNITS = {
+    "min": relativedelta(minutes=1),
+    "hou": relativedelta(hours=1),
+    "day": relativedelta(days=1),
+    "wee": relativedelta(weeks=1),
+    "mon": relativedelta(months=1),
+    "yea": relativedelta(years=1),
+}
 
 _MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -38,25 +46,28 @@ def take_due(text: str, at: int) -> tuple[str, str | None]:
     now = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=at // 1_000_000)
     # A day that does not exist, such as 31 February, stays in the text.
     with suppress(ValueError, OverflowError):
-        rest, delay = _take(_DELAY, text)
-        if delay and delay["unit"].lower().startswith(("min", "hour")):
-            return rest, _written(now + _length(delay))
-        rest, day, part = (rest, now.date() + _length(delay), None) if delay else _take_day(rest, now.date())
-        rest, clock = _take_time(rest, part)
-        if clock is None:
-            return rest, day.isoformat() if day else None
-        moment = datetime.combine(day or now.date(), clock, UTC)
-        return rest, _written(
-            moment + timedelta(days=day is None and moment <= now and "tonight" not in text.lower())
-        )
+        return _resolved(text, now)
     return text, None
+
+
+def _resolved(text: str, now: datetime) -> tuple[str, str | None]:
+    rest, delay = _take(_DELAY, text)
+    if delay and delay["unit"].lower().startswith(("min", "hour")):
+        return rest, _written(now + _length(delay))
+    rest, day, part = (rest, now.date() + _length(delay), None) if delay else _take_day(rest, now.date())
+    rest, clock = _take_time(rest, part)
+    if clock is None:
+        return rest, day.isoformat() if day else None
+    moment = datetime.combine(day or now.date(), clock, UTC)
+    means_tomorrow = day is None and moment <= now and "tonight" not in text.lower()
+    return rest, _written(moment + timedelta(days=means_tomorrow))
 
 
 def _take(pattern: str, text: str) -> tuple[str, re.Match[str] | None]:
     match = re.search(rf"\b(?:{pattern})(?![\w'’])", text, re.IGNORECASE | re.ASCII)
-    return (
-        " ".join(f"{text[: match.start()].rstrip()}{text[match.end() :]}".split()) if match else text
-    ), match
+    if match is None:
+        return text, None
+    return " ".join(f"{text[: match.start()].rstrip()}{text[match.end() :]}".split()), match
 
 
 def _length(delay: re.Match[str]) -> relativedelta:
@@ -64,16 +75,6 @@ def _length(delay: re.Match[str]) -> relativedelta:
         return relativedelta(minutes=30)
     count, unit = _COUNTS.get(delay["count"].lower()) or int(delay["count"]), delay["unit"].lower()
     return _UNITS[unit[:3]] * count
-
-
-_UNITS = {
-    "min": relativedelta(minutes=1),
-    "hou": relativedelta(hours=1),
-    "day": relativedelta(days=1),
-    "wee": relativedelta(weeks=1),
-    "mon": relativedelta(months=1),
-    "yea": relativedelta(years=1),
-}
 
 
 def _calendar_day(match: re.Match[str], today: date) -> date:

@@ -22,6 +22,11 @@ def test_a_note_is_added_found_changed_and_deleted(shared, user):
     assert shared.stats(user)["notes"] == 1
 
 
+def test_a_reminder_from_a_message_is_tagged_with_its_own_concepts(shared, user, say):
+    say("The garden is lovely. Remind me to renew the passports")
+    assert shared.search_notes(user=user, kinds="reminder")[0]["tags"] == ["passport"]
+
+
 def test_users_cannot_reach_each_others_notes(shared, user):
     note = shared.add_note("Private", user=user)
     shared.add_note("Other", user=f"{user}-other")
