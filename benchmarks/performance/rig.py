@@ -75,7 +75,7 @@ class Rig:
         return lambda: self.count("ticks") > before
 
     def cpu_seconds(self) -> float:
-        """Of Redis, the worker, the store and its children, the scheduler, the supervisor and this process."""
+        """Of this process, and of the supervisor with all its children, Redis among them."""
         processes = [self._supervisor, *self._supervisor.children()]
         return time.process_time() + sum(sum(process.cpu_times()[:4]) for process in processes)
 

@@ -105,8 +105,7 @@ def _store(stores: AgentStores, db: Connection, memory: Memory, fresh: Sequence[
     changed = edges.strengthen(
         db, memory.id, ((one.generation, one.pairs) for one in counted), stores.graph.curve
     )
-    names = {concept: name for name, concept in ids.items()}
-    stores.graph.strengthened([(a, b, names[a], names[b], *value) for (a, b), value in changed.items()])
+    stores.graph.strengthened(changed)
     for row, extraction, message_rows in zip(rows, fresh, said, strict=True):
         notes.record(db, memory.id, row, extraction, message_rows)
 

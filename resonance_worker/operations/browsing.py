@@ -50,14 +50,14 @@ def neighbourhood(call: Call, request: NeighbourhoodRequest) -> Neighbourhood:
         if request.concept is None:
             edges = edge_views.longest_lived(db, memory, request.limit)
         else:
-            edges = _around(call, db, memory, request.concept)[: request.limit]
+            edges = _around(call, db, memory, request.concept, request.limit)[: request.limit]
     views = [_view(edge, call.stores.graph.curve, memory.generation, request.ahead) for edge in edges]
     return {"generation": memory.generation, "edges": sorted(views, key=lambda view: -view["strength"])}
 
 
-def _around(call: Call, db: Connection, memory: Memory, concept: str) -> list[NamedEdge]:
+def _around(call: Call, db: Connection, memory: Memory, concept: str, depth: int) -> list[NamedEdge]:
     if found := _resolve(call, db, memory, concept):
-        neighbours = call.stores.graph.neighbours(db, memory, found[1])
+        neighbours = call.stores.graph.neighbours(db, memory, found[1], depth)
         return [NamedEdge(found[0], one.concept, one.activations, one.last_generation) for one in neighbours]
     return []
 

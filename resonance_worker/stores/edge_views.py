@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from resonance_worker.stores.edges import Counts
 from resonance_worker.stores.memories import Memory
 from resonance_worker.stores.rows import gathered
 
@@ -63,20 +64,17 @@ def longest_lived(db: Connection, memory: Memory, limit: int) -> list[NamedEdge]
     return [NamedEdge(*row) for row in rows]
 
 
-def around(db: Connection, memory: Memory, concept: int) -> dict[str, tuple[int, int]]:
+def around(db: Connection, memory: Memory, concept: int) -> dict[int, tuple[int, int]]:
     """A concept's live edges without the graph, at the cost of a scan of its memory's edges."""
-    query = """SELECT json_group_array(json_array(name, activations, last_generation))
-               FROM edges CROSS JOIN concepts ON id = a + b - :concept
-               WHERE edges.memory = :memory AND a <= :concept AND :concept IN (a, b)
-               AND expires >= :generation"""
+    query = """SELECT json_group_array(json_array(a + b - :concept, activations, last_generation)) FROM edges
+               WHERE memory = :memory AND a <= :concept AND :concept IN (a, b) AND expires >= :generation"""
     rows = gathered(db, query, {"memory": memory.id, "concept": concept, "generation": memory.generation})
-    return {name: (activations, last) for name, activations, last in rows}
+    return {neighbour: (activations, last) for neighbour, activations, last in rows}
 
 
-def changed_since(db: Connection, revision: int) -> list[tuple[int, int, str, str, int, int]]:
-    query = f"""SELECT json_group_array(json_array(a, b, {_NAMED}, activations, last_generation))
-                FROM edges WHERE revision > ?"""
-    return gathered(db, query, (revision,))
+def changed_since(db: Connection, revision: int) -> Counts:
+    query = "SELECT json_group_array(json_array(a, b, activations, last_generation)) FROM edges WHERE revision > ?"
+    return {(a, b): (activations, last) for a, b, activations, last in gathered(db, query, (revision,))}
 
 
 def in_graph(db: Connection) -> Iterator[tuple[int, int, float, int, int]]:
@@ -100,8 +98,8 @@ def edges_csv(db: Connection) -> Iterator[str]:
         ahead = "SELECT memory, a, b FROM edges WHERE (memory, a, b) > (?, ?, ?) ORDER BY 1, 2, 3"
         until = db.execute(f"{ahead} LIMIT 1 OFFSET {_CSV_ROWS}", after).fetchone()
         (text,) = db.execute(
-            """SELECT group_concat(printf('%d,%d,%!.17g,%d,%d', a, b, strength, last_generation, activations),
-                                   char(10))
+            """SELECT group_concat(
+                   printf('%d,%d,%!.17g,%d,%d,%d', a, b, strength, last_generation, activations, a + b), char(10))
                FROM edges CROSS JOIN memories ON memories.id = memory AND expires >= pruned_generation
                WHERE (memory, a, b) > (?, ?, ?) AND (memory, a, b) <= (?, ?, ?)""",
             (*after, *(until or (2**62, 0, 0))),

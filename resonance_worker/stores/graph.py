@@ -5,23 +5,24 @@ import secrets
 import shutil
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from sqlite3 import Connection
 from typing import get_args
 
 from producer.errors import UnavailableError
-from resonance_worker.memory.associations import Neighbour
+from resonance_worker.memory.associations import Neighbour, rank
 from resonance_worker.memory.parameters import Parameters
 from resonance_worker.memory.strength import Curve
 from resonance_worker.settings import GraphEngine
-from resonance_worker.stores import edge_views, meta
+from resonance_worker.stores import concepts, edge_views, meta
+from resonance_worker.stores.edges import Counts
 from resonance_worker.stores.files import checksum, move_into_place
 from resonance_worker.stores.graph_file import GraphFile, write_graph
 from resonance_worker.stores.journal import Journal
 from resonance_worker.stores.memories import Memory
-from resonance_worker.stores.overlay import POOL, Change, Overlay, ranked
+from resonance_worker.stores.overlay import POOL, Lens, Link, Overlay
 
 logger = logging.getLogger(__name__)
 
@@ -67,44 +68,43 @@ class Graph:
         # A damaged file can crash the process that opens it, so it is checked first.
         return self.path.is_file() and checksum(self.path) == self._flushed["checksum"]
 
-    def neighbours(self, db: Connection, memory: Memory, concept_id: int) -> list[Neighbour]:
+    def neighbours(
+        self, db: Connection, memory: Memory, concept_id: int, depth: int = POOL
+    ) -> list[Neighbour]:
         """The strongest live neighbours whose base strength reaches `min_strength`, strongest first."""
+        lens, depth = Lens(memory.generation, self.curve, self._least), max(depth, POOL)
         with self._state:
             usable = self._serves(memory)
-            found = (
-                self._overlay.cached(concept_id, memory.generation, self.curve, self._least)
-                if usable
-                else None
-            )
-        if found is None and usable:
-            found = self._look_up(memory, concept_id)
-        if found is None:
-            found = ranked(
-                edge_views.around(db, memory, concept_id), memory.generation, self.curve, self._least
-            )
-        return found
+            links = self._overlay.cached(concept_id, lens) if usable and depth == POOL else None
+        if links is None and usable:
+            links = self._look_up(memory, concept_id, lens, depth)
+        if links is None:
+            links = lens.strongest(edge_views.around(db, memory, concept_id), depth)
+        # A concept that has no name here is newer than the caller's snapshot.
+        names = concepts.names(db, [link[2] for link in links]) if links else {}
+        found = [
+            Neighbour(names[concept], strength, lens.curve.at(activations)[0], activations, last)
+            for strength, activations, concept, last in links
+            if concept in names
+        ]
+        return sorted(found, key=rank)
 
     def _serves(self, memory: Memory) -> bool:
         return not (self.damaged or None in self._stale or memory.id in self._stale)
 
-    def _look_up(self, memory: Memory, concept: int) -> list[Neighbour] | None:
+    def _look_up(self, memory: Memory, concept: int, lens: Lens, depth: int) -> list[Link] | None:
         with self._reading:
             try:
-                rows = self._flushed["edges"] and self._open().strongest(
-                    concept,
-                    generation=memory.generation,
-                    rate=self.curve.rate,
-                    least=self._least - 1e-12,
-                    limit=POOL,
-                )
+                flushed = self._open().strongest(concept, lens, depth) if self._flushed["edges"] else {}
             except RuntimeError:
                 self._mark_damaged()
                 return None
-            flushed = {name: (activations, last) for name, activations, last in rows or ()}
             with self._state:
                 if not self._serves(memory):
                     return None
-                return self._overlay.laid_over(concept, flushed, memory.generation, self.curve, self._least)
+                links = lens.strongest(self._overlay.laid_over(concept, flushed), depth)
+                self._overlay.keep(concept, lens, links)
+                return links
 
     def _open(self) -> GraphFile:
         if self._file is None:
@@ -113,12 +113,12 @@ class Graph:
             self._file = GraphFile(self.path, self._engine)
         return self._file
 
-    def strengthened(self, changes: Sequence[Change]) -> None:
+    def strengthened(self, changes: Counts) -> None:
         """Inside the journal's transaction."""
         if changes:
             self._journal.on_commit(lambda: self._add(changes))
 
-    def _add(self, changes: Sequence[Change]) -> None:
+    def _add(self, changes: Counts) -> None:
         with self._state:
             self._overlay.add(changes)
             self._changed_at = self._changed_at or time.monotonic()
@@ -135,7 +135,7 @@ class Graph:
         self._journal.on_commit(lambda: setattr(self, "_urgent", True))
 
     def follow(self, parameters: Parameters) -> None:
-        with self._reading, self._state:
+        with self._state:
             self.curve, self._least = Curve.of(parameters), parameters.min_strength
             self._overlay.drop_pools()
 
@@ -233,7 +233,7 @@ class Graph:
         raise UnavailableError("Erasures or prunes keep changing the graph. Verify it when they have ended.")
 
     def _compare(self, db: Connection) -> int:
-        changed = {(a, b) for a, b, *_ in edge_views.changed_since(db, self._flushed["revision"])}
+        changed = edge_views.changed_since(db, self._flushed["revision"])
 
         def settled(edges: Iterable[tuple[int, int, float, int, int]]) -> set[tuple[float, ...]]:
             return {(a, b, round(base, 9), *rest) for a, b, base, *rest in edges if (a, b) not in changed}

@@ -15,8 +15,10 @@ from typing import Any, get_args
 
 from producer.errors import InvalidInputError, UnavailableError
 from resonance_worker.settings import GraphEngine
+from resonance_worker.stores.overlay import Around, Lens
 
 _WRITE_SECONDS = 3600
+_DEEPEST = 100_000
 
 
 def check_engine(engine: GraphEngine) -> None:
@@ -79,26 +81,24 @@ class GraphFile:
         )
         self._connection = module.Connection(self._database)
 
-    def strongest(self, concept: int, *, generation: int, rate: float, least: float, limit: int) -> list[Any]:
-        """Rows of name, activations and last generation, where the base strength is at least `least`."""
+    def strongest(self, concept: int, lens: Lens, depth: int) -> Around:
         # Kuzu leaks memory on every query that has parameters. These are all numbers, so they go in the text.
-        elapsed = f"({generation:d} - e.last_accessed_generation)"
-        return self._rows(
-            f"""MATCH (a:Concept {{id: {concept:d}}})-[e:Associated]-(b:Concept)
-                WHERE e.base_strength >= {least:.20f}
-                RETURN b.name, e.total_activations, e.last_accessed_generation
-                ORDER BY ln(e.base_strength) - {rate:.20f} * {elapsed} / e.base_strength DESC,
-                         e.total_activations DESC, b.name
-                LIMIT {limit:d}"""
+        # Reading anything of the far node would scan the node table, so its id comes from the edge.
+        elapsed = f"({lens.generation:d} - e.last_accessed_generation)"
+        rows = self._rows(
+            f"""MATCH (:Concept {{id: {concept:d}}})-[e:Associated]-()
+                WHERE e.base_strength >= {lens.least - 1e-12:.20f}
+                RETURN e.id_sum, e.total_activations, e.last_accessed_generation
+                ORDER BY ln(e.base_strength) - {lens.curve.rate:.20f} * {elapsed} / e.base_strength DESC,
+                         e.total_activations DESC, e.id_sum DESC
+                LIMIT {min(depth, _DEEPEST):d}"""
         )
+        return {id_sum - concept: (activations, last) for id_sum, activations, last in rows}
 
     def edges(self) -> Iterator[tuple[int, int, float, int, int]]:
         query = """MATCH (a:Concept)-[e:Associated]->(b:Concept)
                    RETURN a.id, b.id, e.base_strength, e.last_accessed_generation, e.total_activations"""
         return map(tuple, self._rows(query))
-
-    def concepts(self) -> dict[int, str]:
-        return dict(self._rows("MATCH (c:Concept) RETURN c.id, c.name"))
 
     def _rows(self, query: str) -> list[Any]:
         with closing(self._connection.execute(query)) as result:

@@ -11,7 +11,7 @@ from contextlib import closing
 _TABLES = (
     "CREATE NODE TABLE Concept (id INT64 PRIMARY KEY, memory INT64, name STRING)",
     """CREATE REL TABLE Associated (FROM Concept TO Concept,
-       base_strength DOUBLE, last_accessed_generation INT64, total_activations INT64)""",
+       base_strength DOUBLE, last_accessed_generation INT64, total_activations INT64, id_sum INT64)""",
 )
 _CSV = r"""HEADER = false, AUTO_DETECT = false, PARALLEL = false, QUOTE = '"', ESCAPE = '"'"""
 

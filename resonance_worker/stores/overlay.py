@@ -1,38 +1,45 @@
-"""Edges changed since the graph file was written, and the strongest neighbours of recent concepts."""
+"""Edges changed since the graph file was written, and the strongest edges of recently asked concepts."""
 
 from collections import OrderedDict
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from resonance_worker.memory.associations import Neighbour, rank
 from resonance_worker.memory.strength import Curve, decayed
+from resonance_worker.stores.edges import Counts
 
-POOL = 500
-"""How many of a concept's strongest neighbours recall chooses among."""
+POOL = 100
+"""How many of a concept's strongest neighbours recall chooses among, unless it is asked for more."""
 
-_CACHED_NEIGHBOURS = 50_000
+_CACHED_LINKS = 100_000
 
-Change = tuple[int, int, str, str, int, int]
-"""Both concepts' ids, both names, activations and last generation."""
+Around = dict[int, tuple[int, int]]
+"""Activations and last generation, by the neighbour's id."""
 
-Around = dict[str, tuple[int, int]]
-"""Activations and last generation, by neighbour."""
+Link = tuple[float, int, int, int]
+"""Decayed strength, activations, the neighbour's id and last generation. The greatest is the strongest."""
 
 
-def ranked(around: Around, generation: int, curve: Curve, least: float) -> list[Neighbour]:
-    found = []
-    for name, (activations, last) in around.items():
-        base, lifespan = curve.at(activations)
-        if base >= least and generation - last <= lifespan:
-            strength = decayed(base, elapsed=max(0, generation - last), rate=curve.rate)
-            found.append(Neighbour(name, strength, base, activations, last))
-    return sorted(found, key=rank)[:POOL]
+class Lens(NamedTuple):
+    """What decides which edges are seen, and how strong. `least` is the lowest base strength."""
+
+    generation: int
+    curve: Curve
+    least: float
+
+    def strongest(self, around: Around, depth: int) -> list[Link]:
+        links = []
+        for concept, (activations, last) in around.items():
+            base, lifespan = self.curve.at(activations)
+            if base >= self.least and (elapsed := self.generation - last) <= lifespan:
+                strength = decayed(base, elapsed=elapsed, rate=self.curve.rate) if elapsed > 0 else base
+                links.append((strength, activations, concept, last))
+        return sorted(links, reverse=True)[:depth]
 
 
 @dataclass(slots=True)
 class _Pool:
-    generation: int
-    neighbours: list[Neighbour]
+    lens: Lens
+    links: list[Link]
     changed: Around
 
 
@@ -48,23 +55,21 @@ class Overlay:
         self._pools: OrderedDict[int, _Pool] = OrderedDict()
         self._pooled = 0
 
-    def add(self, changes: Iterable[Change]) -> None:
+    def add(self, counts: Counts) -> None:
         top, pools = self._layers[-1], self._pools
-        for a, b, name_a, name_b, activations, last in changes:
-            value = activations, last
+        for (a, b), value in counts.items():
             around = top.setdefault(a, {})
-            self.changes += name_b not in around
-            around[name_b] = top.setdefault(b, {})[name_a] = value
+            self.changes += b not in around
+            around[b] = top.setdefault(b, {})[a] = value
             if a in pools:
-                self._touch(a, name_b, value)
+                self._touch(pools[a], b, value)
             if b in pools:
-                self._touch(b, name_a, value)
-
-    def _touch(self, concept: int, name: str, value: tuple[int, int]) -> None:
-        changed = self._pools[concept].changed
-        self._pooled += name not in changed
-        changed[name] = value
+                self._touch(pools[b], a, value)
         self._trim()
+
+    def _touch(self, pool: _Pool, neighbour: int, value: tuple[int, int]) -> None:
+        self._pooled += neighbour not in pool.changed
+        pool.changed[neighbour] = value
 
     def begin_flush(self) -> None:
         """Later changes go to a new layer, which `end_flush` keeps."""
@@ -75,40 +80,36 @@ class Overlay:
     def end_flush(self) -> None:
         del self._layers[:-1]
 
-    def cached(self, concept: int, generation: int, curve: Curve, least: float) -> list[Neighbour] | None:
+    def cached(self, concept: int, lens: Lens) -> list[Link] | None:
         pool = self._pools.get(concept)
-        if pool is None or pool.generation != generation:
+        if pool is None or pool.lens != lens:
             return None
         self._pools.move_to_end(concept)
-        if not pool.changed:
-            return pool.neighbours
-        same = [one for one in pool.neighbours if one.concept not in pool.changed]
-        merged = sorted(same + ranked(pool.changed, generation, curve, least), key=rank)
-        return self._keep(concept, generation, merged[:POOL])
+        if pool.changed:
+            same = [link for link in pool.links if link[2] not in pool.changed]
+            self.keep(concept, lens, sorted(same + lens.strongest(pool.changed, POOL), reverse=True))
+        return self._pools[concept].links
 
-    def laid_over(
-        self, concept: int, flushed: Around, generation: int, curve: Curve, least: float
-    ) -> list[Neighbour]:
+    def laid_over(self, concept: int, flushed: Around) -> Around:
         for layer in self._layers:
             flushed |= layer.get(concept, {})
-        return self._keep(concept, generation, ranked(flushed, generation, curve, least))
+        return flushed
+
+    def keep(self, concept: int, lens: Lens, links: list[Link]) -> None:
+        if concept in self._pools:
+            self._drop(concept)
+        pool = self._pools[concept] = _Pool(lens, links[:POOL], {})
+        self._pooled += 1 + len(pool.links)
+        self._trim()
 
     def drop_pools(self) -> None:
         self._pools.clear()
         self._pooled = 0
 
-    def _keep(self, concept: int, generation: int, neighbours: list[Neighbour]) -> list[Neighbour]:
-        if concept in self._pools:
-            self._drop(concept)
-        self._pools[concept] = _Pool(generation, neighbours, {})
-        self._pooled += 1 + len(neighbours)
-        self._trim()
-        return neighbours
-
     def _trim(self) -> None:
-        while self._pooled > _CACHED_NEIGHBOURS:
+        while self._pooled > _CACHED_LINKS:
             self._drop(next(iter(self._pools)))
 
     def _drop(self, concept: int) -> None:
         pool = self._pools.pop(concept)
-        self._pooled -= 1 + len(pool.neighbours) + len(pool.changed)
+        self._pooled -= 1 + len(pool.links) + len(pool.changed)

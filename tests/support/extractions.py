@@ -38,11 +38,11 @@ def open_stores(folder, engine="kuzu", **parameters):
     return AgentStores(folder, Parameters(**parameters), engine=engine)
 
 
-def neighbours(stores, concept, user="default"):
+def neighbours(stores, concept, user="default", depth=0):
     with stores.journal.read() as db:
         memory = memories.find(db, user)
         found = concepts.ids(db, memory.id, [concept]) if memory else {}
-        around = stores.graph.neighbours(db, memory, found[concept]) if found else []
+        around = stores.graph.neighbours(db, memory, found[concept], depth) if found else []
     return {one.concept: one.strength for one in around}
 
 

@@ -65,11 +65,12 @@ def test_a_hub_gives_its_strongest_neighbours(opened, engine):
     apply(stores, [extracted("hub old") for _ in range(2)])
     age(stores, 20)
     apply(
-        stores, [extracted(f"hub n{number:03}") for number in range(overlay.POOL)] + [extracted("hub n499")]
+        stores, [extracted(f"hub n{number:03}") for number in range(overlay.POOL)] + [extracted("hub n050")]
     )
     stores.graph.flush()
     found = list(neighbours(stores, "hub"))
-    assert (len(found), found[:2], "old" in found) == (overlay.POOL, ["n499", "n000"], False)
+    assert (len(found), found[:2], "old" in found) == (overlay.POOL, ["n050", "n000"], False)
+    assert list(neighbours(stores, "hub", depth=1000)) == [*found, "old"]
 
 
 def test_names_and_paths_stay_text(tmp_path, engine):
