@@ -73,7 +73,8 @@ def around(db: Connection, memory: Memory, concept: int) -> dict[int, tuple[int,
 
 
 def changed_since(db: Connection, revision: int) -> Counts:
-    query = "SELECT json_group_array(json_array(a, b, activations, last_generation)) FROM edges WHERE revision > ?"
+    query = """SELECT json_group_array(json_array(a, b, activations, last_generation))
+               FROM edges WHERE revision > ?"""
     return {(a, b): (activations, last) for a, b, activations, last in gathered(db, query, (revision,))}
 
 
@@ -99,7 +100,8 @@ def edges_csv(db: Connection) -> Iterator[str]:
         until = db.execute(f"{ahead} LIMIT 1 OFFSET {_CSV_ROWS}", after).fetchone()
         (text,) = db.execute(
             """SELECT group_concat(
-                   printf('%d,%d,%!.17g,%d,%d,%d', a, b, strength, last_generation, activations, a + b), char(10))
+                   printf('%d,%d,%!.17g,%d,%d,%d', a, b, strength, last_generation, activations, a + b),
+                   char(10))
                FROM edges CROSS JOIN memories ON memories.id = memory AND expires >= pruned_generation
                WHERE (memory, a, b) > (?, ?, ?) AND (memory, a, b) <= (?, ?, ?)""",
             (*after, *(until or (2**62, 0, 0))),
