@@ -31,7 +31,6 @@ _OPTIONS = {
     # A snapshot would be a second copy of the text, which an erasure does not rewrite.
     "save": "",
     "loglevel": "warning",
-    "logfile": "redis.log",
 }
 
 
@@ -56,9 +55,19 @@ class PrivateRedis:
         return f"redis://127.0.0.1:{self.port}/0"
 
     @property
+    def log(self) -> Path:
+        return self.folder / "redis.log"
+
+    @property
     def command(self) -> list[str]:
         memory = psutil.virtual_memory().total // 4
-        options = {**_OPTIONS, "port": self.port, "dir": self.folder, "maxmemory": memory}
+        options = {
+            **_OPTIONS,
+            "port": self.port,
+            "dir": self.folder,
+            "logfile": self.log,
+            "maxmemory": memory,
+        }
         return [str(self.program), *(str(word) for name in options for word in (f"--{name}", options[name]))]
 
     @contextmanager
@@ -85,7 +94,7 @@ class PrivateRedis:
         deadline = time.monotonic() + START_SECONDS
         while not self.answers(process) and going_on():
             if process.poll() is not None or time.monotonic() > deadline:
-                raise UnavailableError(f"The private Redis did not start. See {self.folder / 'redis.log'}.")
+                raise UnavailableError(f"The private Redis did not start. See {self.log}.")
             time.sleep(0.02)
 
     @contextmanager

@@ -129,9 +129,7 @@ class Supervisor:
                 raise ResonanceError(f"Stopped, because {child.name} cannot start. Its reason is above.")
             logger.warning("%s %s, and is being restarted.", child.name.capitalize(), _ending(status))
             if self._private and child in self._redis and status > 0:
-                logger.warning(
-                    "Redis stops when its disk is full. See %s.", self._private.folder / "redis.log"
-                )
+                logger.warning("Redis stops when its disk is full. See %s.", self._private.log)
             self._bury(child.process.pid)
             child.died(time.monotonic())
         if child.process is None and time.monotonic() >= child.start_after:

@@ -102,3 +102,9 @@ def test_the_private_redis_clears_what_a_killed_rewrite_left_and_runs_once_a_fol
         assert list(tmp_path.glob("temp-*")) == []
         with pytest.raises(FolderLockedError), second.running():
             pass
+
+
+def test_the_private_redis_writes_only_in_its_own_folder(redis_server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with replace(redis_server, folder=tmp_path / "a b" / "redis", port=free_ports(1)[0]).running():
+        assert [path.name for path in tmp_path.iterdir()] == ["a b"]
