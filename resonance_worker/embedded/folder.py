@@ -25,13 +25,21 @@ _TIDY_SECONDS = 3600.0
 _CLOSE_SECONDS = 60.0
 # The process has one of each, because the folder's lock belongs to the process.
 _open_folders: dict[tuple[int, Path], "_Shared"] = {}
-_registry = threading.RLock()
+_registry_locks: dict[tuple[int, int], "threading.RLock"] = {}
+_LOCKS_PER_PROCESS = 256
+
+
+def _registry_lock(key: tuple[int, Path]) -> "threading.RLock":
+    """Closing one folder should not hold up others, and a forked child may inherit a held lock."""
+    process, path = key
+    return _registry_locks.setdefault((process, hash(path) % _LOCKS_PER_PROCESS), threading.RLock())
 
 
 class _Shared:
     def __init__(self, key: tuple[int, Path], stores: AgentStores) -> None:
         self.key = key
         self.stores = stores
+        self._registry = _registry_lock(key)
         self.handles: set[object] = set()
         self.abandoned: deque[object] = deque()
         self._tidied_at = time.monotonic()
@@ -41,12 +49,12 @@ class _Shared:
 
     def _round(self) -> bool:
         # Whoever holds the registry may be waiting for this thread to end.
-        if self.abandoned and _registry.acquire(blocking=False):
+        if self.abandoned and self._registry.acquire(blocking=False):
             try:
                 while self.abandoned:
                     self.release(self.abandoned.pop())
             finally:
-                _registry.release()
+                self._registry.release()
         if not self.handles or not self.stores.intact:
             return False
         if time.monotonic() - self._tidied_at > _TIDY_SECONDS:
@@ -56,7 +64,7 @@ class _Shared:
         return upkeep.step(self.stores)
 
     def release(self, handle: object) -> None:
-        with _registry:
+        with self._registry:
             if handle in self.handles:
                 self.handles.remove(handle)
                 if not self.handles:
@@ -65,7 +73,7 @@ class _Shared:
     def close(self) -> None:
         if self.key[0] != os.getpid():
             return
-        with _registry:
+        with self._registry:
             if _open_folders.get(self.key) is not self:
                 return
             del _open_folders[self.key]
@@ -79,6 +87,9 @@ class _Shared:
             if self.stores.intact:
                 purge(self.stores, seconds=_CLOSE_SECONDS)
                 upkeep.flush(self.stores, _CLOSE_SECONDS)
+                # A script may never stay open for as long as the hourly round needs.
+                if self.stores.parameters.retention_days:
+                    tidy(self.stores, now=times.now())
         except Exception as error:
             logger.warning("The indexes will catch up when next opened: %s", upkeep.describe(error))
         finally:
@@ -91,8 +102,9 @@ class Folder:
     def __init__(self, path: Path, opener: Callable[[Path], AgentStores]) -> None:
         """`opener` is called only if the folder is not open in this process yet."""
         self._token = object()
-        with _registry:
-            self._shared = _share(path.expanduser().resolve(), opener)
+        key = os.getpid(), path.expanduser().resolve()
+        with _registry_lock(key):
+            self._shared = _share(key, opener)
             self._shared.handles.add(self._token)
 
     @property
@@ -123,8 +135,8 @@ class Folder:
         self._shared.abandoned.append(self._token)
 
 
-def _share(path: Path, opener: Callable[[Path], AgentStores]) -> _Shared:
-    key = os.getpid(), path
+def _share(key: tuple[int, Path], opener: Callable[[Path], AgentStores]) -> _Shared:
+    _, path = key
     if (shared := _open_folders.get(key)) and not shared.stores.intact:
         shared.close()
     if key not in _open_folders:

@@ -12,7 +12,7 @@ from resonance_worker.stores.lock import FolderLock
 from resonance_worker.stores.vector_folder import VectorHome
 
 _WAIT_SECONDS = 60.0
-_DRAFT = f"{JOURNAL_FILE}.new"
+DRAFT = f"{JOURNAL_FILE}.new"
 
 
 def _with_journals(root: Path) -> dict[str, Path]:
@@ -28,8 +28,8 @@ def backup(root: Path, destination: Path) -> int:
         raise InvalidInputError(f"{destination} holds an earlier backup. Choose a new folder.")
     for agent, folder in agents.items():
         copy = make_agent_folder(destination, agent)
-        copy_journal(folder / JOURNAL_FILE, copy / _DRAFT)
-        move_into_place(copy / _DRAFT, copy / JOURNAL_FILE)
+        copy_journal(folder / JOURNAL_FILE, copy / DRAFT)
+        move_into_place(copy / DRAFT, copy / JOURNAL_FILE)
     return len(agents)
 
 
@@ -46,25 +46,27 @@ def restore(source: Path, root: Path, *, replace: bool = False, only: set[str] |
             "Add --replace to discard what they hold now."
         )
     for agent, folder in agents.items():
-        install(folder / JOURNAL_FILE, make_agent_folder(root, agent))
+        install(folder / JOURNAL_FILE, make_agent_folder(root, agent), replace=replace)
     return len(agents)
 
 
-def install(journal: Path, folder: Path) -> None:
+def install(journal: Path, folder: Path, *, replace: bool = False) -> None:
     """Make a copy of `journal` the folder's own."""
     lock = FolderLock(folder, wait=_WAIT_SECONDS, ask=True)
     try:
-        copy_journal(journal, folder / _DRAFT)
-        _detach(folder / _DRAFT)
+        if not replace and (folder / JOURNAL_FILE).exists():
+            raise InvalidInputError(f"An agent has just been made in {folder}, and was left as it is.")
+        copy_journal(journal, folder / DRAFT)
+        _detach(folder / DRAFT)
         # The old journal's log must not be replayed onto the new file.
         for suffix in ("-wal", "-shm"):
             (folder / f"{JOURNAL_FILE}{suffix}").unlink(missing_ok=True)
-        move_into_place(folder / _DRAFT, folder / JOURNAL_FILE)
+        move_into_place(folder / DRAFT, folder / JOURNAL_FILE)
         VectorHome.of(folder, None, "").clear()
         for graph in ("graph.kuzu", "graph.ladybug"):
             (folder / graph).unlink(missing_ok=True)
     finally:
-        (folder / _DRAFT).unlink(missing_ok=True)
+        (folder / DRAFT).unlink(missing_ok=True)
         lock.release()
 
 

@@ -1,11 +1,12 @@
 """Erasing a user, a session, an event, a concept or a note, with all that was derived from it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from sqlite3 import Connection
 
 from resonance_worker.engine import notes
+from resonance_worker.engine.sweep import Sweep
 from resonance_worker.memory.erasure import mentions
 from resonance_worker.stores import concepts, edges, events, memories, messages, meta
 from resonance_worker.stores.agent import AgentStores
@@ -41,14 +42,15 @@ class _Targets:
 
 def forget(stores: AgentStores, user: str, selection: Selection, *, submitted: int) -> Erased:
     """Matching writes submitted up to `submitted` are dropped when they arrive."""
+    sweep = Sweep(selection.phrases)
+    sweep.run_ahead(stores.journal, user)
     with stores.journal.write() as db:
         tombstones = Tombstones(db, user)
         _mark(tombstones, selection, submitted)
         meta.increase(db, "purge")
         memory = memories.find(db, user)
-        erased, keys = _erase(stores, db, memory.id, selection) if memory else (Erased(), [])
-        # These let a caller who waits for one of the events learn that it will not come.
-        tombstones.add("event", keys, submitted)
+        erased, gone = _erase(stores, db, memory.id, selection, sweep) if memory else (Erased(), {})
+        _mark_events(tombstones, gone, submitted)
     stores.notify()
     return erased
 
@@ -66,10 +68,19 @@ def _mark(tombstones: Tombstones, selection: Selection, submitted: int) -> None:
         tombstones.add("user", [""], submitted)
 
 
+def _mark_events(tombstones: Tombstones, gone: Mapping[str, int], submitted: int) -> None:
+    """These let a caller who waits for one of the events learn that it will not come."""
+    tombstones.add("event", gone, submitted)
+    # One that a faster clock stamped would otherwise come back with its next delivery.
+    for key, stamped in gone.items():
+        if stamped > submitted:
+            tombstones.add("event", [key], stamped)
+
+
 def _erase(
-    stores: AgentStores, db: Connection, memory: int, selection: Selection
-) -> tuple[Erased, list[str]]:
-    targets, everything = _targets(db, memory, selection), selection == Selection()
+    stores: AgentStores, db: Connection, memory: int, selection: Selection, sweep: Sweep
+) -> tuple[Erased, dict[str, int]]:
+    targets, everything = _targets(db, memory, selection, sweep), selection == Selection()
     erased = Erased(messages=len(targets.messages))
     erased.notes = notes.erase(
         db,
@@ -82,25 +93,27 @@ def _erase(
         everything=everything,
     )
     messages.delete(db, memory, targets.messages)
-    emptied, lost = _narrow_events(db, targets)
-    keys = events.delete(db, memory, emptied)
-    if lost:
-        erased.associations = edges.recount(db, memory, stores.graph.curve, None if everything else lost)
+    emptied, lost = (targets.events, set()) if everything else _narrow_events(db, targets)
+    gone = events.delete(db, memory, emptied)
+    # During a re-extraction, the edges hold pairs that the events no longer list.
+    whole = everything or meta.get(db, "recount")
+    if lost or whole:
+        erased.associations = edges.recount(db, memory, stores.graph.curve, None if whole else lost)
         stores.graph.weakened(db, memory)
-    erased.events, erased.concepts = len(keys), concepts.drop_unused(db, memory)
+    erased.events, erased.concepts = len(gone), concepts.drop_unused(db, memory)
     if everything:
         memories.delete(db, memory)
-    return erased, keys
+    return erased, gone
 
 
-def _targets(db: Connection, memory: int, selection: Selection) -> _Targets:
+def _targets(db: Connection, memory: int, selection: Selection, sweep: Sweep) -> _Targets:
     if selection.note_id is not None:
         return _Targets()
     if not selection.phrases:
         rows = events.select(db, memory, key=selection.event_id, session=selection.session)
         return _Targets(messages.of_events(db, rows), rows)
     named = {one for one, name in concepts.every(db, memory).items() if mentions(name, selection.phrases)}
-    said = {row for row, text in messages.texts(db, memory) if mentions(text, selection.phrases)}
+    said = sweep.finish(db, memory)
     said.update(messages.mentioning(db, named))
     return _Targets(said, {*messages.events_of(db, said), *events.pairing(db, memory, named)}, named)
 

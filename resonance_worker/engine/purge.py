@@ -2,24 +2,34 @@
 
 import math
 
+from resonance_worker.engine.backup import DRAFT
 from resonance_worker.stores import keywords, meta
 from resonance_worker.stores.agent import AgentStores
 
 
-def purge(stores: AgentStores, *, seconds: float = math.inf, force: bool = False) -> bool:
+def purge(stores: AgentStores, *, seconds: float = math.inf) -> bool:
     """Whether there was anything to purge. A vector index not remade in `seconds` is finished by upkeep."""
-    with stores.journal.read() as db:
-        erasures, has_dead_vectors = meta.get(db, "purge"), meta.get(db, "vectors_dropped", 0) > 0
-    if erasures is None and not force:
-        return False
+    # One at a time: the count of erasures starts again after each, which would deceive a slower one.
+    with stores.purging:
+        with stores.journal.read() as db:
+            erasures, has_dead_vectors = meta.get(db, "purge"), meta.get(db, "vectors_dropped", 0) > 0
+        if erasures is not None:
+            _rewrite(stores, vectors=has_dead_vectors)
+            with stores.journal.write() as db:
+                if meta.get(db, "purge") == erasures:
+                    meta.drop(db, "purge")
+    # Also when an earlier purge ran out of time, and the old index is still there.
+    if stores.vectors.urgent:
+        stores.vectors.flush(seconds)
+    return erasures is not None
+
+
+def _rewrite(stores: AgentStores, *, vectors: bool) -> None:
+    for killed_restore in stores.folder.glob(f"{DRAFT}*"):
+        killed_restore.unlink(missing_ok=True)
     with stores.journal.write() as db:
         keywords.purge(db)
     stores.graph.flush()
     stores.journal.compact()
-    if has_dead_vectors:
+    if vectors:
         stores.vectors.replace()
-        stores.vectors.flush(seconds)
-    with stores.journal.write() as db:
-        if meta.get(db, "purge") == erasures:
-            meta.drop(db, "purge")
-    return True

@@ -24,9 +24,12 @@ class TickReport(NamedTuple):
 def tick(stores: AgentStores, *, slot: int, now: int, llm: Llm | None = None) -> TickReport:
     """A slot advances generations once, however often it is delivered. The rest is safe to repeat."""
     advanced = _advance(stores, slot, now)
-    edges, concepts = prune(stores)
-    tidy(stores, now=now, llm=llm)
-    return TickReport(advanced, edges, concepts, purge(stores, seconds=_PURGE_SECONDS))
+    try:
+        edges, concepts = prune(stores)
+        tidy(stores, now=now, llm=llm)
+    finally:  # Forgotten text must go even from an agent whose other upkeep keeps failing.
+        purged = purge(stores, seconds=_PURGE_SECONDS)
+    return TickReport(advanced, edges, concepts, purged)
 
 
 def tidy(stores: AgentStores, *, now: int, llm: Llm | None = None) -> None:

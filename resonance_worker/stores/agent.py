@@ -42,6 +42,7 @@ class AgentStores:
         """With no folder, these are the stores of an agent that does not exist: empty, and not on disk."""
         self.folder = folder.resolve() if folder else Path("/nonexistent")
         self.cache: dict[Any, Any] = {}
+        self.purging = threading.Lock()
         self._defaults = defaults
         self._changed = threading.Condition()
         self._changes = 0

@@ -93,9 +93,10 @@ def narrow_context(db: Connection, row: int, mentioned: set[str]) -> None:
     db.execute("UPDATE events SET context = ? WHERE id = ?", (kept, row))
 
 
-def delete(db: Connection, memory: int, rows: Collection[int]) -> list[str]:
-    """Returns the deleted events' ids."""
-    keys = gathered(db, f"SELECT json_group_array(key) FROM events WHERE id {_AMONG}", (array(rows),))
+def delete(db: Connection, memory: int, rows: Collection[int]) -> dict[str, int]:
+    """Returns when each deleted event was submitted, by its id."""
+    query = f"SELECT json_group_array(json_array(key, submitted)) FROM events WHERE id {_AMONG}"
+    keys = dict(gathered(db, query, (array(rows),)))
     db.execute(f"DELETE FROM events WHERE id {_AMONG}", (array(rows),))
     memories.tally(db, memory, events=-len(keys))
     return keys

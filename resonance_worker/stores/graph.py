@@ -19,7 +19,7 @@ from resonance_worker.settings import GraphEngine
 from resonance_worker.stores import concepts, edge_views, meta
 from resonance_worker.stores.edges import Counts
 from resonance_worker.stores.files import checksum, move_into_place
-from resonance_worker.stores.graph_file import GraphFile, write_graph
+from resonance_worker.stores.graph_file import GraphFile, stage_graph, write_graph
 from resonance_worker.stores.journal import Journal
 from resonance_worker.stores.memories import Memory
 from resonance_worker.stores.overlay import POOL, Lens, Link, Overlay
@@ -179,8 +179,12 @@ class Graph:
             try:
                 scratch.mkdir(mode=0o700)
                 self._swap(scratch / self.path.name, *self._write(scratch / self.path.name))
-            except BaseException:
+            except BaseException as error:
                 self._urgent = True
+                if isinstance(error, OSError):
+                    raise UnavailableError(
+                        f"The graph cannot be written: {error}. Check the disk."
+                    ) from error
                 raise
             finally:
                 for leftover in scratch.parent.glob(f"{_SCRATCH}*"):
@@ -198,9 +202,10 @@ class Graph:
                 with self._state:
                     self._overlay.begin_flush()
                     self._urgent, self._changed_at = False, None
-            return revision, write_graph(
-                draft, self._engine, edge_views.concepts_csv(db), edge_views.edges_csv(db)
-            )
+            edges = stage_graph(draft, edge_views.concepts_csv(db), edge_views.edges_csv(db))
+        # An open snapshot would make the journal's log grow, and a purge wait.
+        write_graph(draft, self._engine, edges)
+        return revision, edges
 
     def _swap(self, draft: Path, revision: int, edges: int) -> None:
         draft.chmod(0o600)
@@ -224,11 +229,14 @@ class Graph:
             self.path.with_suffix(f".{other}").unlink(missing_ok=True)
 
     def differences(self) -> int:
-        """How many edges differ between the journal and the graph, after a flush. Holds up writes."""
+        """How many edges differ between the journal and the graph, after a flush."""
         for _ in range(5):
             self.flush()
-            with self._flushing, self._journal.writing, self._journal.read() as db:
-                if not self._urgent:
+            with self._flushing, self._journal.read() as db:
+                with self._journal.writing:
+                    meta.get(db, "edge_revision")  # Takes the snapshot at a moment that `_urgent` describes.
+                    comparable = not self._urgent
+                if comparable:
                     return self._compare(db)
         raise UnavailableError("Erasures or prunes keep changing the graph. Verify it when they have ended.")
 

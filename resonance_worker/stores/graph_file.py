@@ -35,13 +35,16 @@ def check_engine(engine: GraphEngine) -> None:
         )
 
 
-def write_graph(path: Path, engine: GraphEngine, concepts: Iterable[str], edges: Iterable[str]) -> int:
-    """Make a graph from runs of CSV lines, using its folder as scratch space. Returns the number of edges."""
+def stage_graph(path: Path, concepts: Iterable[str], edges: Iterable[str]) -> int:
+    """Put runs of CSV lines beside `path`, for `write_graph`. Returns the number of edges."""
     _spill(path.with_name("Concept.csv"), concepts)
-    count = _spill(path.with_name("Associated.csv"), edges)
+    return _spill(path.with_name("Associated.csv"), edges)
+
+
+def write_graph(path: Path, engine: GraphEngine, edges: int) -> None:
     script = Path(__file__).with_name("graph_writer.py")
     ended = subprocess.run(
-        [_python(), "-P", "-S", script, engine, path.name, str(count)],
+        [_python(), "-P", "-S", script, engine, path.name, str(edges)],
         cwd=path.parent,
         env=_bare_environment(),
         stdin=subprocess.DEVNULL,
@@ -53,7 +56,6 @@ def write_graph(path: Path, engine: GraphEngine, concepts: Iterable[str], edges:
         raise UnavailableError(
             f"Writing the graph ended with status {ended.returncode}. Check disk and memory."
         )
-    return count
 
 
 def _python() -> Path:

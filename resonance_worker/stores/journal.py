@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -14,6 +15,9 @@ JOURNAL_FILE = "journal.sqlite"
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"RSNC")
 _IDLE_READERS = 4
+_BUSY_SECONDS = 30
+_TRUNCATE_MILLISECONDS = 400
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _OUTAGES = (
     "SQLITE_FULL",
     "SQLITE_IOERR",
@@ -43,7 +47,9 @@ class Journal:
                 raise
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._uri, uri=True, isolation_level=None, check_same_thread=False, timeout=30)
+        return sqlite3.connect(
+            self._uri, uri=True, isolation_level=None, check_same_thread=False, timeout=_BUSY_SECONDS
+        )
 
     def _prepare(self, path: Path | None) -> None:
         is_new = check_format(self._writer, path) == 0
@@ -87,15 +93,21 @@ class Journal:
                 yield self._writer
                 return
             self._on_commit = []
-            self._writer.execute("BEGIN IMMEDIATE")
+            committing = False
             try:
+                self._writer.execute("BEGIN IMMEDIATE")
                 yield self._writer
+                committing = True
                 self._writer.execute("COMMIT")
-            except BaseException:
-                self._writer.rollback()
+            except BaseException as error:
+                # Ctrl-C during the wait for the disk is raised once the commit has succeeded.
+                if not committing or self._writer.in_transaction or isinstance(error, sqlite3.Error):
+                    self._on_commit = []
+                    self._writer.rollback()
                 raise
-            for callback in self._on_commit:
-                callback()
+            finally:
+                for callback in self._on_commit:
+                    callback()
 
     def on_commit(self, callback: Callable[[], None]) -> None:
         """Inside `write`: run `callback` if the transaction commits, before the next one begins."""
@@ -112,8 +124,20 @@ class Journal:
         """Rewrite the file, so that neither it nor its log keeps the bytes of deleted rows."""
         with self.writing, _outages():
             self._writer.execute("VACUUM")
-            if self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while not self._truncate_log():
+            if time.monotonic() > deadline:
                 raise UnavailableError("A long read is holding the journal's log. Try again when it ends.")
+            time.sleep(0.1)
+
+    def _truncate_log(self) -> bool:
+        """Writes stand still while this waits for readers, so it gives up soon."""
+        with self.writing, _outages():
+            self._writer.execute(f"PRAGMA busy_timeout = {_TRUNCATE_MILLISECONDS}")
+            try:
+                return not self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            finally:
+                self._writer.execute(f"PRAGMA busy_timeout = {1000 * _BUSY_SECONDS}")
 
     def close(self) -> None:
         with self.writing:
@@ -153,11 +177,14 @@ def copy_journal(source: Path, destination: Path) -> None:
 
 @contextmanager
 def _outages() -> Iterator[None]:
-    """A full or failing disk is nobody's bad input: callers keep the work and try again."""
+    """A full disk or a damaged file is nobody's bad input: callers keep the work and try again."""
     try:
         yield
-    except sqlite3.OperationalError as error:
-        if not getattr(error, "sqlite_errorname", "").startswith(_OUTAGES):
+    except sqlite3.DatabaseError as error:
+        kind = getattr(error, "sqlite_errorname", "")
+        if kind.startswith(_DAMAGE):
+            raise MismatchError("The journal's file is damaged. Use `resonance restore`.") from error
+        if not kind.startswith(_OUTAGES):
             raise
         raise UnavailableError(
             f"The journal cannot be used ({error}). Check the disk's free space."

@@ -101,9 +101,14 @@ def mentioning(db: Connection, wanted: Iterable[int]) -> list[int]:
     return gathered(db, query, (array(wanted),))
 
 
-def texts(db: Connection, memory: int, *, after: int = 0) -> Iterator[tuple[int, str]]:
-    query = "SELECT id, content FROM messages WHERE memory = ? AND id > ? AND content IS NOT NULL"
-    return db.execute(query, (memory, after))
+def texts(db: Connection, memory: int, *, after: int, limit: int = -1) -> Iterator[tuple[int, str]]:
+    query = """SELECT id, content FROM messages WHERE memory = ? AND id > ? AND content IS NOT NULL
+               ORDER BY id LIMIT ?"""
+    return db.execute(query, (memory, after, limit))
+
+
+def existing(db: Connection, rows: Iterable[int]) -> list[int]:
+    return gathered(db, f"SELECT json_group_array(id) FROM messages WHERE id {_AMONG}", (array(rows),))
 
 
 def concepts_by_event(db: Connection, events: Sequence[int]) -> dict[int, set[int]]:

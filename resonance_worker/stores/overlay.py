@@ -73,8 +73,12 @@ class Overlay:
 
     def begin_flush(self) -> None:
         """Later changes go to a new layer, which `end_flush` keeps."""
-        if self._layers[-1]:
-            self._layers.append({})
+        # Flushes that keep failing must not leave a layer each.
+        oldest, *later = self._layers
+        for layer in later:
+            for concept, around in layer.items():
+                oldest.setdefault(concept, {}).update(around)
+        self._layers = [oldest, {}]
         self.changes = 0
 
     def end_flush(self) -> None:

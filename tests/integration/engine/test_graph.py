@@ -5,6 +5,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from producer import UnavailableError
 from resonance_worker.engine.apply import apply
 from resonance_worker.engine.generations import advance
 from resonance_worker.engine.prune import prune
@@ -132,9 +133,18 @@ def test_a_damaged_file_is_answered_from_the_journal_and_rebuilt(opened, folder,
 def test_a_failed_flush_loses_nothing(opened, engine, monkeypatch):
     stores = opened(engine)
     apply(stores, [extracted("tea milk")])
-    with monkeypatch.context() as patched, pytest.raises(OSError):
+    with monkeypatch.context() as patched, pytest.raises(UnavailableError, match="No space"):
         patched.setattr(graph, "move_into_place", Mock(side_effect=OSError("No space left on device")))
         stores.graph.flush()
     assert neighbours(stores, "tea") == {"milk": 0.1}
     assert stores.graph.is_due()
     assert stores.graph.differences() == 0
+
+
+def test_flushes_that_keep_failing_pile_nothing_up():
+    changes = overlay.Overlay()
+    for count in range(1, 50):
+        changes.add({(1, 2): (count, 0), (1, 2 + count): (1, 0)})
+        changes.begin_flush()
+    around = changes.laid_over(1, {})
+    assert (around[2], len(around), len(changes._layers)) == ((49, 0), 50, 2)

@@ -54,7 +54,7 @@ def test_a_full_disk_is_an_outage_and_the_retry_lands(stores):
     with stores.journal.write() as db:
         db.execute("PRAGMA max_page_count = 1000000")
     assert {outcome.status for outcome in apply(stores, batch)} == {"stored"}
-    assert len(neighbours(stores, "tea")) == 300
+    assert len(neighbours(stores, "tea", depth=300)) == 300
 
 
 def test_a_tick_advances_active_memories_once(stores):
@@ -93,3 +93,39 @@ def test_verify_notices_wrong_edges_and_rebuild_mends_them(stores):
     assert len(verify(stores)) == 2
     rebuild(stores)
     assert (verify(stores), neighbours(stores, "tea")) == ([], {"milk": 0.1})
+
+
+@pytest.mark.parametrize(("statement", "expected"), [("BEGIN IMMEDIATE", set()), ("COMMIT", {"milk"})])
+def test_ctrl_c_leaves_a_write_whole_or_absent(opened, monkeypatch, statement, expected):
+    stores = opened()
+    writer = stores.journal._writer
+
+    class Interrupted:
+        def __getattr__(self, name):
+            return getattr(writer, name)
+
+        def execute(self, query, *arguments):
+            cursor = writer.execute(query, *arguments)
+            if query == statement:
+                raise KeyboardInterrupt
+            return cursor
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(stores.journal, "_writer", Interrupted())
+        apply(stores, [extracted("tea milk")])
+    apply(stores, [extracted("tea lemon")])
+    assert set(neighbours(stores, "tea")) == set(neighbours(opened(), "tea")) == {"lemon", *expected}
+
+
+def test_a_damaged_page_is_not_blamed_on_the_events(opened, folder):
+    def damage():
+        with closing(sqlite3.connect(folder / "journal.sqlite")) as db:
+            query = "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = ?"
+            (offset,) = db.execute(query, ["messages"]).fetchone()
+        with (folder / "journal.sqlite").open("r+b") as file:
+            file.seek(offset)
+            file.write(b"\xff" * 64)
+
+    opened()
+    with pytest.raises(MismatchError, match="resonance restore"):
+        apply(opened(meanwhile=damage), [extracted("tea milk")])
