@@ -6,8 +6,7 @@ the outcome. If the worker stops beating in between, `Members.bury` puts the lis
 
 from typing import NamedTuple
 
-from redis import Redis
-from redis.exceptions import OutOfMemoryError
+from redis import Redis, ResponseError
 
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.members import Member
@@ -77,11 +76,11 @@ class Claims:
         return {keys.text(job_id): dict(zip(flat[::2], flat[1::2], strict=True)) for job_id, flat in jobs}
 
     def wait(self) -> bool:
-        """Block until a job waits, or briefly. False if Redis is too full to let us block."""
+        """Block until a job waits, or briefly. False if Redis is too full, or too old, to let us block."""
         try:
             # This moves the head to where it is. A pop could go to a connection that has been cut off.
             self._redis.blmove(self._waiting, self._waiting, WAIT_SECONDS, "LEFT", "LEFT")
-        except OutOfMemoryError:
+        except ResponseError:
             return False
         return True
 

@@ -23,7 +23,7 @@ if id then redis.call('RPUSH', KEYS[3], id) else redis.call('HDEL', KEYS[1], ARG
 
 _RELEASE_ALL = """
 redis.call('HDEL', KEYS[1], ARGV[1])
-while redis.call('LMOVE', KEYS[2], KEYS[3], 'RIGHT', 'LEFT') do end
+while redis.call('RPOPLPUSH', KEYS[2], KEYS[3]) do end
 """
 
 

@@ -13,7 +13,7 @@ from resonance_worker.jobs.transaction import commit, evaluate
 
 _MOVE_ALL = """
 redis.call('SREM', KEYS[3], KEYS[1])
-while redis.call('LMOVE', KEYS[1], KEYS[2], 'RIGHT', 'LEFT') do end
+while redis.call('RPOPLPUSH', KEYS[1], KEYS[2]) do end
 """
 
 

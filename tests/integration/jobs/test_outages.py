@@ -108,3 +108,18 @@ def test_the_private_redis_writes_only_in_its_own_folder(redis_server, tmp_path,
     monkeypatch.chdir(tmp_path)
     with replace(redis_server, folder=tmp_path / "a b" / "redis", port=free_ports(1)[0]).running():
         assert [path.name for path in tmp_path.iterdir()] == ["a b"]
+
+
+def test_a_redis_without_the_commands_of_version_6_2_is_polled(redis, redis_server):
+    redis.execute_command("ACL SETUSER older on >secret ~* +@all -blmove -lmove")
+    task = Recorder(errors={"default": FolderLockedError("locked")})
+    with (
+        connect(f"redis://older:secret@127.0.0.1:{redis_server.port}", timeout=30) as older,
+        working(older, task),
+    ):
+        for event in numbered("e1", "e2"):
+            enqueue_events(redis, [event])
+        wait_until(lambda: redis.llen(keys.parked("resonance-extract", "default")) == 2)
+        task.errors.clear()
+        wait_until(lambda: sorted(task.done) == ["e1", "e2"])
+    redis.acl_deluser("older")
