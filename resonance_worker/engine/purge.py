@@ -18,8 +18,8 @@ def purge(stores: AgentStores, *, seconds: float = math.inf) -> bool:
             with stores.journal.write() as db:
                 if meta.get(db, "purge") == erasures:
                     meta.drop(db, "purge")
-    # Also when an earlier purge ran out of time, and the old index is still there.
-    if stores.vectors.urgent:
+    # A caller with no time limit also waits for the index that an earlier purge left unfinished.
+    if stores.vectors.urgent and (erasures is not None or seconds == math.inf):
         stores.vectors.flush(seconds)
     return erasures is not None
 
