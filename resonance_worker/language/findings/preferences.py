@@ -12,9 +12,11 @@ Details = dict[str, str]
 _STANCES = {
     "loves": r"love|adore|(?:a )?(?:big|huge|massive|great|lifelong) fan of|obsessed with"
     r"|(?:crazy|mad|passionate) about|can not get enough of",
-    "hates": rf"hate|detest|despise|loathe|can (?:{ADVERB} )?(?:not|no longer) (?:{ADVERB} )?(?:stand|bear)",
+    "hates": rf"hate|detest|despise|loathe|can (?:{ADVERB} )?(?:not|no longer) (?:{ADVERB} )?"
+    r"(?:stand|bear|abide)",
     "likes": r"like|enjoy|prefer|(?:a )?fan of|fond of|keen on|(?:big )?into|care for",
-    "dislikes": r"dislike|sick of",
+    "dislikes": r"dislike|sick of|stopped (?:liking|enjoying|loving)"
+    r"|gone off(?! (?:my|the|to|script|topic|track|course|grid|work|sick)\b)",
 }
 _PERFECT = {"liked": "likes", "enjoyed": "likes", "preferred": "likes", "loved": "loves", "adored": "loves"}
 _PERFECT |= {"disliked": "dislikes", "hated": "hates"}
@@ -24,7 +26,11 @@ _PREDICATE = "|".join(
 _HELPER = (
     rf"(?:{ADVERB}|do|am|have|been|not|never|no longer|(?:grown|come|started|learned|begun|tend) to|think i)"
 )
-_CLAUSE = rf"(?<!\S)(?P<subject>i |(?:and|but|,) )(?P<helpers>(?:{_HELPER} ){{0,6}}?)(?:{_PREDICATE}) "
+_UNSAID_I = r"^(?=can not (?:stand|abide) (?!up |still ))"
+_CLAUSE = (
+    rf"(?<!\S)(?P<subject>i |{_UNSAID_I}|(?:and|but|,) )"
+    rf"(?P<helpers>(?:{_HELPER} ){{0,6}}?)(?:{_PREDICATE}) "
+)
 _NEEDS_BE = r"\b(?:fan of|with|about|fond of|keen on|into|sick of)$"
 _FAVORITE = (
     r"(?:one of )?my (?:all - time |absolute |new |current )?(?P<least>least )?favorites? "
@@ -101,7 +107,7 @@ def _plain_stance(match: re.Match[str]) -> str | None:
 
 
 def _is_speakers(sentence: Sentence, match: re.Match[str], list_end: int | None) -> bool:
-    if match["subject"] == "i ":
+    if match["subject"] in ("i ", ""):
         return sentence.asserts(match)
     verb = sentence.tokens[sentence.place(match.end("helpers"))]
     if (

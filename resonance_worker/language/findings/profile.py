@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from resonance_worker.language.findings import values
-from resonance_worker.language.findings.sentence import ADVERB, Sentence
-from resonance_worker.language.findings.values import MONTH, OCCUPATIONS
+from resonance_worker.language.findings.sentence import ADVERB, LATELY, MONTH, Sentence
+from resonance_worker.language.findings.values import OCCUPATIONS
 
 _ALSO = rf"(?:{ADVERB} ){{0,3}}"
 _NOT = rf"{_ALSO}(?P<ended>(?:do not|not|no longer) )?{_ALSO}"
@@ -15,6 +15,14 @@ _AM = rf"(?:i {_ALSO}am|(?P<joined>and|but)(?: am)?) {_NOT}"
 _WORK = (
     rf"{_I} {_NOT}(?:work|am {_ALSO}working|have been working|(?:have )?{_ALSO}started (?:working|a new job))"
 )
+_HIRED = (
+    rf"i (?:have )?{_ALSO}(?:got|took|taken|landed|started) an? (?:new )?job (?:at|with)"
+    rf"|i am {_ALSO}employed (?:at|by)|my (?:new |current )?employer is"
+)
+_MOVED = r"(?:moved|relocated) (?:back |house |home )?(?:from (?:\w+ ){1,3})?to "
+_HAVE = rf"{_I} {_NOT}(?:have got|(?:have )?{_ALSO}developed|(?:was|have been) {_ALSO}diagnosed with|have)"
+_SEVERITY = r"(?:(?:very|severe|mild|bad|serious|known|life (?:- )?threatening) ){0,2}"
+_REACTION = rf"(?:an? {_SEVERITY}(?:allergic|anaphylactic) reaction|anaphylaxis)"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _ALLERGEN = (
     r"((?:(?!(?:an?|no|some|food|severe|bad|seasonal|many|any|skin) )\w+ ){1,2})allergy "
@@ -26,21 +34,28 @@ _FOR_A_WHILE = (
 )
 
 _RULES: tuple[tuple[str, str, values.Reader], ...] = (
-    ("name", r"(?:my (?:full |first )?name (?:is|'s)|(?:you can |just )?call me|i go by) ", values.person),
+    (
+        "name",
+        r"(?:my (?:full |first )?name (?:is|'s)|(?:you can |just )?call me|i go by|i am called) ",
+        values.person,
+    ),
     ("name", r"(?:hi|hello|hey)(?: there)? (?:, )?i am ", values.introduced),
     (
         "home",
-        rf"{_WE} {_NOT}(?:live|(?:am|are) {_ALSO}(?:living|based)|have been living) in ",
+        rf"{_WE} {_NOT}(?:live|reside|(?:am|are) {_ALSO}(?:living|based)|have (?:been living|settled)) in ",
         values.proper_name,
     ),
-    (
-        "home",
-        rf"{_WE} (?:have )?{_ALSO}(?:moved|relocated) (?:back )?(?:from (?:\w+ ){{1,3}})?to ",
-        values.proper_name,
-    ),
+    ("home", rf"{_WE} (?:have (?:since )?)?{_ALSO}{_MOVED}", values.proper_name),
+    # Without its subject, a move needs a time to tell it from "Moved to Sprint 4" in a pasted log.
+    ("home", rf"^(?:just|recently|finally) {_MOVED}", values.proper_name),
+    ("home", rf"^{_MOVED}(?=(?:\S+ ){{1,4}}{LATELY} )", values.proper_name),
+    ("home", rf"(?:my|our) (?:new )?home is {_ALSO}in |my new home is ", values.proper_name),
+    ("home", r"^(?=(?:\S+ ){1,3}is (?:now my home|my new home|my home now) (?:[.!,]|$))", values.proper_name),
+    ("home", r"i used to live in (?:\S+ ){1,5}(?:now i am|i am now) in ", values.proper_name),
     ("home", rf"{_WE} {_ALSO}live in an? (?:\w+ ){{1,3}}in ", values.proper_name),
     ("origin", rf"i (?:am {_NOT}|{_ALSO}come {_ALSO})from ", values.proper_name),
     ("work", rf"{_WORK} (?:as an? (?:\w+ ){{1,4}})?(?:at|for) ", values.proper_name),
+    ("work", rf"(?:{_HIRED}) ", values.proper_name),
     ("work", rf"{_AM}an? (?:\w+ ){{0,3}}(?:{OCCUPATIONS})(?<!student) at ", values.proper_name),
     ("work", rf"i (?:have )?{_ALSO}(?P<ended>quit|left|lost) my job at ", values.proper_name),
     ("occupation", rf"{_WORK} (?:(?:at|for) (?:\w+ ){{1,3}})?as ", values.job),
@@ -58,8 +73,30 @@ _RULES: tuple[tuple[str, str, values.Reader], ...] = (
     ),
     ("diet", rf"i {_ALSO}am {_NOT}", values.diet),
     ("allergies", rf"{_AM}allergic to ", values.things),
-    ("allergies", rf"{_I} {_NOT}have (?:an? )?(?:\w+ )?allerg(?:y|ies) to ", values.things),
-    ("allergies", rf"{_I} {_NOT}have (?:an? )?(?:severe |mild |bad |serious )?", values.matching(_ALLERGEN)),
+    ("allergies", rf"^{_ALSO}allergic to ", values.things),
+    (
+        "allergies",
+        rf"(?:my|the) (?:doctor|allergist) (?:says|said|told me|confirmed) (?:that )?"
+        rf"i am {_ALSO}allergic to ",
+        values.things,
+    ),
+    ("allergies", rf"{_HAVE} (?:an? )?{_SEVERITY}(?:(?!no )\w+ )?allerg(?:y|ies) to ", values.things),
+    ("allergies", rf"{_HAVE} (?:an? )?{_SEVERITY}", values.matching(_ALLERGEN)),
+    ("allergies", rf"(?:note|remember|given|because of|due to) my {_SEVERITY}", values.matching(_ALLERGEN)),
+    ("allergies", rf"i (?:have )?{_ALSO}(?:had|have|get) {_REACTION} (?:to|from) ", values.things),
+    (
+        "allergies",
+        r"i can not (?:take|eat|have) "
+        rf"(?=(?:\w+ ){{1,3}}(?:\W )?(?:because |as )?i am {_ALSO}allergic (?:to it |to them )?(?:[.!,]|$))",
+        values.things,
+    ),
+    (
+        "allergies",
+        "^",
+        values.matching(
+            rf"(?!(?:it|th\w+|what|\w+thing) )((?:\w+ ){{1,2}})(?<!not )(?<!never )gives? me {_REACTION}"
+        ),
+    ),
     ("languages", rf"{_I} {_NOT}(?:can )?speak ", values.languages),
 )
 

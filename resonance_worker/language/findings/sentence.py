@@ -28,10 +28,15 @@ _UNREAL = (
 _CLAUSE_START = (
     r"(?:^|[,;:(–—…] |-+ |\.\.+ |\b(?:but|and|so|because|cause|since|as|although|though|yet|while) )"
 )
+MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"
+LATELY = (
+    r"(?:(?:last|this) (?:week|weekend|month|year|spring|summer|autumn|fall|winter)|yesterday|today"
+    rf"|(?:in|last) (?:{MONTH})|(?:a few|a couple of|\w+) (?:day|week|month)s? ago)"
+)
 _FILLER = (
     rf"(?:{ADVERB}|oh|ah|well|yes|yeah|yep|no|nope|ok|okay|hi|hey|hello|btw|fyi|tbh|lol|haha|ugh|wow|man|plus"
-    r"|anyway|however|then|nowadays|today|these days|right now|by the way|in fact|in general|of course|please"
-    r"|to be (?:honest|fair|clear)|(?:last|this) (?:week|month|year)|yesterday|[^\w\s]+|my \w+ and)"
+    r"|anyway|however|then|nowadays|these days|right now|by the way|in fact|in general|of course|please"
+    rf"|to be (?:honest|fair|clear)|{LATELY}|[^\w\s]+|my \w+ and)"
 )
 _ENDORSING = (
     r"(?:i (?:think|guess|know|find|admit|confess|mean)|i (?:have to|must|should|got to) "
@@ -43,7 +48,7 @@ _ENDORSING = (
 _OPENING = rf"{_CLAUSE_START}(?:{_FILLER} ){{0,5}}(?:{_ENDORSING} (?:{_FILLER} ){{0,2}})?$"
 _EARLIER_CLAUSE = (
     rf"\bi (?:{ADVERB} )?(?:am|live|work|have|come|(?:love|like|hate|enjoy)(?! the )|speak|moved(?: to)?"
-    r"|used to) "
+    r"|used to|left|sold|quit|switched|changed|graduated from) "
     r"(?:(?!(?:to|who|that|which|\w+ing|can|will|would|should|might) )\S+ ){1,8}$"
 )
 _TAKEN_BACK = r"\b(?:just kidding|jk|said no one|yeah right)\b|(?:\.\.\.|…) not\W*$"

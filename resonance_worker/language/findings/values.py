@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable
 
 from resonance_worker.language.findings.phrases import listed
-from resonance_worker.language.findings.sentence import Sentence
+from resonance_worker.language.findings.sentence import MONTH, Sentence
 from resonance_worker.language.findings.voice import HIDDEN
 
 Reader = Callable[[Sentence, int], list[str]]
 
-MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"
 DIETS = r"vegetarian|vegan|pesc[ae]tarian|(?:gluten|dairy|lactose)[ -]+(?:free|intolerant)"
 OCCUPATIONS = (
     r"engineer|developer|programmer|designer|manager|teacher|professor|lecturer|tutor|student|nurse|doctor"
@@ -25,7 +24,7 @@ _NO_NAME = (
     rf"(?:(?:{MONTH}) \d|(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|today|tonight|fear|hope|denial"
     r"|peace"
     r"|pain|poverty|town|bed|chaos|silence|luxury|harmony|shame|debt|home|night|step|chapter|level|plan"
-    r"|version)"
+    r"|version|trash|archive|drafts|spam|inbox|backlog|done|production|staging)"
 )
 _JOB_WORD = r"(?!(?:at|in|for|with|on|and|but|who|from|of|so|because|now|since) )[\w-]+ "
 _QUALIFIER = (
@@ -93,7 +92,9 @@ def matching(pattern: str) -> Reader:
 
     def read(sentence: Sentence, start: int) -> list[str]:
         places = _matched(pattern, sentence, start)
-        return [sentence.text(places)] if places else []
+        text = sentence.text(places)
+        # A capital that only opens the sentence is not part of the value.
+        return [text.lower() if start == 0 and text[1:].islower() else text] if places else []
 
     return read
 
@@ -120,4 +121,6 @@ def _is_name_part(sentence: Sentence, place: int, *, first: bool) -> bool:
     if any(other.text != "I" and other.text != other.lower_ for other in sentence.tokens[1:]):
         return False
     types_small = sentence.tokens[0].is_lower and sentence.forms[place - 1] != "the"
-    return not token.is_stop and (token.pos_ == "PROPN" or (first and types_small and token.pos_ == "NOUN"))
+    # After "to", the tagger takes an unknown word for a verb, but hardly any English verb ends like "porto".
+    is_noun = token.pos_ == "NOUN" or (token.pos_ == "VERB" and len(form) > 3 and form[-1] in "aiou")
+    return not token.is_stop and (token.pos_ == "PROPN" or (first and types_small and is_noun))
