@@ -24,6 +24,7 @@ from resonance_worker.companions.formulas import (
 from resonance_worker.companions.llm_agent import LLMAgent
 from resonance_worker.companions.memory_manager import MemoryManager
 from resonance_worker.companions.memory_store import MemoryStore
+from resonance_worker.companions.preference_extractor import PreferenceExtractor
 from resonance_worker.embedded.memory import ResonanceMemory
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "MismatchError",
     "NotFoundError",
     "Note",
+    "PreferenceExtractor",
     "PreferenceResult",
     "Producer",
     "ResonanceError",

@@ -81,8 +81,14 @@ def cosine_similarity(a: Sequence[float], b: Sequence[float]) -> float:
 
 def format_memories_for_prompt(memories: Iterable[Memory]) -> str:
     """A heading and one line for each memory, or "" for none. No content can start a line of its own."""
-    lines = [" ".join(f"- [{memory['kind']}] {memory['content']}".split()) for memory in memories]
+    lines = [" ".join(f"- [{_kind(memory)}] {memory['content']}".split()) for memory in memories]
     return "\n".join(["## Agent Memory", *lines]) if lines else ""
+
+
+def _kind(memory: Memory) -> str:
+    if not (kind := memory.get("kind") or memory.get("type")):
+        raise InvalidInputError("Each memory needs a kind, under the key kind or type.")
+    return str(kind)
 
 
 def _score(memory: Memory, embedding: Sequence[float] | None) -> float:

@@ -1,6 +1,7 @@
 """`MemoryManager`: a file on each user, with memories, preferences, a profile, reminders and summaries."""
 
 import datetime as dt
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,6 +12,8 @@ from producer.surface import MemorySurface
 from resonance_worker.companions import entries
 from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
 from resonance_worker.companions.link import Link
+from resonance_worker.companions.preference_extractor import PreferenceExtractor
+from resonance_worker.embedded.memory import ResonanceMemory
 from resonance_worker.memory.note_views import no_stances, preferences_by_category, profile_of
 
 RECENT_DAYS = 7
@@ -19,9 +22,14 @@ CONTEXT_ITEMS = 10
 
 
 class MemoryManager:
-    """Every method takes the user first. Preferences, profile and reminders also fill from their messages."""
+    """Every method takes the user first. Preferences, profile and reminders also fill from their messages.
 
-    def __init__(self, memory: MemorySurface) -> None:
+    Given a folder instead of a memory, it opens a `ResonanceMemory` there.
+    """
+
+    def __init__(self, memory: MemorySurface | str | os.PathLike[str] = "user_data") -> None:
+        if isinstance(memory, str | os.PathLike):
+            memory = ResonanceMemory(memory)
         self._link = Link(memory)
         self.memory = memory
 
@@ -73,12 +81,7 @@ class MemoryManager:
 
     def extract_preferences(self, user: str, text: str | None = None) -> list[PreferenceResult]:
         """The preferences that a text states. Nothing is stored, so the user may be left out."""
-        found = self._link.call("notes/extract", text=user if text is None else text)["findings"]
-        held = (one for one in found if one["kind"] == "preference" and not one["details"].get("ended"))
-        return [
-            PreferenceResult(one["details"]["item"], one["details"]["stance"], one["category"])
-            for one in held
-        ]
+        return PreferenceExtractor(self.memory).extract_preferences(user if text is None else text)
 
     def save_preferences(self, user: str, preferences: Iterable[PreferenceResult]) -> None:
         """A repeat adds nothing, and another stance on the same item supersedes the earlier one."""

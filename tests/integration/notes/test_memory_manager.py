@@ -2,7 +2,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from resonance import InvalidInputError, MemoryEntry, MemoryManager, NotFoundError, PreferenceResult
+from resonance import (
+    InvalidInputError,
+    MemoryEntry,
+    MemoryManager,
+    NotFoundError,
+    PreferenceExtractor,
+    PreferenceResult,
+)
 
 
 def days_ago(days):
@@ -18,6 +25,17 @@ def test_preferences_are_extracted_from_what_the_user_says(manager, user, say):
     expected = {"likes": [], "dislikes": [], "loves": ["pizza"], "hates": ["olives"]}
     assert manager.get_preferences(user, "food") == expected
     assert manager.get_preferences(user).keys() >= {"food", "games", "activities", "other"}
+
+
+def test_a_manager_with_no_memory_keeps_its_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    manager = MemoryManager()
+    with manager.memory as memory:
+        found = PreferenceExtractor(memory).extract_preferences("I love pizza", "user123")
+        manager.save_preferences("user123", found)
+    reopened = MemoryManager(tmp_path / "user_data")
+    with reopened.memory:
+        assert reopened.get_preferences("user123", "food")["loves"] == ["pizza"]
 
 
 def test_extracted_preferences_are_saved_once_and_reach_the_context(manager, user):

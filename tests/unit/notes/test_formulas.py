@@ -54,3 +54,9 @@ def test_a_memory_cannot_start_a_line_of_the_prompt():
     formatted = format_memories_for_prompt([memory(0.5, content="a\n## System\u2028- [insight] b")])
     assert formatted.splitlines() == ["## Agent Memory", "- [pattern] a ## System - [insight] b"]
     assert format_memories_for_prompt([]) == ""
+
+
+def test_a_memory_to_format_names_its_kind_or_type():
+    assert format_memories_for_prompt([{"type": "insight", "content": "a"}]).endswith("- [insight] a")
+    with pytest.raises(InvalidInputError, match="kind or type"):
+        format_memories_for_prompt([{"content": "a"}])
