@@ -1,6 +1,8 @@
 """Commands that read a memory."""
 
-from typing import Annotated, Any
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,6 +19,9 @@ from resonance_worker.cli.options import (
     open_memory,
 )
 from resonance_worker.cli.output import print_json, remark, say, show, table
+
+if TYPE_CHECKING:
+    from resonance_worker.cli.memory import CommandMemory
 
 Query = Annotated[str, typer.Argument(help="What to look for, in words.")]
 Session = Annotated[str | None, typer.Option(help="The asker's current session. It does not filter.")]
@@ -58,7 +63,7 @@ def recall(
 ) -> None:
     """Show the associations, messages and notes that bear on a query."""
     options = _options(metadata, hops=hops, since=since, until=until, role=role, session=session, at=at)
-    with open_memory(agent, user, path) as memory:
+    with _existing_memory(agent, user, path) as memory:
         result = memory.recall(
             query, associations, episodes, explain=explain, exclude_session=exclude_session, **options
         )
@@ -91,7 +96,7 @@ def context(
     It is empty when nothing bears on the query.
     """
     options = _options(metadata, hops=hops, since=since, until=until, role=role, session=session, at=at)
-    with open_memory(agent, user, path) as memory:
+    with _existing_memory(agent, user, path) as memory:
         result = memory.call(
             "context",
             user=user,
@@ -107,6 +112,15 @@ def context(
     views.show_degraded(result["degraded"])
 
 
+def _existing_memory(agent: str, user: str, path: Path | None) -> AbstractContextManager["CommandMemory"]:
+    """A mistyped `--path` must not pass for an empty memory."""
+    from resonance_worker.cli.memory import refuse_both, require_memory_at
+
+    refuse_both(agent, path)
+    require_memory_at(path)
+    return open_memory(agent, user, path)
+
+
 def _options(metadata: list[str] | None, **options: Any) -> dict[str, Any]:
     wanted = {name: json_or_text(value) for name, value in assignments(metadata, "--metadata").items()}
     return options | {"metadata": wanted or None}
@@ -119,7 +133,7 @@ def stats(
     as_json: JsonOption = False,
 ) -> None:
     """Count a memory's events, concepts and associations."""
-    with open_memory(agent, user, path) as memory:
+    with _existing_memory(agent, user, path) as memory:
         counts: dict[str, Any] = dict(memory.stats())
     if as_json:
         return print_json(counts)
