@@ -1,6 +1,7 @@
 """A store's agents: opened on demand, kept up in the background, closed when idle."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -32,7 +33,7 @@ class _Slot:
     name: str
     stores: AgentStores | None = None
     users: int = 0
-    used_at: float = field(default_factory=time.monotonic)
+    used_at: float = -math.inf
     retry_at: float = 0.0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -55,14 +56,18 @@ class Agents:
         return list(agent_folders(self._root))
 
     @contextmanager
-    def open(self, name: str, create: bool = False, wait: float = 0.0) -> Iterator[AgentStores]:
-        """Without `create`, an agent that has no folder reads as empty."""
+    def open(self, name: str, create: bool = False, wait: float = 0.0, *, sweep: bool = False) -> Iterator[AgentStores]:
+        """Without `create`, an agent that has no folder reads as empty.
+
+        A `sweep` over all agents does not count as use, or it would push the busy ones out.
+        """
         folder = self._root / folder_name(name)
         if not create and name not in self._slots and not (folder / JOURNAL_FILE).exists():
             yield self._nobody
             return
         with self._held(name) as slot:
-            slot.used_at = time.monotonic()
+            if not sweep:
+                slot.used_at = time.monotonic()
             yield self._opened(slot, folder, wait)
         # Writers make room at once. Readers leave it to upkeep, unless that falls far behind.
         self._make_room(self._settings.max_open_agents * (1 if create else 2))

@@ -55,7 +55,7 @@ def drop_erased_letters(redis: Redis, agents: Agents) -> int:
     if owners := {letter["agent"] for letter in letters.list()}:
         for agent in owners.intersection(agents.names()):
             # A locked or newer folder keeps its letters until a later tick can open it.
-            with suppress(UnavailableError, MismatchError), agents.open(agent) as stores:
+            with suppress(UnavailableError, MismatchError), agents.open(agent, sweep=True) as stores:
                 dropped += letters.drop_where(partial(_is_erased, stores), agents=[agent])
     return dropped
 

@@ -64,7 +64,7 @@ def tick(
 
 def _tick_agent(agents: Agents, agent: str, slot: int, llm: Llm | None) -> TickReport | None:
     try:
-        with agents.open(agent) as stores:
+        with agents.open(agent, sweep=True) as stores:
             return tick_stores(stores, slot=slot, now=now(), llm=llm)
     except Exception as error:
         logger.warning("Agent %r misses this tick: %s", agent, describe(error))
