@@ -56,7 +56,9 @@ class Agents:
         return list(agent_folders(self._root))
 
     @contextmanager
-    def open(self, name: str, create: bool = False, wait: float = 0.0, *, sweep: bool = False) -> Iterator[AgentStores]:
+    def open(
+        self, name: str, create: bool = False, wait: float = 0.0, *, sweep: bool = False
+    ) -> Iterator[AgentStores]:
         """Without `create`, an agent that has no folder reads as empty.
 
         A `sweep` over all agents does not count as use, or it would push the busy ones out.

@@ -8,8 +8,11 @@ from dataclasses import replace
 from resonance_worker.memory.records import Extraction
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963])+[+#]*")
-_ACCENT = re.compile("[\u0300-\u036f]")
+# Vowel signs are not letters to `re`, and a word must not end at one.
+_SIGNS = "\u0900-\u0963\u0966-\u0dff\u0f71-\u0fbc\u102b-\u103e\u17b4-\u17d3"
+# A leading dot is a word of its own, so that ".NET" does not match a fishing net.
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_SIGNS}])+[+#]*|(?<![\w.])\.(?=[^\W\d_])")
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f\u0670]")
 
 
 def words(text: str) -> list[str]:

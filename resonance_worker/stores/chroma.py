@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class ChromaIndex:
         # Without `_env_file=None`, Chroma would take settings from a `.env` in the working directory.
         settings = Settings(anonymized_telemetry=False, _env_file=None)
         self._folder = folder
-        self._client: Any = chromadb.PersistentClient(folder, settings)
+        self._client = cast(Any, chromadb.PersistentClient(folder, settings))
         try:
             self._collection: Any = self._client.get_or_create_collection(
                 _acceptable(collection),

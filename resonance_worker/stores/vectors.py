@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from sqlite3 import Connection
+from typing import ClassVar
 
 import numpy as np
 
@@ -33,6 +34,9 @@ _RECENT_SEARCH_SECONDS = 10.0
 
 
 class Vectors:
+    # Shared by all agents, as the interpreter lock is.
+    _searched_at: ClassVar[float] = -math.inf
+
     def __init__(self, home: VectorHome, journal: Journal) -> None:
         self._home = home
         self._journal = journal
@@ -41,7 +45,6 @@ class Vectors:
         self._next: VectorFolder | None = None
         self._dropped_before_next = 0
         self._behind_since: float | None = None
-        self._searched_at = -math.inf
         self._flushing = threading.RLock()
         self._searching = threading.Lock()
         with journal.read() as db:
@@ -67,7 +70,7 @@ class Vectors:
 
     def nearest(self, db: Connection, memory: Memory, vector: Matrix, k: int) -> list[int]:
         """Passage ids, most similar first."""
-        self._searched_at = time.monotonic()
+        Vectors._searched_at = time.monotonic()
         found, after = self._ask_chroma(db, memory, vector, k) if memory.passages > EXACT_LIMIT else ({}, 0)
         found |= self._exact.nearest(db, memory, vector, k, after=after)
         return sorted(found, key=lambda passage: (-found[passage], -passage))[:k]

@@ -81,6 +81,18 @@ def test_only_so_many_agents_stay_open_and_none_loses_a_write(agents, settings):
     assert [len(ask(agents, f"a{number}")) for number in range(6)] == [10] * 6
 
 
+def test_a_sweep_over_all_agents_leaves_the_busy_ones_open(agents):
+    for name in "abcde":
+        tell(agents, name, "tea milk")
+    with agents.open("a") as before:
+        pass
+    for name in agents.names():
+        with agents.open(name, sweep=True):
+            pass
+    with agents.open("a") as after:
+        assert after is before
+
+
 def test_an_idle_agent_is_flushed_and_closed(tmp_path):
     settings = load_settings(data_dir=tmp_path, idle_seconds=0.01)
     with closing(Agents(settings)) as agents:
