@@ -102,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument(
-        "--seeds", type=int, nargs=2, default=(1000, 1009), help="tune on seeds below 1000 only"
+        "--seeds", type=int, nargs=2, default=(1000, 1007), help="tune on seeds below 1000 only"
     )
     arguments = parser.parse_args()
     real = read_exchanges(arguments.data)

@@ -30,9 +30,9 @@ Fetch = Callable[[Path, Path], Awaitable[None]]
 logger = logging.getLogger(__name__)
 
 
-def fetch_conda_program(package: str, program: str, cache_dir: Path) -> Path:
-    """The path of `program`: the one on PATH, or else the one in conda-forge's `package`."""
-    if found := shutil.which(program):
+def fetch_conda_program(package: str, program: str, cache_dir: Path, *, use_path: bool = True) -> Path:
+    """The path of `program`: the one on PATH if `use_path`, or else the one in conda-forge's `package`."""
+    if use_path and (found := shutil.which(program)):
         return Path(found)
     prefix = _program_folder(package, cache_dir)
     advice = f"Check the network, or install {program} yourself and put it on PATH."

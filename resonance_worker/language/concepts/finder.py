@@ -89,7 +89,7 @@ def _take(lines: Iterator[str], characters: int) -> list[str]:
     taken = []
     while characters > 0 and (line := next(lines, None)) is not None:
         taken.append(line)
-        characters -= len(line)
+        characters -= len(line) + 1
     return taken
 
 

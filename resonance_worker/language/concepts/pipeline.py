@@ -1,7 +1,7 @@
 """A spaCy pipeline, of which each caller runs only the components that it needs."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from spacy.language import Language as Spacy
@@ -10,7 +10,8 @@ from spacy.tokens import Doc
 from resonance_worker.language.concepts.dictionary import Dictionary
 
 MAX_NEW_STRINGS = 100_000
-BATCH = 32
+BATCH_TOKENS = 1500
+"""A model takes some 10 KB for each token of a batch."""
 
 _TAGGING = ("tok2vec", "tagger")
 _SYNTAX = ("parser", "attribute_ruler", "lemmatizer")
@@ -60,13 +61,12 @@ class Pipeline:
             entities, offset = list(self.recognise(part).ents), span.start_char
         return [(offset + e.start_char, offset + e.end_char) for e in entities if e.label_ not in _QUANTITIES]
 
-    def _run(self, docs: Iterable[Doc], names: Iterable[str]) -> Iterator[Doc]:
-        for name in names:
-            component: Any = self._spacy.get_pipe(name)
-            docs = (
-                component.pipe(docs, batch_size=BATCH) if hasattr(component, "pipe") else map(component, docs)
-            )
-        return iter(docs)
+    def _run(self, docs: Iterable[Doc], names: Sequence[str]) -> Iterator[Doc]:
+        for batch in _batches(docs):
+            for name in names:
+                component: Any = self._spacy.get_pipe(name)
+                batch = list(component.pipe(batch) if hasattr(component, "pipe") else map(component, batch))
+            yield from batch
 
 
 class RenewedPipeline:
@@ -90,6 +90,19 @@ class RenewedPipeline:
             finally:
                 self._renewing.release()
         return self._current
+
+
+def _batches(docs: Iterable[Doc]) -> Iterator[list[Doc]]:
+    batch: list[Doc] = []
+    tokens = 0
+    for doc in docs:
+        batch.append(doc)
+        tokens += len(doc)
+        if tokens >= BATCH_TOKENS:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
 
 
 def _dictionary_of(spacy: Spacy) -> Dictionary | None:

@@ -12,9 +12,9 @@ STAND_IN = "X"
 _LINE = re.compile(
     rf".{{1,{MAX_LINE}}}+(?=\n|\Z)|.{{1,{MAX_LINE}}}[.!?] |.{{1,{MAX_LINE}}} |.{{1,{MAX_LINE}}}|(?<=\n)(?=\n)"
 )
-_FENCE = re.compile(r"\s*(?:[-*>] |\d+\. )?\s*(`{3,}(?=[^`]*$)|~{3,}(?=[^~]*$))")
+_FENCE = re.compile(r"\s*+(?:[-*>] |\d+\. )?\s*+(`{3,}+(?=[^`]*$)|~{3,}+(?=[^~]*$))")
 _OPENING_AFTER_TEXT = re.compile(r"(?<!`)(`{3,})[\w+#-]*\s*$")
-_MARKER = re.compile(r"\s*(?:(?:#{1,6}|>+|[-*+•◦▪–—]|\(?\d{1,3}[.)]|\(?[a-z]\)|\[[ xX]\])\s+){1,4}")
+_MARKER = re.compile(r"\s*+(?:(?:#{1,6}|>+|[-*+•◦▪–—]|\(?\d{1,3}[.)]|\(?[a-z]\)|\[[ xX]\])\s+){1,4}")
 _INLINE_CODE = re.compile(r"(`{1,3})([^`]+)\1")
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z]{3,}(?:-[a-z]+)*(?:\.js)?|[A-Z][a-z]+[A-Z]{2,}")
 _LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()\s]{1,500}\)")
@@ -26,7 +26,7 @@ _NOT_WORDS = re.compile(
                      | [\w.+-]+ @ [\w-]+ (?:\.[\w-]+)+                     # an email address
                      | [\w-]+ (?:\.[\w-]+)+ / \S*[^\s.,;:!?)]              # a link without its scheme
                      | (?:[~.]{0,2}/|[A-Z]:\\) [\w.-]+ (?:[/\\][\w.-]*)+   # a path
-                     | [\w-]+ (?:/[\w-]+)+ \.\w+                           # a relative path
+                     | (?<!/) [\w-]++ (?:/[\w-]++)++ \.\w+                 # a relative path
                      | --[a-z][\w-]*                                       # a command's option
                      | [\w.]+ \( (?!e?s\)) [^()]{0,80} \) )                # a call
     """,
@@ -35,7 +35,7 @@ _NOT_WORDS = re.compile(
 _MAY_HOLD_NOT_WORDS = re.compile(r"[\[\\$<&/@]|\w\(|www\.|--")
 _EMPHASIS = re.compile(r"\*+|~~|`|(?<!\w)_(?=[^\W_])|(?<=[^\W_])_(?!\w)|[\u2500-\u259f]+")
 _STATEMENT = re.compile(
-    r"""\s*(?: (?:import\s+[\w.]+(?:\sas\s\w+)? | return(?:\s\w+)? | pass | continue | fi) \s*$
+    r"""\s*+(?: (?:import\s+[\w.]+(?:\sas\s\w+)? | return(?:\s\w+)? | pass | continue | fi) \s*$
              | (?:import|package|using|use|return|break) (?:\s[\w.:*]+){0,2} ;\s*$
              | from\s[\w.]+\simport\s | (?:def|fn|func|function)\s+\w+\s*[(<] | class\s+\w+\s*(?:[({]|:\s*$)
              | (?:const|let|var|val|int|float|double|bool|char|auto)\s+(?:mut\s)?\w+\s*[=;:]
@@ -61,7 +61,7 @@ def prose_lines(text: str, *, is_term: Callable[[str], bool]) -> Iterator[str]:
     in_code, gap = False, None
     for line in unfenced_lines(text):
         marker = _MARKER.match(line)
-        plain = _without_markup(line[marker.end() :] if marker else line, is_term)
+        plain = line.strip() and _without_markup(line[marker.end() :] if marker else line, is_term)
         if plain:
             in_code = _is_code(line, plain) or (in_code and _continues_code(line, marker))
         if not in_code and _LETTER.search(plain):

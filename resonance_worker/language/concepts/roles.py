@@ -86,12 +86,17 @@ class Roles:
             return Role.ADJECTIVE
         if not place.tag.startswith("NN"):
             return Role.NOUN if self._is_mistagged_noun(place) else Role.NONE
+        if not place.before and self._dictionary.is_verb(word.lower) and not self._could_name(word.lower):
+            return Role.NONE  # "Describe Tarn" is no name, though the tagger takes it for one.
         if place.cased and word.text[:2].isupper():
             return Role.ALONE
         if place.marked or (place.tag.startswith("NNP") and word.text[0].isupper()):
             return Role.PROPER
-        is_noun = self._dictionary.is_noun(word.lower) or word.lower.endswith("ing")
+        is_noun = self._could_name(word.lower)
         return Role.NOUN if is_noun or not self._dictionary.is_adjective(word.lower) else Role.NONE
+
+    def _could_name(self, lower: str) -> bool:
+        return self._dictionary.is_noun(lower) or lower.endswith("ing")
 
     def _is_mistagged_noun(self, place: _Place) -> bool:
         """A noun of the dictionary that cannot be what its tag says, or stands where only a noun can."""
@@ -135,7 +140,7 @@ def _is_ambiguous_name(place: _Place) -> bool:
     if place.word.lower not in lists.AMBIGUOUS_NAMES:
         return False
     if text[0].isupper():
-        is_label = not place.before and place.tag_after in ("", ":")
+        is_label = not place.before and place.tag_after in ("", ":", ",")
         return place.before in lists.BEFORE_NAME or (len(text) > 2 and (place.marked or is_label))
     return len(text) > 2 and not text.endswith("s") and place.before in ("in", "with", "using", "use")
 

@@ -79,13 +79,16 @@ def _cached(name: str, file: str) -> Path | None:
 
 def _download(name: str) -> ModelFiles | None:
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError
 
     def fetch(file: str) -> Path | None:
         try:
             return Path(hf_hub_download(name, file))
-        except LocalEntryNotFoundError:
-            raise  # Despite its name, this means that the hub was out of reach.
+        except LocalEntryNotFoundError as error:
+            # This means that the hub was out of reach, or that a mirror answered with a plain 404.
+            if isinstance(error.__cause__, HfHubHTTPError) and error.__cause__.response.status_code == 404:
+                return None
+            raise
         except EntryNotFoundError:
             return None
 

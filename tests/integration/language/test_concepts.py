@@ -68,6 +68,9 @@ def finds(language):
         ("I know C++, C#, .NET, scikit-learn and GPT-4", "c++ c# .net scikit-learn gpt-4"),
         ("It is written in Go and Rust, and runs LLMs on GPUs", "go rust llm gpu"),
         ("The data is in the news and on social media", "data news social_media"),
+        ("Describe Tarn", "tarn"),
+        ("Prefers bullets", "bullet"),
+        ("Rails, Jenkins and Keras are my usual bits", "rails jenkins keras"),
         # Nothing
         ("Thanks! That's really cool, lol. I'm gonna do something about it tomorrow.", ""),
         ("42, 3.14, 1st, 10kg, 50%, v2.1, -> === *** 🎉 a3f9c2e1b7d04f66", ""),

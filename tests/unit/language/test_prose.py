@@ -65,6 +65,6 @@ def test_prose_that_resembles_code_stays(line):
     assert prose(line) == line
 
 
-@pytest.mark.parametrize("unit", ["word ", "x", "a-", "a.", "[a", "`", "$a", "<a", "if a<", "a/"])
+@pytest.mark.parametrize("unit", ["word ", "x", "a-", "a.", "[a", "`", "$a", "<a", "if a<", "a/", " "])
 def test_an_endless_line_is_read_in_parts(unit):
     assert all(len(line) <= 2 * MAX_LINE for line in prose_lines(unit * 10_000, is_term="".__eq__))
