@@ -18,6 +18,7 @@ LIGHT_WORDS = """
     make use want get go take give like need know think say tell ask mention talk discuss describe remember
     remind help try find see look come put let keep start happen thing stuff kind type sort way time lot
     someone something anyone anything one good new really please thanks hi hello hey ok okay yes
+    noted understood sure
     recently currently usually previous likely
 """
 

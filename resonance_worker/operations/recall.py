@@ -20,8 +20,15 @@ from resonance_worker.stores.episodes_search import Filters
 MOST_EPISODES = 1000
 """A request for more is not refused: it gets this many at most."""
 _CREDITED = 5
+_PATIENCE = 5.0
 
 Count = Annotated[int, Field(ge=0, strict=True)]
+Patience = Annotated[
+    Seconds,
+    BeforeValidator(
+        lambda value: _PATIENCE if value is None else value, json_schema_input_type=Seconds | None
+    ),
+]
 Text = Annotated[
     str,
     Field(max_length=limits.MAX_QUERY_CHARS),
@@ -36,7 +43,7 @@ class RecallRequest(UserRequest):
     session: Id | None = Field(None, description="The current session. It does not filter.")
     at: Time | None = Field(None, description='The present, for "last week". It does not filter.')
     after: Id | None = Field(None, description="An event to wait for, up to `timeout`.")
-    timeout: Seconds = 5.0
+    timeout: Patience = Field(_PATIENCE, description="Seconds to wait for `after`.")
     explain: Flag = False
     hops: int = Field(1, ge=1, le=2, strict=True)
     since: Time | None = None

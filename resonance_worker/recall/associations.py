@@ -39,6 +39,7 @@ class Associations:
     stores: AgentStores
     db: Connection
     memory: Memory
+    depth: int
     concepts: list[str] = field(default_factory=list)
     held: dict[str, int] = field(default_factory=dict)
     understood: bool = True
@@ -130,7 +131,9 @@ class Associations:
 
     def _around(self, concept: int) -> list[Neighbour]:
         if concept not in self._neighbours:
-            self._neighbours[concept] = self.stores.graph.neighbours(self.db, self.memory, concept)
+            self._neighbours[concept] = self.stores.graph.neighbours(
+                self.db, self.memory, concept, self.depth
+            )
         return self._neighbours[concept]
 
     def _ids(self, names: Iterable[str]) -> dict[str, int]:

@@ -13,7 +13,8 @@ from resonance_worker.stores.episodes import Passages, Said
 
 WHOLE = 1200
 """A message of up to this many characters is never cut."""
-_SHORTLIST = 4
+_SHORTLIST = 3
+_CLOSE = 0.1
 
 
 def excerpts(
@@ -43,13 +44,18 @@ def _best(text: str, message: int, passages: Passages, closeness: Floats, keywor
     )
     weights = keywords.shares[keywords.shares > 0] * np.sqrt(rarity(held.sum(axis=0), len(pieces)))
     weights /= weights.sum() or 1
-    shortlist = np.argsort(-(closeness[own] + held @ weights), kind="stable")[:_SHORTLIST]
+    rough = closeness[own] + held @ weights
+    shortlist = [
+        int(one)
+        for one in np.argsort(-rough, kind="stable")[:_SHORTLIST]
+        if rough[one] > rough.max() - _CLOSE
+    ]
 
     def score(index: int) -> float:
         exact = set(terms(pieces[index]))
         return float(closeness[own[index]] + np.array([term in exact for term in wanted]) @ weights)
 
-    return pieces[int(max(shortlist.tolist(), key=score))]
+    return pieces[max(shortlist, key=score) if held[shortlist[1:]].any() else shortlist[0]]
 
 
 def _root(term: str) -> str:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from resonance_worker.language.dates import DAY
+from resonance_worker.language.terms import light_terms
 from resonance_worker.memory.records import Period
 from resonance_worker.recall.lexical import (
     PREFIX,
@@ -31,6 +32,7 @@ _COMPARED_CHARACTERS = 400
 _LEAST_BEST = 0.15
 _FULL_POOL = 100
 _FEW = 3
+_FAINT = 0.2
 
 
 def features(
@@ -41,17 +43,21 @@ def features(
     lengths = np.array([row.terms.count(" ") - 1 for row in pool.rows], np.float64)
     worded = manner([row.opening for row in pool.rows])
     uses = term_uses(pool, keywords)
+    complete = (uses > 0).all(axis=1) & bool(keywords.terms)
+    # In a query that is only a date, the words resemble other talk of dates, whichever those are.
+    faint = _FAINT if query.only_dates else 1.0
     return {
-        **_by_meaning(pool, query, similarity, worded),
+        **{name: faint * value for name, value in _by_meaning(pool, query, similarity, worded).items()},
         **_by_words(pool, keywords, uses, lengths / keywords.mean_length),
-        **_by_exact_words(pool, query, keywords, uses > 0),
+        **_by_exact_words(pool, query, keywords, uses > 0, complete),
         "word_starts_nearby": _word_starts(pool, keywords, uses > 0),
         "associated": np.array([associated.get(row.id, 0.0) for row in pool.rows]),
         **_by_speaker(pool, query),
         **_by_date(pool, query),
         **_by_manner(pool, query, worded),
         **_by_novelty(pool),
-        "long": np.log(np.clip(lengths / _LONG, 1, 8)),
+        # A long message matches many queries by chance, but not as the only one with all of the words.
+        "long": np.log(np.clip(lengths / _LONG, 1, 8)) * ~(complete & (complete.sum() == 1)),
     }
 
 
@@ -70,7 +76,10 @@ def term_uses(pool: Pool, keywords: Keywords) -> Floats:
 
 
 def _by_meaning(pool: Pool, query: Query, similarity: Floats, worded: Manner) -> Features:
-    before = pool.shifted(similarity, -1)
+    # "OK, thanks" answers nothing, whatever it follows.
+    light = light_terms()
+    hollow = np.array([len(row.terms) < 30 and light.issuperset(row.terms.split()) for row in pool.rows])
+    before = pool.shifted(similarity, -1) * ~hollow
     events = np.array([row.event for row in pool.rows])
     replies = (pool.shifted(events, -1) == events) & ~_from_user(pool)
     return {
@@ -96,8 +105,7 @@ def _by_words(pool: Pool, keywords: Keywords, uses: Floats, lengths: Floats) -> 
     }
 
 
-def _by_exact_words(pool: Pool, query: Query, keywords: Keywords, held: Mask) -> Features:
-    complete = held.all(axis=1) & bool(keywords.terms)
+def _by_exact_words(pool: Pool, query: Query, keywords: Keywords, held: Mask, complete: Mask) -> Features:
     return {
         "all_keywords": complete / np.sqrt(max(1, complete.sum())),
         "all_bare_keywords": complete * float("bare" in query.cues),

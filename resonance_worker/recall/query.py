@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from resonance_worker.language.dates import periods, undated
-from resonance_worker.language.terms import folded, terms
+from resonance_worker.language.terms import folded, light_terms, terms
 from resonance_worker.language.terms_english import FUNCTION_WORDS
 from resonance_worker.memory.records import Period
 
@@ -46,8 +46,10 @@ def read_query(text: str, *, at: int, speakers: Sequence[str]) -> Query:
     dates = periods(text, at)[:_MOST_PERIODS]
     topic = " ".join((undated(unnamed) if dates else unnamed).split())
     found = terms(topic)
-    only_dates = bool(dates) and not found
-    if not found:
+    only_dates = bool(dates) and light_terms().issuperset(found)
+    if only_dates:
+        topic, found = text, []
+    elif not found:
         topic, found = text, terms(text)
     return Query(clipped(topic, _EMBEDDED_EDGE), found, named, dates, _cues(text), only_dates)
 

@@ -111,7 +111,7 @@ class Search:
         return self._language.query_concepts(text, self._stores.parameters.lexicon) if text.strip() else []
 
     def _associations(self, db: Connection, memory: Memory) -> Associations:
-        associations = Associations(self._stores, db, memory)
+        associations = Associations(self._stores, db, memory, depth=2 * self._ask.associations)
         associations.look_up(self._spellings())
         return associations
 

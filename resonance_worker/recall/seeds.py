@@ -13,7 +13,7 @@ from resonance_worker.stores.episodes_search import Filters
 from resonance_worker.stores.memories import Memory
 from resonance_worker.stores.vectors import Vectors
 
-DEPTH = 40
+DEPTH = 24
 """Messages taken from the vector index, and as many from the keyword index."""
 MOST_SCANNED = 50_000
 """Under a filter that few of the nearest messages pass, this many of the latest that do are compared."""

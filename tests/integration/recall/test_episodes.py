@@ -114,6 +114,21 @@ def test_the_end_of_a_long_message_is_recalled_and_is_the_text_returned(own):
         assert len(result["semantic_context"][0]) <= 1200
 
 
+@pytest.mark.parametrize("reply", ["ok", "Thanks, noted.", "That was a long meeting."])
+def test_a_long_message_that_matches_beats_the_reply_to_it(own, reply):
+    minutes = "\n\n".join(f"The committee reviewed item {n} and deferred it." for n in range(40))
+    own.remember_interaction(f"{minutes}\n\nThe spare key is under the blue flowerpot.", reply)
+    assert "flowerpot" in texts(own, "where's the spare key")[0]
+
+
+def test_the_words_of_a_date_are_not_searched_for(own):
+    tell(own, "I adopted a kitten two days ago", at="2024-03-12")
+    tell(own, "I painted the fence last Saturday", at="2024-04-17")
+    tell(own, "We saw a play last night", at="2024-06-02")
+    for query in ("What did I do last week?", "What happened last week?"):
+        assert texts(own, query, at="2024-03-13")[0] == "I adopted a kitten two days ago"
+
+
 def test_other_scripts_and_accents_are_found(own):
     tell(own, *SMALL_TALK, "我的猫叫豆腐", "今天天气很好", "Wir wohnen in Köln")
     assert texts(own, "我的猫叫什么")[0] == "我的猫叫豆腐"
