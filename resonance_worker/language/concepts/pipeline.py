@@ -1,5 +1,6 @@
 """A spaCy pipeline, of which each caller runs only the components that it needs."""
 
+import gc
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -87,6 +88,7 @@ class RenewedPipeline:
             try:
                 if self._current.worn:
                     self._current = Pipeline(self._load())
+                    gc.collect()  # A pipeline is full of cycles, and a full collection may be long in coming.
             finally:
                 self._renewing.release()
         return self._current
