@@ -142,6 +142,7 @@ def test_forgetting_waits_for_a_confirmation_and_erases_only_what_it_names(page,
     confirm(page)
     expect(page.locator("#stats")).to_contain_text("2 events")
     expect(page.locator("#episodes")).not_to_contain_text("shed")
+    expect(page.locator("[aria-busy]")).to_have_count(0)
 
     page.get_by_label("Concept", exact=True).fill("violin")
     page.keyboard.press("Enter")
