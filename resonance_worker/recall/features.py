@@ -43,7 +43,7 @@ def features(
     lengths = np.array([row.terms.count(" ") - 1 for row in pool.rows], np.float64)
     worded = manner([row.opening for row in pool.rows])
     uses = term_uses(pool, keywords)
-    complete = (uses > 0).all(axis=1) & bool(keywords.terms)
+    complete = np.asarray((uses > 0).all(axis=1) & bool(keywords.terms))
     # In a query that is only a date, the words resemble other talk of dates, whichever those are.
     faint = _FAINT if query.only_dates else 1.0
     return {
