@@ -76,10 +76,12 @@ class _Checked(Agents):
     """A data folder's agents. The first write leaves a manifest, as a store's start does."""
 
     @contextmanager
-    def open(self, name: str, create: bool = False, wait: float = 0.0) -> Iterator[AgentStores]:
+    def open(
+        self, name: str, create: bool = False, wait: float = 0.0, *, sweep: bool = False
+    ) -> Iterator[AgentStores]:
         if create and read_manifest(self._settings.shard_dir) is None:
             check_manifest(self._settings)
-        with super().open(name, create, wait) as stores:
+        with super().open(name, create, wait, sweep=sweep) as stores:
             yield stores
 
 

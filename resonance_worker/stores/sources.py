@@ -1,7 +1,8 @@
 """Where a concept or an association came from."""
 
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import closing
+from itertools import groupby, islice
 from sqlite3 import Connection
 from typing import Any
 
@@ -33,11 +34,17 @@ def messages_about(db: Connection, concept: int, other: int | None, limit: int) 
 
 
 def _counting(db: Connection, a: int, b: int) -> Iterator[tuple[int, str]]:
-    mentioning = "SELECT event FROM mentions CROSS JOIN messages ON id = message WHERE concept = ?"
-    rows = db.execute(
-        f"""SELECT id, key, pairs FROM events
-            WHERE id IN ({mentioning} INTERSECT {mentioning}) ORDER BY id DESC""",
-        (a, b),
-    )
+    """Newest first, stepping through the rarer concept's mentions only as far as the caller reads."""
+    counted = "SELECT count(*) FROM (SELECT 1 FROM mentions WHERE concept = ? LIMIT 2000)"
+    rare, common = sorted((a, b), key=lambda concept: db.execute(counted, (concept,)).fetchone())
+    query = """SELECT events.id, events.key, pairs FROM mentions
+               CROSS JOIN messages ON messages.id = mentions.message CROSS JOIN events ON events.id = event
+               WHERE concept = ? AND EXISTS (
+                   SELECT 1 FROM messages beside CROSS JOIN mentions other
+                   ON other.concept = ? AND other.message = beside.id WHERE beside.event = messages.event)
+               ORDER BY mentions.message DESC"""
     pair = min(a, b), max(a, b)
-    return ((row, key) for row, key, pairs in rows if pair in concepts.unpack_pairs(pairs))
+    with closing(db.execute(query, (rare, common))) as rows:
+        for (row, key, pairs), _ in groupby(rows):
+            if pair in concepts.unpack_pairs(pairs):
+                yield row, key
