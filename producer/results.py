@@ -32,6 +32,8 @@ class RecallResult(TypedDict):
 
 class Stats(TypedDict):
     events: int
+    messages: int
+    notes: int
     concepts: int
     associations: int
     activations: int

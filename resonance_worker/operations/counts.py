@@ -13,12 +13,7 @@ from resonance_worker.stores import edge_views, events, memories
 from resonance_worker.stores.tombstones import Tombstones
 
 
-class FullStats(Stats):
-    messages: int
-    notes: int
-
-
-def stats(call: Call, request: UserRequest) -> FullStats:
+def stats(call: Call, request: UserRequest) -> Stats:
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)
         concepts, associations, activations = edge_views.totals(db, memory) if memory else (0, 0, 0)
@@ -88,7 +83,7 @@ def pending(call: Call, request: PendingRequest) -> Pending:
 
 
 OPERATIONS = [
-    Operation("stats", UserRequest, FullStats, stats, writes=False),
+    Operation("stats", UserRequest, Stats, stats, writes=False),
     Operation("users", UsersRequest, Users, users, writes=False),
     Operation("pending", PendingRequest, Pending, pending, writes=False),
 ]
