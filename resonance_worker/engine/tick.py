@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from producer.times import DAY
 from resonance_worker.engine import notes
 from resonance_worker.engine.prune import prune
 from resonance_worker.engine.purge import purge
@@ -10,7 +11,6 @@ from resonance_worker.language.llm import Llm
 from resonance_worker.stores import memories, meta
 from resonance_worker.stores.agent import AgentStores
 
-_DAY = 86_400_000_000
 _PURGE_SECONDS = 2.0
 
 
@@ -36,7 +36,7 @@ def tidy(stores: AgentStores, *, now: int, llm: Llm | None = None) -> None:
     """The part of a tick that goes by the clock, not by generations."""
     notes.tick(stores, now, llm)
     if days := stores.parameters.retention_days:
-        expire(stores, now - int(days * _DAY))
+        expire(stores, now - int(days * DAY))
 
 
 def _advance(stores: AgentStores, slot: int, now: int) -> int:

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resonance_worker.stores import concepts
-from resonance_worker.stores.rows import array, gathered
+from resonance_worker.stores.passages import unpack_vectors
+from resonance_worker.stores.rows import AMONG, array, gathered
 
 OPENING = 600
 """Characters of a message from which its manner is judged."""
 TERMS_READ = 6000
 _LAST_START = 8000
 _MOST_SPEAKERS = 200
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Candidate(NamedTuple):
@@ -69,7 +69,7 @@ def _adjacent(comparison: str, direction: str) -> str:
 
 _SURROUNDINGS = f"""
     SELECT json_group_array(json_array(seed.id, {_adjacent("<", "DESC")}, {_adjacent(">", "ASC")}))
-    FROM messages seed CROSS JOIN events here ON here.id = seed.event WHERE seed.id {_AMONG}"""
+    FROM messages seed CROSS JOIN events here ON here.id = seed.event WHERE seed.id {AMONG}"""
 
 
 def surroundings(db: Connection, ids: Iterable[int]) -> list[tuple[int, list[int], list[int]]]:
@@ -81,7 +81,7 @@ def candidates(db: Connection, ids: Iterable[int]) -> list[Candidate]:
     """Those that still have text."""
     query = f"""SELECT json_group_array(json_array(m.id, event, session, at, submitted, position, role, name,
                 json(periods), ' ' || substr(terms, 1, {TERMS_READ}) || ' ', substr(content, 1, {OPENING})))
-                FROM messages m CROSS JOIN events e ON e.id = event WHERE m.id {_AMONG} AND content != ''"""
+                FROM messages m CROSS JOIN events e ON e.id = event WHERE m.id {AMONG} AND content != ''"""
     return list(map(Candidate._make, gathered(db, query, (array(ids),))))
 
 
@@ -92,21 +92,21 @@ def exchanges(db: Connection, ids: Iterable[int], reach: int) -> list[Said]:
                 FROM messages m CROSS JOIN events e ON e.id = event WHERE content != '' AND m.id IN (
                     SELECT near.id FROM messages seed CROSS JOIN messages near ON near.event = seed.event
                     AND near.position BETWEEN seed.position - ? AND seed.position + ?
-                    WHERE seed.id {_AMONG})"""
+                    WHERE seed.id {AMONG})"""
     found = map(Said._make, gathered(db, query, (reach, reach, array(ids))))
     return sorted(found, key=lambda said: (said.event, said.position))
 
 
 def leading_passages(db: Connection, messages: Iterable[int], also: Iterable[int]) -> Passages:
     """The first few passages of each message, and the passages whose ids are in `also`."""
-    leading = f"SELECT id FROM passages WHERE message {_AMONG} AND start < {_LAST_START}"
+    leading = f"SELECT id FROM passages WHERE message {AMONG} AND start < {_LAST_START}"
     return _passages(
         db, f"id IN ({leading} UNION ALL SELECT value FROM json_each(?))", array(messages), array(also)
     )
 
 
 def all_passages(db: Connection, messages: Iterable[int]) -> Passages:
-    return _passages(db, f"message {_AMONG}", array(messages))
+    return _passages(db, f"message {AMONG}", array(messages))
 
 
 def first_passages(db: Connection, memory: int, limit: int) -> Passages:
@@ -124,12 +124,6 @@ def _passages(db: Connection, selection: str, *arguments: str | int) -> Passages
     return Passages(messages, starts, stops, unpack_vectors(packed, len(messages)))
 
 
-def unpack_vectors(packed: bytes | None, rows: int) -> NDArray[np.float32]:
-    if not packed:
-        return np.empty((0, 0), np.float32)
-    return np.frombuffer(packed, "<f2").astype(np.float32).reshape(rows, -1)
-
-
 def speakers(db: Connection, memory: int) -> list[str]:
     """Found by stepping through the index from one name to the next."""
     following = "SELECT min(name) FROM messages WHERE memory = :memory AND role != 'tool' AND name >"
@@ -142,5 +136,5 @@ def speakers(db: Connection, memory: int) -> list[str]:
 
 def concepts_of(db: Connection, ids: Iterable[int]) -> tuple[int, ...]:
     """The concept ids of these messages, once for each message that has one."""
-    query = f"SELECT CAST(group_concat(concepts, '') AS BLOB) FROM messages WHERE id {_AMONG}"
+    query = f"SELECT CAST(group_concat(concepts, '') AS BLOB) FROM messages WHERE id {AMONG}"
     return concepts.unpack(db.execute(query, (array(ids),)).fetchone()[0] or b"")

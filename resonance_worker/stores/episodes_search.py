@@ -10,7 +10,7 @@ import orjson
 from numpy.typing import NDArray
 
 from resonance_worker.memory.records import Period
-from resonance_worker.stores.episodes import unpack_vectors
+from resonance_worker.stores.passages import unpack_vectors
 from resonance_worker.stores.rows import array, gathered
 
 _SCAN_BATCH = 2000

@@ -11,9 +11,7 @@ from producer.times import format_time, parse_time
 from resonance_worker.memory.records import Extraction
 from resonance_worker.stores import concepts, memories
 from resonance_worker.stores.edges import IdPair
-from resonance_worker.stores.rows import array, gathered, insert, last_id
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
+from resonance_worker.stores.rows import AMONG, array, gathered, insert, last_id
 
 
 class Counted(NamedTuple):
@@ -32,7 +30,7 @@ class StoredEvent(NamedTuple):
 
 
 def known(db: Connection, memory: int, keys: Iterable[str]) -> set[str]:
-    query = f"SELECT json_group_array(key) FROM events WHERE memory = ? AND key {_AMONG}"
+    query = f"SELECT json_group_array(key) FROM events WHERE memory = ? AND key {AMONG}"
     return set(gathered(db, query, (memory, array(keys))))
 
 
@@ -79,7 +77,7 @@ def pairing(db: Connection, memory: int, wanted: Collection[int]) -> list[int]:
 
 
 def pairs_of(db: Connection, rows: Iterable[int]) -> dict[int, list[IdPair]]:
-    found = db.execute(f"SELECT id, pairs FROM events WHERE id {_AMONG}", (array(rows),))
+    found = db.execute(f"SELECT id, pairs FROM events WHERE id {AMONG}", (array(rows),))
     return {row: concepts.unpack_pairs(pairs) for row, pairs in found}
 
 
@@ -95,9 +93,9 @@ def narrow_context(db: Connection, row: int, mentioned: set[str]) -> None:
 
 def delete(db: Connection, memory: int, rows: Collection[int]) -> dict[str, int]:
     """Returns when each deleted event was submitted, by its id."""
-    query = f"SELECT json_group_array(json_array(key, submitted)) FROM events WHERE id {_AMONG}"
+    query = f"SELECT json_group_array(json_array(key, submitted)) FROM events WHERE id {AMONG}"
     keys = dict(gathered(db, query, (array(rows),)))
-    db.execute(f"DELETE FROM events WHERE id {_AMONG}", (array(rows),))
+    db.execute(f"DELETE FROM events WHERE id {AMONG}", (array(rows),))
     memories.tally(db, memory, events=-len(keys))
     return keys
 

@@ -3,7 +3,9 @@
 from sqlite3 import Connection
 from typing import NamedTuple
 
-_ADVANCES_KEPT = 7 * 86_400_000_000
+from producer.times import DAY
+
+_ADVANCES_KEPT = 7 * DAY
 
 
 class Memory(NamedTuple):

@@ -5,9 +5,7 @@ from sqlite3 import Connection
 
 from resonance_worker.memory.records import Extraction, Reading
 from resonance_worker.stores import concepts, keywords, memories, meta
-from resonance_worker.stores.rows import array, gathered, insert, last_id
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
+from resonance_worker.stores.rows import AMONG, array, gathered, insert, last_id
 
 
 def add(
@@ -43,14 +41,14 @@ def reread(db: Connection, memory: int, readings: Mapping[int, Reading], ids: Ma
 def delete(db: Connection, memory: int, rows: Collection[int]) -> None:
     _drop_mentions(db, rows)
     _unindex(db, memory, rows)
-    db.execute(f"DELETE FROM messages WHERE id {_AMONG}", (array(rows),))
+    db.execute(f"DELETE FROM messages WHERE id {AMONG}", (array(rows),))
 
 
 def blank(db: Connection, memory: int, rows: Collection[int]) -> None:
     """Remove text, keywords and vectors. Ids and mentions stay."""
     _unindex(db, memory, rows)
     db.execute(
-        f"UPDATE messages SET content = NULL, terms = '', periods = '[]' WHERE id {_AMONG}", (array(rows),)
+        f"UPDATE messages SET content = NULL, terms = '', periods = '[]' WHERE id {AMONG}", (array(rows),)
     )
 
 
@@ -70,17 +68,17 @@ def _index(db: Connection, memory: int, readings: Mapping[int, Reading], ids: Ma
 
 
 def _unindex(db: Connection, memory: int, rows: Collection[int]) -> None:
-    query = f"SELECT memory, id, terms FROM messages WHERE content IS NOT NULL AND id {_AMONG}"
+    query = f"SELECT memory, id, terms FROM messages WHERE content IS NOT NULL AND id {AMONG}"
     indexed = db.execute(query, (array(rows),)).fetchall()
     keywords.remove(db, indexed)
-    passages = db.execute(f"DELETE FROM passages WHERE message {_AMONG}", (array(rows),)).rowcount
+    passages = db.execute(f"DELETE FROM passages WHERE message {AMONG}", (array(rows),)).rowcount
     meta.increase(db, "vectors_dropped", passages)
     terms = sum(len(terms.split()) for _, _, terms in indexed)
     memories.tally(db, memory, messages=-len(indexed), passages=-passages, terms=-terms)
 
 
 def _drop_mentions(db: Connection, rows: Collection[int]) -> None:
-    found = db.execute(f"SELECT id, concepts FROM messages WHERE id {_AMONG}", (array(rows),)).fetchall()
+    found = db.execute(f"SELECT id, concepts FROM messages WHERE id {AMONG}", (array(rows),)).fetchall()
     db.executemany(
         "DELETE FROM mentions WHERE concept = ? AND message = ?",
         ((concept, row) for row, packed in found for concept in concepts.unpack(packed)),
@@ -88,16 +86,16 @@ def _drop_mentions(db: Connection, rows: Collection[int]) -> None:
 
 
 def of_events(db: Connection, events: Iterable[int]) -> list[int]:
-    return gathered(db, f"SELECT json_group_array(id) FROM messages WHERE event {_AMONG}", (array(events),))
+    return gathered(db, f"SELECT json_group_array(id) FROM messages WHERE event {AMONG}", (array(events),))
 
 
 def events_of(db: Connection, rows: Iterable[int]) -> list[int]:
-    query = f"SELECT json_group_array(DISTINCT event) FROM messages WHERE id {_AMONG}"
+    query = f"SELECT json_group_array(DISTINCT event) FROM messages WHERE id {AMONG}"
     return gathered(db, query, (array(rows),))
 
 
 def mentioning(db: Connection, wanted: Iterable[int]) -> list[int]:
-    query = f"SELECT json_group_array(DISTINCT message) FROM mentions WHERE concept {_AMONG}"
+    query = f"SELECT json_group_array(DISTINCT message) FROM mentions WHERE concept {AMONG}"
     return gathered(db, query, (array(wanted),))
 
 
@@ -108,14 +106,14 @@ def texts(db: Connection, memory: int, *, after: int, limit: int = -1) -> Iterat
 
 
 def existing(db: Connection, rows: Iterable[int]) -> list[int]:
-    return gathered(db, f"SELECT json_group_array(id) FROM messages WHERE id {_AMONG}", (array(rows),))
+    return gathered(db, f"SELECT json_group_array(id) FROM messages WHERE id {AMONG}", (array(rows),))
 
 
 def concepts_by_event(db: Connection, events: Sequence[int]) -> dict[int, set[int]]:
     """For each of these events that has a message, the concepts that its messages mention."""
     found: dict[int, set[int]] = {}
     for event, packed in db.execute(
-        f"SELECT event, concepts FROM messages WHERE event {_AMONG}", (array(events),)
+        f"SELECT event, concepts FROM messages WHERE event {AMONG}", (array(events),)
     ):
         found.setdefault(event, set()).update(concepts.unpack(packed))
     return found

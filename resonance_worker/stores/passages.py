@@ -23,6 +23,12 @@ class Block(NamedTuple):
     vectors: Matrix
 
 
+def unpack_vectors(packed: bytes | None, rows: int) -> Matrix:
+    if not packed:
+        return np.empty((0, 0), np.float32)
+    return np.frombuffer(packed, "<f2").astype(np.float32).reshape(rows, -1)
+
+
 def _block(db: Connection, selection: str, arguments: tuple[int, ...]) -> Block:
     # Concatenating in SQLite makes one row of it, whatever the number of vectors.
     ids, memories, packed = db.execute(
@@ -33,16 +39,12 @@ def _block(db: Connection, selection: str, arguments: tuple[int, ...]) -> Block:
     if ids is None:
         return Block([], [], np.empty((0, 0), np.float32))
     rows = [int(one) for one in ids.split(",")]
-    vectors = np.frombuffer(packed, "<f2").astype(np.float32).reshape(len(rows), -1)
+    vectors = unpack_vectors(packed, len(rows))
     return Block(rows, [int(one) for one in memories.split(",")], vectors)
 
 
 def following(db: Connection, after: int, limit: int) -> Block:
     return _block(db, "id > ? ORDER BY id LIMIT ?", (after, limit))
-
-
-def count_following(db: Connection, after: int) -> int:
-    return int(db.execute("SELECT count(*) FROM passages WHERE id > ?", (after,)).fetchone()[0])
 
 
 def owned(db: Connection, memory: int, ids: Iterable[int]) -> set[int]:

@@ -11,6 +11,9 @@ from typing import Any
 
 import orjson
 
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""A condition whose argument is an `array`."""
+
 _VARIABLES = 4096
 
 
