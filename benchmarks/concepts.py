@@ -18,9 +18,9 @@ from spacy.lang.en.lex_attrs import like_num
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from benchmarks.associations import NoEmbedder
-from producer.events import accept
+from producer.contract.events import accept
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.rules.parameters import Lexicon
 from resonance_worker.settings import load_model_settings
 
 COMMONEST = 200

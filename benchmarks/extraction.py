@@ -16,11 +16,11 @@ from pathlib import Path
 
 import spacy
 
-from producer.events import Event, accept
+from producer.contract.events import Event, accept
 from resonance_worker.downloads import fetch_spacy_model
 from resonance_worker.language import passages
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.rules.parameters import Lexicon
 from resonance_worker.settings import load_model_settings
 
 BATCH = 20

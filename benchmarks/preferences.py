@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from resonance_worker.language.findings import find
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.rules.parameters import Lexicon
 from resonance_worker.settings import load_model_settings
 
 SENTENCES = Path(__file__).with_suffix(".jsonl")

@@ -20,8 +20,8 @@ from rq import Queue
 from rq.serializers import JSONSerializer
 
 from producer import Producer
-from producer.events import accept
-from producer.wire import EXTRACT_JOB
+from producer.contract.events import accept
+from producer.contract.wire import EXTRACT_JOB
 from resonance_worker.service.ports import free_ports
 from resonance_worker.service.private_redis import PrivateRedis, find_server
 from resonance_worker.settings import load_model_settings

@@ -8,10 +8,10 @@ import numpy as np
 import Stemmer
 
 from benchmarks.recall_data import Conversation
+from resonance_worker.agent_stores import AgentStores
+from resonance_worker.journal import episodes, memories
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.parameters import Parameters
-from resonance_worker.stores import episodes, memories
-from resonance_worker.stores.agent import AgentStores
+from resonance_worker.rules.parameters import Parameters
 
 
 def by_vectors(

@@ -12,15 +12,15 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.recall_data import CHAT, PROBES, Conversation, Question, load
-from producer.times import parse_time
+from producer.contract.times import parse_time
+from resonance_worker.agent_stores import AgentStores
+from resonance_worker.journal import episodes
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.parameters import Parameters
 from resonance_worker.recall.model import WEIGHTS_FILE, Model
 from resonance_worker.recall.ranking import Field
 from resonance_worker.recall.search import Ask, Search
+from resonance_worker.rules.parameters import Parameters
 from resonance_worker.settings import load_model_settings
-from resonance_worker.stores import episodes
-from resonance_worker.stores.agent import AgentStores
 
 PENALTY = 0.003
 """On the squares of the weights, with every feature scaled to unit variance."""

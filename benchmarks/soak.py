@@ -13,7 +13,7 @@ from pathlib import Path
 from random import Random
 
 from benchmarks.chaos.story import AGENTS, NOUNS, USERS, Story
-from producer.wire import enqueue_events
+from producer.contract.wire import enqueue_events
 from resonance_worker.jobs import counters
 from tests.support.deployment import Deployment
 from tests.support.service import service_settings, wait_until

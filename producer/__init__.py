@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from producer.errors import (
+from producer.contract.errors import (
     AccessError,
     FolderLockedError,
     InvalidInputError,

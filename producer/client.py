@@ -9,19 +9,19 @@ from typing import Any
 
 import orjson
 
-from producer.arguments import check_count, check_flag, check_seconds
-from producer.conversation import KnownExchanges, raw_events
-from producer.errors import InvalidInputError, LimitError, UnavailableError
-from producer.events import accept
-from producer.ids import check_id
-from producer.limits import MAX_TIMEOUT_SECONDS
+from producer.contract.arguments import check_count, check_flag, check_seconds
+from producer.contract.conversation import KnownExchanges, raw_events
+from producer.contract.errors import InvalidInputError, LimitError, UnavailableError
+from producer.contract.events import accept
+from producer.contract.ids import check_id
+from producer.contract.limits import MAX_TIMEOUT_SECONDS
+from producer.contract.results import Counters
+from producer.contract.unset import UNSET, Unset
+from producer.delivery.pending import wait_until_stored
+from producer.delivery.sender import Sender
 from producer.options import Delivery, Environment
-from producer.pending import wait_until_stored
-from producer.results import Counters
-from producer.sender import Sender
 from producer.store_client import StoreClient
 from producer.surface import MemorySurface
-from producer.unset import UNSET, Unset
 
 WAIT_FOR_EVENTS = 60.0
 """The default deadline, in seconds, of a call that waits for events to be stored."""

@@ -7,10 +7,10 @@ from typing import Any, Literal, NotRequired, cast
 
 from typing_extensions import TypedDict
 
-from producer.errors import InvalidInputError
-from producer.ids import new_id
-from producer.times import format_time, parse_time, stamp
-from producer.unset import UNSET, Unset
+from producer.contract.errors import InvalidInputError
+from producer.contract.ids import new_id
+from producer.contract.times import format_time, parse_time, stamp
+from producer.contract.unset import UNSET, Unset
 
 Detail = str | bool | int | float | None
 Origin = Literal["caller", "message", "scheduler"]

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from producer.arguments import check_flag
-from producer.buffer import Buffer
-from producer.courier import Courier
-from producer.errors import InvalidInputError
-from producer.spool import Spool
-from producer.transports import HttpTransport, RedisTransport, Transport
+from producer.contract.arguments import check_flag
+from producer.contract.errors import InvalidInputError
+from producer.delivery.buffer import Buffer
+from producer.delivery.courier import Courier
+from producer.delivery.spool import Spool
+from producer.delivery.transports import HttpTransport, RedisTransport, Transport
 
 _TRUE = ("1", "true", "t", "yes", "y", "on")
 _FALSE = ("0", "false", "f", "no", "n", "off")

@@ -10,7 +10,7 @@ from redis.connection import parse_url
 from redis.retry import Retry
 from redis.sentinel import MasterNotFoundError, Sentinel
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 
 _SENTINEL_PORT = 26379
 _FORMS = (

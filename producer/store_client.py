@@ -11,8 +11,8 @@ from typing import Any
 import httpx
 import orjson
 
-from producer import errors
-from producer.errors import InvalidInputError, ResonanceError, UnavailableError
+from producer.contract import errors
+from producer.contract.errors import InvalidInputError, ResonanceError, UnavailableError
 
 DEFAULT_TIMEOUT = 60.0
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

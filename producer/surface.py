@@ -5,13 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, Self, Unpack, cast
 
-from producer.arguments import ContextOptions, QueryOptions, check_flag, query_arguments
-from producer.errors import InvalidInputError, UnavailableError
-from producer.ids import check_id, new_id
+from producer.contract.arguments import ContextOptions, QueryOptions, check_flag, query_arguments
+from producer.contract.errors import InvalidInputError, UnavailableError
+from producer.contract.ids import check_id, new_id
+from producer.contract.results import Pruned, RecallResult, Stats, empty_recall
+from producer.contract.times import format_time, stamp
+from producer.contract.unset import UNSET, Unset
 from producer.notes import NotesSurface
-from producer.results import Pruned, RecallResult, Stats, empty_recall
-from producer.times import format_time, stamp
-from producer.unset import UNSET, Unset
 
 
 class MemorySurface(NotesSurface, ABC):

@@ -18,7 +18,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from producer.errors import InvalidInputError, UnavailableError
+from producer.contract.errors import InvalidInputError, UnavailableError
 
 CHANNEL = "conda-forge"
 DEADLINE_SECONDS = 600.0

@@ -16,8 +16,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from producer.errors import InvalidInputError
-from resonance_worker.memory.parameters import Parameters
+from producer.contract.errors import InvalidInputError
+from resonance_worker.rules.parameters import Parameters
 
 PREFIX = "RESONANCE_"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.chaos.story import Key
 from resonance_worker.engine.folders import agent_folders
-from resonance_worker.stores.chroma import ChromaIndex
+from resonance_worker.indexes.chroma import ChromaIndex
 from tests.support.reference import read_graph, replay_journal
 
 _MESSAGES = """SELECT memories.user, events.key, messages.key FROM messages

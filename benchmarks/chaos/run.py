@@ -10,7 +10,7 @@ from random import Random
 from benchmarks.chaos.aim import MARKS, Aim
 from benchmarks.chaos.story import AGENTS, NOUNS, USERS, Story
 from producer import Producer
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
 from producer.store_client import StoreClient
 from tests.support.deployment import Deployment
 from tests.support.service import wait_until

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any, NamedTuple
 
-from producer.events import Event, accept
-from producer.times import format_time, stamp
+from producer.contract.events import Event, accept
+from producer.contract.times import format_time, stamp
 
 AGENTS = ("harbour", "orchard", "workshop")
 USERS = ("ana", "bo", "chen", "dara")

@@ -15,7 +15,7 @@ from redis import Redis
 from rq import Queue, SimpleWorker
 from rq.serializers import JSONSerializer
 
-from producer.events import Event
+from producer.contract.events import Event
 from resonance_worker.downloads import fetch_spacy_model
 from resonance_worker.language import passages
 from resonance_worker.language.reader import Language

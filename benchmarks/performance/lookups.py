@@ -12,12 +12,12 @@ import numpy as np
 
 from benchmarks.performance import report
 from benchmarks.performance.workload import Workload
-from producer.events import accept
+from producer.contract.events import accept
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.apply import apply
-from resonance_worker.memory.parameters import Parameters
-from resonance_worker.memory.records import Extraction, Reading
-from resonance_worker.stores import concepts, edge_views, memories
-from resonance_worker.stores.agent import AgentStores
+from resonance_worker.journal import concepts, edge_views, memories
+from resonance_worker.rules.parameters import Parameters
+from resonance_worker.rules.records import Extraction, Reading
 
 CONCEPTS = 50_000
 LOOKUPS = 5000

@@ -12,14 +12,14 @@ import psutil
 from redis import Redis
 
 from producer import Producer
+from producer.contract.times import now
 from producer.store_client import StoreClient
-from producer.times import now
 from resonance_worker.engine.folders import folder_name
 from resonance_worker.jobs import counters, keys, messages
 from resonance_worker.jobs.scheduler import Scheduler
 from resonance_worker.jobs.settlement import Settlement
 from resonance_worker.jobs.transaction import commit
-from resonance_worker.memory.records import Extraction
+from resonance_worker.rules.records import Extraction
 from resonance_worker.service.background import running_service
 from resonance_worker.service.ports import free_ports
 from resonance_worker.settings import Settings, load_settings

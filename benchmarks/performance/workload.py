@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from producer.events import Event, accept
-from producer.times import DAY, format_time, now, stamp
+from producer.contract.events import Event, accept
+from producer.contract.times import DAY, format_time, now, stamp
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.parameters import Lexicon
-from resonance_worker.memory.records import Extraction, Passage
+from resonance_worker.rules.parameters import Lexicon
+from resonance_worker.rules.records import Extraction, Passage
 from resonance_worker.settings import load_model_settings
 
 ASSISTANT_EVENTS = 400

@@ -8,7 +8,7 @@ from enum import Enum
 
 from pydantic import SecretStr
 
-from producer.errors import AccessError, InvalidInputError
+from producer.contract.errors import AccessError, InvalidInputError
 from resonance_worker.api.answers import UnknownKeyError
 from resonance_worker.settings import ApiKey, Settings
 

@@ -9,7 +9,7 @@ from redis.exceptions import RedisError
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
-from producer.errors import AccessError, InvalidInputError, ResonanceError
+from producer.contract.errors import AccessError, InvalidInputError, ResonanceError
 
 logger = logging.getLogger(__name__)
 

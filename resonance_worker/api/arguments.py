@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 import orjson
 from pydantic import BaseModel, ValidationError
 
-from producer.errors import InvalidInputError, LimitError
+from producer.contract.errors import InvalidInputError, LimitError
 from resonance_worker.operations.refusals import refusal
 
 Model = TypeVar("Model", bound=BaseModel)

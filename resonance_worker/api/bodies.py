@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from starlette.requests import ClientDisconnect, Request
 
-from producer.errors import InvalidInputError, LimitError, UnavailableError
+from producer.contract.errors import InvalidInputError, LimitError, UnavailableError
 from resonance_worker.api.answers import JSON, MediaTypeError
 
 SMALL_BYTES = 64 * 2**10

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 
-from producer.errors import AccessError
+from producer.contract.errors import AccessError
 from resonance_worker.api.access import is_loopback
 
 

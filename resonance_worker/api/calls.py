@@ -9,18 +9,18 @@ from typing import Any
 
 from redis import RedisError
 
-from producer import times
-from producer.errors import AccessError, UnavailableError
+from producer.contract import times
+from producer.contract.errors import AccessError, UnavailableError
 from resonance_worker.api.backend import Backend
 from resonance_worker.api.endpoint import Visit
 from resonance_worker.api.waiting import polls
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.purge import drop_erased_letters, purge_redis
-from resonance_worker.memory.parameters import Lexicon
 from resonance_worker.operations.base import Operation
 from resonance_worker.operations.counts import Pending, PendingRequest
 from resonance_worker.operations.erasure import ForgetRequest
 from resonance_worker.operations.parameters import ConfigureRequest
+from resonance_worker.rules.parameters import Lexicon
 
 logger = logging.getLogger(__name__)
 

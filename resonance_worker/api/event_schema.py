@@ -5,8 +5,8 @@ from typing import Annotated, Any, NotRequired
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
-from producer import limits
-from producer.messages import MAX_MESSAGE_ID_CHARS
+from producer.contract import limits
+from producer.contract.messages import MAX_MESSAGE_ID_CHARS
 
 Id = Annotated[str, Field(min_length=1, max_length=limits.MAX_ID_CHARS)]
 Time = Annotated[

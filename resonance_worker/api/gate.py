@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from starlette.requests import Request
 from starlette.responses import Response
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 from resonance_worker.api import arguments
 from resonance_worker.api.access import Keyring
 from resonance_worker.api.answers import refusal_for

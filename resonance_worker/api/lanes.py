@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from starlette.requests import Request
 
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from redis import Redis
 from redis.exceptions import RedisError
 from starlette.responses import Response
 
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
 from resonance_worker.api.answers import JSON, PRIVATE
 from resonance_worker.api.endpoint import Visit
 from resonance_worker.api.lanes import Lane

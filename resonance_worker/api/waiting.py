@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from starlette.requests import Request
 
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
 
 MAX_WAITERS = 1024
 SHORTEST_PAUSE = 0.004

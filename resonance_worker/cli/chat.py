@@ -40,7 +40,7 @@ def chat(
     path: PathOption = None,
 ) -> None:
     """Chat with an LLM that remembers, through any OpenAI-compatible server."""
-    from producer.errors import InvalidInputError
+    from producer.contract.errors import InvalidInputError
     from resonance_worker.companions import prompts
     from resonance_worker.companions.composite_agent import CompositeAgent
     from resonance_worker.language.llm import OLLAMA
@@ -75,7 +75,7 @@ def chat(
 
 def _converse(companion: "CompositeAgent") -> None:
     """At a terminal, a failed or interrupted reply does not end the conversation."""
-    from producer.errors import UnavailableError
+    from producer.contract.errors import UnavailableError
 
     remark(f"Session {companion.session}, with {companion.expert.model}. Leave with /quit or Ctrl-D.")
     for line in _typed_lines():

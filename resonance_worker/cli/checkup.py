@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from packaging.requirements import Requirement
 from redis import RedisError
 
-from producer.errors import ResonanceError
+from producer.contract.errors import ResonanceError
 from producer.redis_connection import connect, explain, redact
 from resonance_worker.cli.failures import describe
 from resonance_worker.cli.options import DISTRIBUTION
@@ -134,8 +134,8 @@ def _check_contents(settings: Settings) -> None:
     from resonance_worker.cli.folder_link import shards
     from resonance_worker.engine.folders import agent_folders
     from resonance_worker.engine.manifest import check_manifest, read_manifest
+    from resonance_worker.indexes.graph_file import check_engine
     from resonance_worker.service.reshard import check_layout
-    from resonance_worker.stores.graph_file import check_engine
 
     check_engine(settings.graph_engine)
     check_layout(settings)

@@ -47,7 +47,7 @@ def drop(ids: Ids = None, everything: Everything = False, agent: OnlyAgentOption
 def _settle(
     action: Literal["retry", "drop"], verb: str, ids: list[str], everything: bool, agent: str | None
 ) -> None:
-    from producer.errors import NotFoundError
+    from producer.contract.errors import NotFoundError
     from resonance_worker.cli.oversight import settle_dead_letters
     from resonance_worker.settings import load_settings
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from rich.text import Text
 
 from producer import Producer
-from producer.errors import ResonanceError
+from producer.contract.errors import ResonanceError
 from producer.store_client import StoreClient
 from resonance_worker.cli.output import console, count, say, say_indented, text
 from resonance_worker.cli.views import strength_bar

@@ -12,7 +12,7 @@ TRACEBACK_VARIABLE = "RESONANCE_TRACEBACK"
 
 
 def describe(error: Exception) -> str:
-    from producer.errors import ResonanceError
+    from producer.contract.errors import ResonanceError
 
     if isinstance(error, ResonanceError):
         return str(error)

@@ -6,8 +6,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from producer.errors import ResonanceError
-from producer.events import Event
+from producer.contract.errors import ResonanceError
+from producer.contract.events import Event
 from resonance_worker.embedded.local import LocalDesk, open_desk
 from resonance_worker.engine.folders import agent_folders
 from resonance_worker.importers.destination import Fate, Load

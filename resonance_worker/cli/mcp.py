@@ -32,7 +32,7 @@ def mcp(
     port: Annotated[int, typer.Option(min=1, max=65535, help="With --http.")] = 7370,
 ) -> None:
     """Serve a memory to MCP clients. It needs no running service, and several can share one memory."""
-    from producer.errors import ResonanceError
+    from producer.contract.errors import ResonanceError
 
     if find_spec("mcp") is None:
         raise ResonanceError(f"The MCP server needs an extra: pip install '{DISTRIBUTION}[mcp]'")
@@ -49,7 +49,7 @@ def mcp(
 def _serve_http(server: "MCPServer", settings: "Settings", agent: str, host: str, port: int) -> None:
     import uvicorn
 
-    from producer.errors import InvalidInputError
+    from producer.contract.errors import InvalidInputError
     from resonance_worker.api.access import Keyring, is_loopback
     from resonance_worker.integrations.mcp_http import http_app
     from resonance_worker.service.ports import listen

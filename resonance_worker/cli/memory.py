@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from producer.conversation import raw_events
-from producer.errors import InvalidInputError, NotFoundError, ResonanceError, UnavailableError
-from producer.events import Event, accept, interaction
-from producer.ids import check_id
+from producer.contract.conversation import raw_events
+from producer.contract.errors import InvalidInputError, NotFoundError, ResonanceError, UnavailableError
+from producer.contract.events import Event, accept, interaction
+from producer.contract.ids import check_id
 from producer.surface import MemorySurface
 from resonance_worker.cli.service_link import ServiceLink, find_service
 from resonance_worker.settings import Settings, load_settings
@@ -135,7 +135,7 @@ def refuse_both(agent: str | None, path: Path | None) -> None:
 
 def require_memory_at(path: Path | None) -> None:
     if path:
-        from resonance_worker.stores.journal import JOURNAL_FILE
+        from resonance_worker.journal.database import JOURNAL_FILE
 
         if not (path.expanduser() / JOURNAL_FILE).exists():
             raise NotFoundError(f"{path} holds no memory. Name the folder that was given as graph_path.")

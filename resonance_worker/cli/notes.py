@@ -138,7 +138,7 @@ def add_reminder(
     path: PathOption = None,
 ) -> None:
     """Add a reminder, and print its id."""
-    from producer.times import now
+    from producer.contract.times import now
     from resonance_worker.language.findings.due import take_due
 
     rest, in_words = take_due(due or "", now())
@@ -206,7 +206,7 @@ def _manager(agent: str, user: str, path: Path | None, *, writes: bool = False) 
 
 
 def _whole_id(manager: "MemoryManager", start: str) -> str:
-    from producer.errors import InvalidInputError, NotFoundError
+    from producer.contract.errors import InvalidInputError, NotFoundError
 
     ids = [note["id"] for note in manager.memory.search_notes(history=True, limit=None)]
     matches = [start] if start in ids else [id for id in ids if start and id.startswith(start)]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from redis import Redis, RedisError
 
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
 from producer.redis_connection import explain
 from resonance_worker.service.private_redis import service_redis
 from resonance_worker.settings import Settings

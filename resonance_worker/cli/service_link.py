@@ -6,8 +6,8 @@ from typing import Any
 
 from redis import RedisError
 
-from producer.errors import ResonanceError, UnavailableError
-from producer.events import Event
+from producer.contract.errors import ResonanceError, UnavailableError
+from producer.contract.events import Event
 from producer.redis_connection import connect
 from producer.store_client import StoreClient
 from resonance_worker.cli.output import remark

@@ -14,7 +14,7 @@ from typing import TextIO
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from producer.errors import InvalidInputError, NotFoundError, UnavailableError
+from producer.contract.errors import InvalidInputError, NotFoundError, UnavailableError
 from resonance_worker.cli.memory import connect, each_agent, refuse_both
 from resonance_worker.cli.output import console, remark
 from resonance_worker.importers import exporting, user_folder
@@ -23,8 +23,8 @@ from resonance_worker.importers.intake import DEFAULT, Intake
 from resonance_worker.importers.reading import Options
 from resonance_worker.importers.report import Report
 from resonance_worker.importers.sources import STANDARD_INPUT
+from resonance_worker.importers.staging import Staging
 from resonance_worker.settings import load_settings
-from resonance_worker.stores.staging import Staging
 
 
 def import_files(

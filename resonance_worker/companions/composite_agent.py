@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from producer import times
-from producer.arguments import check_count
-from producer.errors import InvalidInputError, ResonanceError, UnavailableError
-from producer.ids import check_id, new_id
-from producer.limits import MAX_QUERY_CHARS
+from producer.contract import times
+from producer.contract.arguments import check_count
+from producer.contract.errors import InvalidInputError, ResonanceError, UnavailableError
+from producer.contract.ids import check_id, new_id
+from producer.contract.limits import MAX_QUERY_CHARS
+from producer.contract.text import clean
+from producer.contract.unset import UNSET, Unset
 from producer.notes import listed
 from producer.surface import MemorySurface
-from producer.text import clean
-from producer.unset import UNSET, Unset
 from resonance_worker.companions import prompts
 from resonance_worker.companions.link import Link
 from resonance_worker.companions.llm_agent import LLMAgent

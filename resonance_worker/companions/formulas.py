@@ -7,9 +7,9 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from producer import times
-from producer.errors import InvalidInputError
-from resonance_worker.memory import note_confidence as rules
+from producer.contract import times
+from producer.contract.errors import InvalidInputError
+from resonance_worker.rules import note_confidence as rules
 
 Memory = Mapping[str, Any]
 

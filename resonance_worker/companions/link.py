@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
+from producer.contract.unset import Unset
 from producer.surface import MemorySurface
-from producer.unset import Unset
 
 
 class Link:

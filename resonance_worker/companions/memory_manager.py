@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from producer.errors import InvalidInputError, NotFoundError
-from producer.ids import check_id
+from producer.contract.errors import InvalidInputError, NotFoundError
+from producer.contract.ids import check_id
 from producer.notes import Detail, Note, listed
 from producer.surface import MemorySurface
 from resonance_worker.companions import entries
@@ -14,7 +14,7 @@ from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
 from resonance_worker.companions.link import Link
 from resonance_worker.companions.preference_extractor import PreferenceExtractor
 from resonance_worker.embedded.memory import ResonanceMemory
-from resonance_worker.memory.note_views import no_stances, preferences_by_category, profile_of
+from resonance_worker.notes.views import no_stances, preferences_by_category, profile_of
 
 RECENT_DAYS = 7
 WORTH_RAISING = 0.6

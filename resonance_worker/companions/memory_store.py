@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import cast
 
-from producer.errors import InvalidInputError
-from producer.ids import new_id
+from producer.contract.errors import InvalidInputError
+from producer.contract.ids import new_id
+from producer.contract.unset import UNSET, Unset
 from producer.notes import AddedNote, Note
 from producer.surface import MemorySurface
-from producer.unset import UNSET, Unset
 from resonance_worker.companions.formulas import Memory, format_memories_for_prompt
 from resonance_worker.companions.link import Link
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
-from resonance_worker.memory.notes import tag_key
+from resonance_worker.rules.notes import tag_key
 
 EXPERT = (
     "You are a helpful assistant with a long-term memory of this user. Use what is recalled when it bears on "

@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from producer import times
-from producer.errors import FolderLockedError, InvalidInputError, ResonanceError
+from producer.contract import times
+from producer.contract.errors import FolderLockedError, InvalidInputError, ResonanceError
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import upkeep
 from resonance_worker.engine.purge import purge
 from resonance_worker.engine.rounds import Rounds
 from resonance_worker.engine.tick import tidy
-from resonance_worker.stores.agent import AgentStores
-from resonance_worker.stores.files import make_private_folder
+from resonance_worker.journal.files import make_private_folder
 
 logger = logging.getLogger(__name__)
 

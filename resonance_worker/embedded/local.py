@@ -6,19 +6,19 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import groupby
 from pathlib import Path
 
-from producer.events import Event
+from producer.contract.events import Event
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.embedded.folder import Folder
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.apply import Outcome, apply
 from resonance_worker.engine.manifest import check_manifest, read_manifest
+from resonance_worker.journal import events as stored
+from resonance_worker.journal import memories
+from resonance_worker.journal.database import JOURNAL_FILE
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.parameters import Parameters
 from resonance_worker.operations.desk import AgentSource, Desk
+from resonance_worker.rules.parameters import Parameters
 from resonance_worker.settings import Settings
-from resonance_worker.stores import events as stored
-from resonance_worker.stores import memories
-from resonance_worker.stores.agent import AgentStores
-from resonance_worker.stores.journal import JOURNAL_FILE
 
 
 class LocalDesk(Desk[AgentSource]):

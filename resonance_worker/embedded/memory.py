@@ -10,20 +10,20 @@ from itertools import islice
 from random import Random
 from typing import Any
 
-from producer import times
-from producer.conversation import raw_events
-from producer.errors import InvalidInputError
-from producer.events import Event, accept, interaction
-from producer.results import Remembered
+from producer.contract import times
+from producer.contract.conversation import raw_events
+from producer.contract.errors import InvalidInputError
+from producer.contract.events import Event, accept, interaction
+from producer.contract.results import Remembered
+from producer.contract.text import clean
+from producer.contract.unset import UNSET, Unset
 from producer.surface import MemorySurface
-from producer.text import clean
-from producer.unset import UNSET, Unset
 from resonance_worker.embedded.local import LocalDesk
 from resonance_worker.embedded.opening import Options, open_folder, show_debug_log
 from resonance_worker.engine import upkeep
 from resonance_worker.engine.purge import purge
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.parameters import Growth, Parameters, Preset
+from resonance_worker.rules.parameters import Growth, Parameters, Preset
 from resonance_worker.settings import load_model_settings
 
 logger = logging.getLogger(__name__)

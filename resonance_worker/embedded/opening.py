@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
+from resonance_worker.agent_stores import AgentStores, ChromaPlace
 from resonance_worker.embedded.folder import Folder
-from resonance_worker.memory.parameters import PRESETS, Parameters
+from resonance_worker.indexes.graph_file import check_engine
 from resonance_worker.operations.parameters import checked
+from resonance_worker.rules.parameters import PRESETS, Parameters
 from resonance_worker.settings import ModelSettings
-from resonance_worker.stores.agent import AgentStores, ChromaPlace
-from resonance_worker.stores.graph_file import check_engine
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 import contextlib
 from pathlib import Path
 
-from producer.errors import InvalidInputError, NotFoundError
+from producer.contract.errors import InvalidInputError, NotFoundError
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.backup import install
 from resonance_worker.engine.folders import folder_name, make_agent_folder
-from resonance_worker.memory.parameters import Parameters
-from resonance_worker.stores.agent import AgentStores
-from resonance_worker.stores.journal import JOURNAL_FILE
-from resonance_worker.stores.lock import LOCK_FILE
+from resonance_worker.journal.database import JOURNAL_FILE
+from resonance_worker.journal.lock import LOCK_FILE
+from resonance_worker.rules.parameters import Parameters
 
 
 def adopt(path: Path, root: Path, agent: str, *, embedder: str | None = None) -> None:

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from producer.errors import FolderLockedError, UnavailableError
+from producer.contract.errors import FolderLockedError, UnavailableError
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import notes, upkeep
 from resonance_worker.engine.folders import agent_folders, folder_name, make_agent_folder
 from resonance_worker.engine.rounds import Rounds
+from resonance_worker.journal.database import JOURNAL_FILE
+from resonance_worker.journal.lock import is_wanted
 from resonance_worker.settings import Settings
-from resonance_worker.stores.agent import AgentStores
-from resonance_worker.stores.journal import JOURNAL_FILE
-from resonance_worker.stores.lock import is_wanted
 
 __all__ = ["Agents", "agent_folders", "folder_name"]
 

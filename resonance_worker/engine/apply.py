@@ -4,17 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
-from producer.events import Event
-from producer.times import parse_time
+from producer.contract.events import Event
+from producer.contract.times import parse_time
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import notes
-from resonance_worker.memory.erasure import without_messages
-from resonance_worker.memory.records import Extraction, Pair
-from resonance_worker.stores import concepts, edges, events, memories, messages
-from resonance_worker.stores.agent import AgentStores
-from resonance_worker.stores.edges import IdPair
-from resonance_worker.stores.events import Counted
-from resonance_worker.stores.memories import Memory
-from resonance_worker.stores.tombstones import Tombstones
+from resonance_worker.journal import concepts, edges, events, memories, messages
+from resonance_worker.journal.edges import IdPair
+from resonance_worker.journal.events import Counted
+from resonance_worker.journal.memories import Memory
+from resonance_worker.journal.tombstones import Tombstones
+from resonance_worker.rules.erasure import without_messages
+from resonance_worker.rules.records import Extraction, Pair
 
 
 class Outcome(NamedTuple):

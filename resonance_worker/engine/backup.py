@@ -3,13 +3,13 @@
 from contextlib import closing
 from pathlib import Path
 
-from producer.errors import InvalidInputError, NotFoundError
+from producer.contract.errors import InvalidInputError, NotFoundError
 from resonance_worker.engine.folders import agent_folders, folder_name, make_agent_folder
-from resonance_worker.stores import meta
-from resonance_worker.stores.files import move_into_place
-from resonance_worker.stores.journal import JOURNAL_FILE, Journal, copy_journal
-from resonance_worker.stores.lock import FolderLock
-from resonance_worker.stores.vector_folder import VectorHome
+from resonance_worker.indexes.vector_folder import VectorHome
+from resonance_worker.journal import meta
+from resonance_worker.journal.database import JOURNAL_FILE, Journal, copy_journal
+from resonance_worker.journal.files import move_into_place
+from resonance_worker.journal.lock import FolderLock
 
 _WAIT_SECONDS = 60.0
 DRAFT = f"{JOURNAL_FILE}.new"

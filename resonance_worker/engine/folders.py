@@ -5,7 +5,7 @@ import json
 import re
 from pathlib import Path
 
-from resonance_worker.stores.files import make_private_folder, write_whole
+from resonance_worker.journal.files import make_private_folder, write_whole
 
 NAME_FILE = "agent.json"
 

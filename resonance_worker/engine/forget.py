@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from sqlite3 import Connection
 
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import notes
 from resonance_worker.engine.sweep import Sweep
-from resonance_worker.memory.erasure import mentions
-from resonance_worker.stores import concepts, edges, events, memories, messages, meta
-from resonance_worker.stores.agent import AgentStores
-from resonance_worker.stores.edges import IdPair
-from resonance_worker.stores.tombstones import Tombstones
+from resonance_worker.journal import concepts, edges, events, memories, messages, meta
+from resonance_worker.journal.edges import IdPair
+from resonance_worker.journal.tombstones import Tombstones
+from resonance_worker.rules.erasure import mentions
 
 
 @dataclass(frozen=True)

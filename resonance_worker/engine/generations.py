@@ -1,7 +1,7 @@
 """Advancing one memory's generation on request."""
 
-from resonance_worker.stores import memories
-from resonance_worker.stores.agent import AgentStores
+from resonance_worker.agent_stores import AgentStores
+from resonance_worker.journal import memories
 
 
 def advance(

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from producer.errors import MismatchError
+from producer.contract.errors import MismatchError
 from resonance_worker.engine.folders import agent_folders
+from resonance_worker.indexes.graph_file import check_engine
+from resonance_worker.journal.files import make_private_folder, write_whole
 from resonance_worker.language.reader import Language
 from resonance_worker.settings import Settings
-from resonance_worker.stores.files import make_private_folder, write_whole
-from resonance_worker.stores.graph_file import check_engine
 
 _FILE = "store.json"
 _FORMAT = 1

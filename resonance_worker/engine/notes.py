@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from producer.events import Event
-from producer.times import parse_time
-from resonance_worker.engine import note_summaries, note_upkeep
-from resonance_worker.engine.note_decay import decay
+from producer.contract.events import Event
+from producer.contract.times import parse_time
+from resonance_worker.journal import marks
+from resonance_worker.journal.points import Points
 from resonance_worker.language.terms import terms
-from resonance_worker.memory.note_claims import gist, usual_importance, usual_tags
-from resonance_worker.memory.notes import KEEP_POINTS, Statement, StoredNote
-from resonance_worker.memory.records import Extraction, Finding
-from resonance_worker.stores import note_marks, note_rows, note_statements
-from resonance_worker.stores.note_points import Points
+from resonance_worker.notes import note_rows, note_statements, note_summaries, note_upkeep
+from resonance_worker.notes.note_decay import decay
+from resonance_worker.rules.note_kinds import gist, usual_importance, usual_tags
+from resonance_worker.rules.notes import KEEP_POINTS, Statement, StoredNote
+from resonance_worker.rules.records import Extraction, Finding
 
 if TYPE_CHECKING:
+    from resonance_worker.agent_stores import AgentStores
     from resonance_worker.language.llm import Llm
-    from resonance_worker.stores.agent import AgentStores
 
 REEMBED_BATCH = 64
 MOST_TAGS = 16
@@ -41,7 +41,7 @@ def record(
     if not extraction.findings and not again:
         return
     event = extraction.event
-    settled = note_marks.settled_in(db, memory_id, event["id"])
+    settled = marks.settled_in(db, memory_id, event["id"])
     touched: set[int] = set()
     # A message that retention has emptied cannot be read again, so its notes stay as they are.
     for message in event["messages"] if again else ():
@@ -76,12 +76,12 @@ def erase(
         return note_rows.delete_memory(db, memory_id)
     erased = _erase_messages(db, memory_id, messages) if messages else 0
     if event_id is not None:
-        note_marks.delete_event(db, memory_id, event_id)
+        marks.delete_event(db, memory_id, event_id)
         erased += note_upkeep.refresh(db, note_statements.withdraw_event(db, memory_id, event_id))
     if session is not None:
         erased += note_upkeep.refresh(db, note_statements.withdraw_session(db, memory_id, session))
     if mentions is not None:
-        note_marks.delete_tags_that(db, memory_id, mentions)
+        marks.delete_tags_that(db, memory_id, mentions)
         notes = note_rows.of_memory(db, memory_id)
         erased += _dismiss(db, [note for note in notes if any(map(mentions, note.texts()))])
     if note_id is not None and (note := note_rows.by_key(db, memory_id, note_id)):
@@ -112,7 +112,7 @@ def reembed(db: Connection, embed: Callable[[Sequence[str]], NDArray[np.float32]
 
 def kept_messages(db: Connection, memory_id: int) -> set[int]:
     """The rows of messages that have been recalled often enough for retention to spare them."""
-    return note_marks.messages_with_points(db, memory_id, KEEP_POINTS)
+    return marks.messages_with_points(db, memory_id, KEEP_POINTS)
 
 
 def flush(stores: "AgentStores") -> None:
@@ -121,8 +121,8 @@ def flush(stores: "AgentStores") -> None:
     if points.waiting:
         with stores.journal.write() as db:
             messages, notes = points.take()
-            note_marks.award_messages(db, messages)
-            note_marks.award_notes(db, notes)
+            marks.award_messages(db, messages)
+            marks.award_notes(db, notes)
 
 
 def _has_one_speaker(event: Event) -> bool:
@@ -171,17 +171,17 @@ def _note_for(
 
 
 def _erase_messages(db: Connection, memory: int, rows: Collection[int]) -> int:
-    names = note_marks.names(db, rows)
+    names = marks.names(db, rows)
     touched: set[int] = set()
     for name in names:
         touched |= note_statements.withdraw_message(db, memory, name.event, name.message)
-    note_marks.delete_messages(db, memory, names)
-    note_marks.delete_inherited_tags(db, memory, {name.session for name in names})
+    marks.delete_messages(db, memory, names)
+    marks.delete_inherited_tags(db, memory, {name.session for name in names})
     return note_upkeep.refresh(db, touched) + note_summaries.retract(db, memory, {name.day for name in names})
 
 
 def _dismiss(db: Connection, notes: Collection[StoredNote]) -> int:
     """Remove notes so that reading their messages again does not bring them back."""
     for note in notes:
-        note_marks.settle_sources(db, note.id)
+        marks.settle_sources(db, note.id)
     return note_upkeep.remove(db, notes)

@@ -1,7 +1,7 @@
 """Taking faded edges, and the concepts that they leave alone, out of the graph. Their counts stay."""
 
-from resonance_worker.stores import edge_views, memories
-from resonance_worker.stores.agent import AgentStores
+from resonance_worker.agent_stores import AgentStores
+from resonance_worker.journal import edge_views, memories
 
 
 def prune(stores: AgentStores, memory: int | None = None) -> tuple[int, int]:

@@ -2,9 +2,9 @@
 
 import math
 
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.backup import DRAFT
-from resonance_worker.stores import keywords, meta
-from resonance_worker.stores.agent import AgentStores
+from resonance_worker.journal import keywords, meta
 
 
 def purge(stores: AgentStores, *, seconds: float = math.inf) -> bool:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from sqlite3 import Connection
 
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import notes
 from resonance_worker.engine.apply import concept_ids, id_pairs
+from resonance_worker.journal import concepts, events, memories, messages, meta
+from resonance_worker.journal.events import StoredEvent
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.records import Extraction
-from resonance_worker.stores import concepts, events, memories, messages, meta
-from resonance_worker.stores.agent import AgentStores
-from resonance_worker.stores.events import StoredEvent
+from resonance_worker.rules.records import Extraction
 
 _BATCH = 64
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
 
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import notes
-from resonance_worker.stores import messages, meta
-from resonance_worker.stores.agent import AgentStores
+from resonance_worker.journal import messages, meta
 
 _BATCH = 2000
 

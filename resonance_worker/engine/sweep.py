@@ -2,9 +2,9 @@
 
 from sqlite3 import Connection
 
-from resonance_worker.memory.erasure import mentions
-from resonance_worker.stores import memories, messages
-from resonance_worker.stores.journal import Journal
+from resonance_worker.journal import memories, messages
+from resonance_worker.journal.database import Journal
+from resonance_worker.rules.erasure import mentions
 
 _PAGE = 500
 

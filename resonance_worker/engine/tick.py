@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from producer.times import DAY
+from producer.contract.times import DAY
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import notes
 from resonance_worker.engine.prune import prune
 from resonance_worker.engine.purge import purge
 from resonance_worker.engine.retention import expire
+from resonance_worker.journal import memories, meta
 from resonance_worker.language.llm import Llm
-from resonance_worker.stores import memories, meta
-from resonance_worker.stores.agent import AgentStores
 
 _PURGE_SECONDS = 2.0
 

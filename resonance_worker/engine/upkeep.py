@@ -1,8 +1,8 @@
 """Bringing an agent's indexes up to its journal."""
 
-from producer.errors import ResonanceError
+from producer.contract.errors import ResonanceError
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import notes
-from resonance_worker.stores.agent import AgentStores
 
 _STEP_SECONDS = 1.0
 # What an agent may leave unflushed when it makes room for another, since opening it reads that again.

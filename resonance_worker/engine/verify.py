@@ -1,7 +1,7 @@
 """Comparing the indexes with the journal, and the journal with itself."""
 
-from resonance_worker.stores import edges, memories
-from resonance_worker.stores.agent import AgentStores
+from resonance_worker.agent_stores import AgentStores
+from resonance_worker.journal import edges, memories
 
 
 def verify(stores: AgentStores) -> list[str]:

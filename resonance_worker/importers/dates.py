@@ -8,8 +8,8 @@ from typing import Literal
 
 from dateutil import parser
 
-from producer.errors import InvalidInputError
-from producer.times import format_time, parse_time
+from producer.contract.errors import InvalidInputError
+from producer.contract.times import format_time, parse_time
 
 DateOrder = Literal["day-first", "month-first"]
 

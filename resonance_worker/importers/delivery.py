@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
 
-from producer.errors import InvalidInputError
-from producer.events import Event, text_size
-from producer.times import SECOND, format_time, now
+from producer.contract.errors import InvalidInputError
+from producer.contract.events import Event, text_size
+from producer.contract.times import SECOND, format_time, now
 from resonance_worker.importers.ageing import Ageing
 from resonance_worker.importers.destination import Destination, Fate
 from resonance_worker.importers.notes import KNOWN_NOTES, NoteRestorer
 from resonance_worker.importers.pacing import Pacer
 from resonance_worker.importers.report import Report
-from resonance_worker.stores.staging import Owner, Staged, Staging
+from resonance_worker.importers.staging import Owner, Staged, Staging
 
 KNOWN_EVENTS = "events that are already remembered"
 FORGOTTEN = "events that were forgotten after they were submitted"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
-from producer.events import Event
+from producer.contract.events import Event
 
 Fate = Literal["stored", "dead", "forgotten"]
 

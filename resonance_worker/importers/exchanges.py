@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from producer.errors import InvalidInputError
-from producer.times import parse_time
+from producer.contract.errors import InvalidInputError
+from producer.contract.times import parse_time
 from resonance_worker.importers.items import Entry, Item, Skip
 from resonance_worker.importers.reading import Reading, digest
 

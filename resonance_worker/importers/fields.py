@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 from resonance_worker.importers.items import Notice
 from resonance_worker.importers.reading import Options
 from resonance_worker.importers.shapes import id_in

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 from resonance_worker.importers import json_records, tables
 from resonance_worker.importers.dates import Dates
 from resonance_worker.importers.encoding import WINDOWS, detect_encoding, open_text

@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from producer.errors import InvalidInputError
-from producer.events import accept
-from producer.ids import check_id
-from producer.masking import mask
-from producer.text import clean
-from producer.times import parse_time
+from producer.contract.errors import InvalidInputError
+from producer.contract.events import accept
+from producer.contract.ids import check_id
+from producer.contract.masking import mask
+from producer.contract.text import clean
+from producer.contract.times import parse_time
 from resonance_worker.importers import user_folder
 from resonance_worker.importers.fields import quoted, simplified
 from resonance_worker.importers.files import read_path, read_records
 from resonance_worker.importers.items import Entry, Item, Notice, Problem, Skip
 from resonance_worker.importers.reading import Options, digest
 from resonance_worker.importers.report import Report
-from resonance_worker.stores.staging import UNDATED, Owner, Staged, Staging
+from resonance_worker.importers.staging import UNDATED, Owner, Staged, Staging
 
 DEFAULT = "default"
 MOST_SPELLINGS = 100_000

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 
 Kind = Literal["event", "fact", "note", "generation", "parameters"]
 

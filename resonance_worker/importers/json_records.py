@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 from resonance_worker.importers.encoding import ADVICE
 from resonance_worker.importers.fields import FieldNames, quoted
 from resonance_worker.importers.formats import chatgpt, claude, exported, mem0, transcripts

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from itertools import groupby, islice
 from typing import Any
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 from resonance_worker.importers.report import Report
-from resonance_worker.stores.staging import Owner, Staged
+from resonance_worker.importers.staging import Owner, Staged
 
 KNOWN_NOTES = "notes that are already remembered"
 RECORDS_PER_CALL = 200

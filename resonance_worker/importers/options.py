@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo
 
-from producer.errors import InvalidInputError
-from producer.ids import check_id
+from producer.contract.errors import InvalidInputError
+from producer.contract.ids import check_id
 from resonance_worker.importers.dates import DateOrder
 from resonance_worker.importers.fields import ALIASES
 from resonance_worker.importers.reading import Options

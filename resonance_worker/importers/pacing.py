@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from producer.errors import UnavailableError
-from producer.events import Event
-from producer.times import parse_time
+from producer.contract.errors import UnavailableError
+from producer.contract.events import Event
+from producer.contract.times import parse_time
 from resonance_worker.importers.destination import Destination, Fate, Load
 
 TARGET_SECONDS = 1.5

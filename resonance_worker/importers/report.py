@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from resonance_worker.stores.staging import Owner
+from resonance_worker.importers.staging import Owner
 
 MOST_PROBLEMS = 100
 MOST_NOTICES = 30

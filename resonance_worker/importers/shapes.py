@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 
 
 def object_in(value: object, what: str) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TextIO
 
-from producer.errors import InvalidInputError
-from producer.limits import MAX_EVENT_BYTES
+from producer.contract.errors import InvalidInputError
+from producer.contract.limits import MAX_EVENT_BYTES
 from resonance_worker.importers.encoding import ADVICE, is_undecoded
 from resonance_worker.importers.fields import FieldNames, quoted, simplified
 from resonance_worker.importers.formats.rows import Rows, written_time

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from producer.errors import InvalidInputError, MismatchError
-from producer.times import parse_time
+from producer.contract.errors import InvalidInputError, MismatchError
+from producer.contract.times import parse_time
 from resonance_worker.importers import user_folder_edits as edits
-from resonance_worker.memory.note_views import preferences_by_category, profile_of
+from resonance_worker.notes.views import preferences_by_category, profile_of
 
 Record = dict[str, Any]
 Call = Callable[..., Mapping[str, Any]]

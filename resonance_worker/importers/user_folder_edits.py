@@ -5,10 +5,10 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from producer.errors import InvalidInputError
-from producer.times import format_time, now
-from resonance_worker.memory.note_claims import STANCES, usual_importance, usual_tags, wording
-from resonance_worker.memory.note_views import preferences_by_category, profile_of
+from producer.contract.errors import InvalidInputError
+from producer.contract.times import format_time, now
+from resonance_worker.notes.views import preferences_by_category, profile_of
+from resonance_worker.rules.note_kinds import STANCES, usual_importance, usual_tags, wording
 
 Record = dict[str, Any]
 

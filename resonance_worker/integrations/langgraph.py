@@ -9,7 +9,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph import MessagesState
 from langgraph.runtime import Runtime
 
-from producer.conversation import spoken_messages
+from producer.contract.conversation import spoken_messages
 from producer.surface import MemorySurface
 from resonance_worker.integrations.turns import asked_in, last_turn, query_of
 

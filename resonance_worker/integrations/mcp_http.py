@@ -6,7 +6,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from producer.errors import AccessError
+from producer.contract.errors import AccessError
 from resonance_worker.api.access import Keyring, Need
 from resonance_worker.api.browsers import check_origin
 

@@ -11,8 +11,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from producer.errors import InvalidInputError, ResonanceError
-from producer.pairs import context_pairs
+from producer.contract.errors import InvalidInputError, ResonanceError
+from producer.contract.pairs import context_pairs
 from producer.surface import MemorySurface
 
 INSTRUCTIONS = (

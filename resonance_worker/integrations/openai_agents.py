@@ -10,8 +10,8 @@ from agents.result import RunResultBase
 from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
 from pydantic_core import to_json
 
+from producer.contract.unset import UNSET, Unset
 from producer.surface import MemorySurface
-from producer.unset import UNSET, Unset
 from resonance_worker.integrations.turns import asked_in, last_turn, query_of
 
 __all__ = ["MemoryTurn"]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from producer.conversation import spoken_messages
-from producer.messages import role_of
+from producer.contract.conversation import spoken_messages
+from producer.contract.messages import role_of
 
 QUERY_CHARS = 4000
 

@@ -9,9 +9,9 @@ from typing import Literal, cast
 from redis import Redis
 from typing_extensions import TypedDict
 
-from producer.events import Event
-from producer.times import format_time, now
-from producer.wire import EXTRACT_QUEUE
+from producer.contract.events import Event
+from producer.contract.times import format_time, now
+from producer.contract.wire import EXTRACT_QUEUE
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.messages import Item, event_of
 from resonance_worker.jobs.settlement import Settlement

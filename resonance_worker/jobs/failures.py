@@ -3,7 +3,7 @@
 import traceback
 from pathlib import Path
 
-from producer.errors import ResonanceError
+from producer.contract.errors import ResonanceError
 
 
 def describe(error: BaseException) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from redis import RedisError
 
-from producer.errors import FolderLockedError, MismatchError, ResonanceError, UnavailableError
+from producer.contract.errors import FolderLockedError, MismatchError, ResonanceError, UnavailableError
 from resonance_worker.jobs import dead_letters
 from resonance_worker.jobs.failures import describe, locate
 from resonance_worker.jobs.messages import Item, Message

@@ -6,10 +6,10 @@ from functools import lru_cache
 from pydantic import ValidationError
 from redis import Redis
 
-from producer.errors import MismatchError
+from producer.contract.errors import MismatchError
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.transaction import commit
-from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.rules.parameters import Lexicon
 
 
 def publish(redis: Redis, agent: str, lexicon: Lexicon) -> None:

@@ -10,12 +10,12 @@ from redis import Redis
 from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
-from producer.errors import InvalidInputError, MismatchError
-from producer.events import Event
-from producer.wire import FORMAT
+from producer.contract.errors import InvalidInputError, MismatchError
+from producer.contract.events import Event
+from producer.contract.wire import FORMAT
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.transaction import Command, set_fields
-from resonance_worker.memory.records import Extraction, Finding, Passage, Reading
+from resonance_worker.rules.records import Extraction, Finding, Passage, Reading
 
 APPLY_JOB = "resonance_worker.jobs.tasks.apply"
 TICK_JOB = "resonance_worker.jobs.ticks.tick"

@@ -7,9 +7,10 @@ from functools import partial
 
 from redis import Redis, RedisError, ResponseError
 
-from producer.errors import InvalidInputError, MismatchError, UnavailableError
-from producer.events import Event, accept
+from producer.contract.errors import InvalidInputError, MismatchError, UnavailableError
+from producer.contract.events import Event, accept
 from producer.redis_connection import explain
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.apply import is_erased
 from resonance_worker.jobs import counters, keys
@@ -19,7 +20,6 @@ from resonance_worker.jobs.members import Members
 from resonance_worker.jobs.status import moving_lists
 from resonance_worker.jobs.transaction import commit, set_fields
 from resonance_worker.settings import Settings
-from resonance_worker.stores.agent import AgentStores
 
 DRAIN_SECONDS = 5
 REWRITE_SECONDS = 120

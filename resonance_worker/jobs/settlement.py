@@ -6,7 +6,7 @@ from datetime import datetime
 
 from redis import Redis
 
-from producer.wire import EXTRACT_JOB, EXTRACT_QUEUE
+from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE
 from resonance_worker.jobs import keys, messages
 from resonance_worker.jobs.counters import Counter, increase
 from resonance_worker.jobs.messages import Item

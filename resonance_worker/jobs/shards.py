@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from redis import Redis
 
-from producer.errors import MismatchError
+from producer.contract.errors import MismatchError
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members
 from resonance_worker.jobs.parking import Parking

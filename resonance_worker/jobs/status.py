@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from redis import Redis, RedisError, ResponseError
 from typing_extensions import TypedDict
 
+from producer.contract.wire import ADMIT_BELOW, EXTRACT_QUEUE, memory_share
 from producer.redis_connection import explain
-from producer.wire import ADMIT_BELOW, EXTRACT_QUEUE, memory_share
 from resonance_worker.jobs import counters, keys
 from resonance_worker.jobs.backlog import measure
 from resonance_worker.jobs.dead_letters import DeadLetters

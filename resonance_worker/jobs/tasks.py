@@ -7,22 +7,22 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from producer.errors import InvalidInputError, UnavailableError
-from producer.events import Event, accept
-from producer.wire import EXTRACT_QUEUE
+from producer.contract.errors import InvalidInputError, UnavailableError
+from producer.contract.events import Event, accept
+from producer.contract.wire import EXTRACT_QUEUE
 from resonance_worker.jobs import dead_letters, keys, lexicons, messages
 from resonance_worker.jobs.isolation import BlockedError, blameless
 from resonance_worker.jobs.messages import Item
 from resonance_worker.jobs.settlement import Settlement
 from resonance_worker.jobs.shards import shard_count, shard_of
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.parameters import Lexicon
-from resonance_worker.memory.records import Extraction
+from resonance_worker.rules.parameters import Lexicon
+from resonance_worker.rules.records import Extraction
 from resonance_worker.settings import Settings
 
 if TYPE_CHECKING:
+    from resonance_worker.agent_stores import AgentStores
     from resonance_worker.engine.agents import Agents
-    from resonance_worker.stores.agent import AgentStores
 
 TURN_SECONDS = 0.5
 

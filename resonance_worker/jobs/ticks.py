@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from redis import RedisError
 
-from producer.times import now
+from producer.contract.times import now
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.tick import TickReport
 from resonance_worker.engine.tick import tick as tick_stores

@@ -18,7 +18,7 @@ from rq.serializers import JSONSerializer
 from rq.worker import WorkerStatus
 from rq.worker_registration import WORKERS_BY_QUEUE_KEY
 
-from producer.errors import InvalidInputError, MismatchError
+from producer.contract.errors import InvalidInputError, MismatchError
 from resonance_worker.jobs import messages
 from resonance_worker.jobs.claims import BatchSize, Claimed, Claims
 from resonance_worker.jobs.members import Member, Members

@@ -8,7 +8,7 @@ from functools import cache
 
 from dateutil.relativedelta import relativedelta
 
-from resonance_worker.memory.records import Period
+from resonance_worker.rules.records import Period
 
 DAY = 86_400_000_000
 MOST_PERIODS = 16

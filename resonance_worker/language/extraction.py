@@ -6,17 +6,17 @@ from itertools import islice
 
 from spacy.tokens import Doc
 
-from producer.events import Event, Message
-from producer.times import parse_time
+from producer.contract.events import Event, Message
+from producer.contract.times import parse_time
 from resonance_worker.language import findings, passages
 from resonance_worker.language.concepts.finder import ANSWER_BUDGET, USER_BUDGET, Finder, packed
 from resonance_worker.language.concepts.prose import MAX_LINE, unfenced_lines
 from resonance_worker.language.dates import periods
 from resonance_worker.language.embedders.base import Vectors
 from resonance_worker.language.terms import terms
-from resonance_worker.memory.pairing import Mention, Specificity, Turn, choose_pairs, without_echo
-from resonance_worker.memory.parameters import Lexicon
-from resonance_worker.memory.records import Extraction, Finding, Pair, Passage, Reading
+from resonance_worker.rules.pairing import Mention, Specificity, Turn, choose_pairs, without_echo
+from resonance_worker.rules.parameters import Lexicon
+from resonance_worker.rules.records import Extraction, Finding, Pair, Passage, Reading
 
 Embed = Callable[[Sequence[str]], Vectors]
 

@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import httpx
 
-from producer.errors import AccessError, InvalidInputError, NotFoundError, ResonanceError, UnavailableError
+from producer.contract.errors import (
+    AccessError,
+    InvalidInputError,
+    NotFoundError,
+    ResonanceError,
+    UnavailableError,
+)
 
 if TYPE_CHECKING:
     from resonance_worker.settings import Settings

@@ -6,12 +6,12 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 from resonance_worker.downloads import fetch_spacy_model
 from resonance_worker.language.concepts.glossary import Glossary
 from resonance_worker.language.embedders.base import Embedder
 from resonance_worker.language.embedders.model_files import locate
-from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.rules.parameters import Lexicon
 
 if TYPE_CHECKING:
     from spacy.language import Language as Spacy

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from producer.events import Event
+from producer.contract.events import Event
 from resonance_worker.language import models
 from resonance_worker.language.embedders.base import Embedder, Vectors
 from resonance_worker.language.embedders.custom import CustomEmbedder
 from resonance_worker.language.embedders.model_files import is_folder
-from resonance_worker.memory.pairing import choose_pairs
-from resonance_worker.memory.parameters import Lexicon
-from resonance_worker.memory.records import Extraction, Pair
+from resonance_worker.rules.pairing import choose_pairs
+from resonance_worker.rules.parameters import Lexicon
+from resonance_worker.rules.records import Extraction, Pair
 from resonance_worker.settings import DEFAULT_EMBEDDER, ModelSettings
 
 if TYPE_CHECKING:

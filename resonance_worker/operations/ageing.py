@@ -3,12 +3,12 @@
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from producer import limits
-from producer.results import FadedEdge, Pruned
+from producer.contract import limits
+from producer.contract.results import FadedEdge, Pruned
 from resonance_worker.engine import generations, prune, retention
-from resonance_worker.memory.strength import decayed
+from resonance_worker.journal import edge_views, memories
 from resonance_worker.operations.base import Call, Flag, Id, Operation, Request, Time, UserRequest
-from resonance_worker.stores import edge_views, memories
+from resonance_worker.rules.strength import decayed
 
 _SAMPLE = 50
 

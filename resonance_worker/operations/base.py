@@ -15,11 +15,11 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from producer import limits
-from producer.ids import check_id
-from producer.times import parse_time
+from producer.contract import limits
+from producer.contract.ids import check_id
+from producer.contract.times import parse_time
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.language.reader import Language
-from resonance_worker.stores.agent import AgentStores
 
 
 def _id(value: str, info: ValidationInfo) -> str:

@@ -7,12 +7,12 @@ from typing import Annotated
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from producer import limits
-from resonance_worker.memory.strength import Curve, decayed
+from producer.contract import limits
+from resonance_worker.journal import concepts, edge_views, memories, sources
+from resonance_worker.journal.edge_views import NamedEdge
+from resonance_worker.journal.memories import Memory
 from resonance_worker.operations.base import Call, Operation, UserRequest
-from resonance_worker.stores import concepts, edge_views, memories, sources
-from resonance_worker.stores.edge_views import NamedEdge
-from resonance_worker.stores.memories import Memory
+from resonance_worker.rules.strength import Curve, decayed
 
 _EDGES_FOR_INTERESTS = 2000
 ConceptName = Annotated[str, Field(min_length=1, max_length=limits.MAX_CONCEPT_CHARS, pattern=r"^[^\x00]*$")]

@@ -5,12 +5,12 @@ from sqlite3 import Connection
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from producer import limits
-from producer.results import Stats
+from producer.contract import limits
+from producer.contract.results import Stats
 from resonance_worker.engine import notes
+from resonance_worker.journal import edge_views, events, memories
+from resonance_worker.journal.tombstones import Tombstones
 from resonance_worker.operations.base import Call, Id, Operation, Request, Seconds, Time, UserRequest
-from resonance_worker.stores import edge_views, events, memories
-from resonance_worker.stores.tombstones import Tombstones
 
 
 def stats(call: Call, request: UserRequest) -> Stats:

@@ -8,15 +8,15 @@ from typing import Any, Generic, Protocol
 from pydantic import ValidationError
 from typing_extensions import TypeVar
 
-from producer import times
-from producer.errors import NotFoundError
+from producer.contract import times
+from producer.contract.errors import NotFoundError
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.agents import Agents
 from resonance_worker.language.reader import Language
 from resonance_worker.operations.base import Call, Request
 from resonance_worker.operations.refusals import refusal
 from resonance_worker.operations.table import OPERATIONS
 from resonance_worker.settings import ModelSettings
-from resonance_worker.stores.agent import AgentStores
 
 _COMPARE_VECTORS = ("recall", "context", "notes/")
 

@@ -6,10 +6,10 @@ from typing import Annotated, Self
 from pydantic import Field, WithJsonSchema, model_validator
 from typing_extensions import TypedDict
 
-from producer import times
+from producer.contract import times
 from resonance_worker.engine import forget, purge
-from resonance_worker.memory.erasure import phrase
 from resonance_worker.operations.base import Call, Flag, Id, Operation, Request, Time
+from resonance_worker.rules.erasure import phrase
 
 _SELECTORS = ("event_id", "session", "concept", "note_id")
 _CLOCK_SKEW = 300 * times.SECOND

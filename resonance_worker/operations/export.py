@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from resonance_worker.memory.strength import decayed
+from resonance_worker.journal import export, memories
 from resonance_worker.operations.base import Call, Operation, UserRequest
-from resonance_worker.stores import export, memories
+from resonance_worker.rules.strength import decayed
 
 _PAGE_CHARACTERS = 4 << 20
 _Number = Annotated[int, Field(ge=-(2**63), lt=2**63, strict=True)]

@@ -8,18 +8,17 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from producer import limits, times
-from producer.errors import InvalidInputError, NotFoundError
-from producer.ids import new_id
+from producer.contract import limits, times
+from producer.contract.errors import InvalidInputError, NotFoundError
+from producer.contract.ids import new_id
 from producer.notes import AddedNote, Note
-from resonance_worker.engine import note_writes
+from resonance_worker.journal import memories
 from resonance_worker.language import findings
-from resonance_worker.memory import note_duplicates
-from resonance_worker.memory.note_claims import usual_importance, wording
-from resonance_worker.memory.notes import FIRST_CONFIDENCE, Statement, StoredNote
+from resonance_worker.notes import duplicates, note_rows, note_search, note_statements, note_writes
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Call, Flag, Id, Operation, Time, UserRequest
-from resonance_worker.stores import memories, note_rows, note_search, note_statements
+from resonance_worker.rules.note_kinds import usual_importance, wording
+from resonance_worker.rules.notes import FIRST_CONFIDENCE, Statement, StoredNote
 
 DUPLICATE_CANDIDATES = 20
 
@@ -97,18 +96,18 @@ def _duplicate(
     for other in heapq.nlargest(
         DUPLICATE_CANDIDATES, alike, lambda o: (o.content == note.content, o.similarity)
     ):
-        if not note_duplicates.differ(note.content, other.content, partial(_names, call)):
+        if not duplicates.differ(note.content, other.content, partial(_names, call)):
             return note_rows.by_ids(db, [other.id])[0]
     return None
 
 
 def _is_alike(content: str, other: note_search.Candidate, merge: str) -> bool:
     # The vectors of long texts cover only their beginnings, so they cannot vouch for the rest.
-    if max(len(content), len(other.content)) > note_duplicates.LONGEST_COMPARED:
+    if max(len(content), len(other.content)) > duplicates.LONGEST_COMPARED:
         return content == other.content
     if merge == "substring":
-        return note_duplicates.contains(content, other.content)
-    return other.similarity >= note_duplicates.SAME_MEANING or content == other.content
+        return duplicates.contains(content, other.content)
+    return other.similarity >= duplicates.SAME_MEANING or content == other.content
 
 
 def _names(call: Call, text: str) -> list[str]:

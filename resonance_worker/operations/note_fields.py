@@ -5,21 +5,14 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictFloat, StrictInt
 
-from producer import limits, times
-from producer.errors import InvalidInputError
-from producer.masking import mask, mask_json
+from producer.contract import limits, times
+from producer.contract.errors import InvalidInputError
+from producer.contract.masking import mask, mask_json
+from producer.contract.text import clean
 from producer.notes import Detail
-from producer.text import clean
-from resonance_worker.memory.note_claims import (
-    EMBEDDED_CHARS,
-    PRIORITIES,
-    STANCES,
-    claim_of,
-    gist,
-    usual_tags,
-)
-from resonance_worker.memory.notes import StoredNote
 from resonance_worker.operations.base import Call
+from resonance_worker.rules.note_kinds import EMBEDDED_CHARS, PRIORITIES, STANCES, claim_of, gist, usual_tags
+from resonance_worker.rules.notes import StoredNote
 
 MAX_CONTENT_CHARS = 100_000
 MAX_DETAIL_CHARS = 10_000

@@ -8,18 +8,19 @@ from typing import Annotated
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from producer import times
+from producer.contract import times
 from producer.notes import PAGE, Note, Order
+from resonance_worker.journal import memories
+from resonance_worker.journal.points import Points
 from resonance_worker.language import findings
 from resonance_worker.language.terms import terms
-from resonance_worker.memory.note_claims import EMBEDDED_CHARS
-from resonance_worker.memory.note_confidence import score
+from resonance_worker.notes import note_rows, note_search
+from resonance_worker.notes.note_search import Filter
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Call, Flag, Id, Operation, Request, UserRequest
-from resonance_worker.stores import memories, note_rows, note_search
-from resonance_worker.stores.note_points import Points
-from resonance_worker.stores.note_search import Filter
-from resonance_worker.stores.notes import SHARED_WORDS_BONUS
+from resonance_worker.recall.notes import SHARED_WORDS_BONUS
+from resonance_worker.rules.note_confidence import score
+from resonance_worker.rules.note_kinds import EMBEDDED_CHARS
 
 LOOSELY_RELATED = 0.2
 TAG_WORD = 2

@@ -9,14 +9,15 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from producer.masking import mask
-from producer.times import format_time
-from resonance_worker.memory.notes import StoredNote, tag_key
+from producer.contract.masking import mask
+from producer.contract.times import format_time
+from resonance_worker.journal import concepts, marks, memories, tagged
+from resonance_worker.journal.points import Points
+from resonance_worker.journal.tombstones import Tombstones
+from resonance_worker.notes import note_days, note_rows
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Call, Id, Operation, Time, UserRequest
-from resonance_worker.stores import concepts, memories, note_days, note_marks, note_rows, note_turns
-from resonance_worker.stores.note_points import Points
-from resonance_worker.stores.tombstones import Tombstones
+from resonance_worker.rules.notes import StoredNote, tag_key
 
 TEXT_CHARS = 4000
 Limit = Annotated[int, Field(ge=0, le=200, strict=True)]
@@ -41,15 +42,15 @@ def tag(call: Call, request: TagRequest) -> Tagged:
     submitted = fields.submitted_at(request.submitted)
     with call.stores.journal.write() as db:
         memory = memories.find(db, request.user)
-        if memory is None or not note_turns.exists(db, memory.id, request.event_id, request.message_id):
+        if memory is None or not tagged.exists(db, memory.id, request.event_id, request.message_id):
             return {"tagged": False}
         tombstones = Tombstones(db, request.user)
         own, inherited = (
             [key for key in _keys(call, tags) if not tombstones.covers_text(submitted, [key])]
             for tags in (request.tags, request.context_tags)
         )
-        mark = note_marks.Mark(request.event_id, request.message_id, 0, False, own, inherited)
-        note_marks.merge(db, memory.id, mark)
+        mark = marks.Mark(request.event_id, request.message_id, 0, False, own, inherited)
+        marks.merge(db, memory.id, mark)
     return {"tagged": True}
 
 
@@ -82,15 +83,13 @@ def turns(call: Call, request: TurnsRequest) -> Turns:
     found: list[Turn] = []
     with call.stores.journal.read() as db:
         if memory := memories.find(db, request.user):
-            last = note_turns.last_turns(
-                db, memory.id, request.session, limit=request.limit, length=TEXT_CHARS
-            )
+            last = tagged.last_turns(db, memory.id, request.session, limit=request.limit, length=TEXT_CHARS)
             found = [_turn(db, memory.id, turn) for turn in last]
     return {"turns": found, "now": format_time(call.now)}
 
 
-def _turn(db: Connection, memory: int, turn: note_turns.Turn) -> Turn:
-    given = note_marks.tags_of(db, memory, turn.event_id, turn.id, inherited=False)
+def _turn(db: Connection, memory: int, turn: tagged.Turn) -> Turn:
+    given = marks.tags_of(db, memory, turn.event_id, turn.id, inherited=False)
     tags = list(dict.fromkeys(given + note_days.concepts(db, turn.row)))[: fields.MAX_TAGS]
     return Turn(
         id=turn.id, event_id=turn.event_id, role=turn.role, text=turn.text, at=format_time(turn.at), tags=tags
@@ -138,7 +137,7 @@ def related(call: Call, request: RelatedRequest) -> Related:
             request.limit, _ranked(db, memory.id, tags, points, set(request.exclude_events))
         )
         notes = {note.id: note for note in note_rows.by_ids(db, [one.row for one in best if one.is_note])}
-        messages = note_turns.by_rows(db, [one.row for one in best if not one.is_note], length=TEXT_CHARS)
+        messages = tagged.by_rows(db, [one.row for one in best if not one.is_note], length=TEXT_CHARS)
     points.award(memory.id, messages, [note.key for note in notes.values()])
     return {"content": [_content(one, notes[one.row] if one.is_note else messages[one.row]) for one in best]}
 
@@ -162,18 +161,18 @@ def _spellings(call: Call, db: Connection, memory: int, tags: list[str]) -> list
 def _ranked(
     db: Connection, memory: int, tags: list[list[str]], points: Points, skip: set[str]
 ) -> Iterator[_Ranked]:
-    matches = Counter(row for spellings in tags for row in note_turns.messages_tagged(db, memory, spellings))
-    for row, event, earned, at in note_turns.standings(db, matches):
+    matches = Counter(row for spellings in tags for row in tagged.messages_tagged(db, memory, spellings))
+    for row, event, earned, at in tagged.standings(db, matches):
         if event not in skip:
             yield _Ranked(matches[row], earned + points.for_message(row), at, row, False)
-    matches = Counter(id for spellings in tags for id in note_turns.notes_tagged(db, memory, spellings))
+    matches = Counter(id for spellings in tags for id in tagged.notes_tagged(db, memory, spellings))
     for note in note_rows.by_ids(db, list(matches)):
         yield _Ranked(
             matches[note.id], note.points + points.for_note(memory, note.key), note.at, note.id, True
         )
 
 
-def _content(rank: _Ranked, found: StoredNote | note_turns.Turn) -> RelatedContent:
+def _content(rank: _Ranked, found: StoredNote | tagged.Turn) -> RelatedContent:
     if isinstance(found, StoredNote):
         id, event, role, text = found.key, found.event, None, found.content[:TEXT_CHARS]
     else:

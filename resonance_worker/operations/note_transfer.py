@@ -7,15 +7,16 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
-from producer.errors import InvalidInputError
-from producer.masking import mask
+from producer.contract.errors import InvalidInputError
+from producer.contract.masking import mask
+from producer.contract.times import format_time
 from producer.notes import Origin
-from producer.times import format_time
-from resonance_worker.engine import note_restore, notes
-from resonance_worker.memory.notes import FIRST_CONFIDENCE, ORDINARY, Statement, StoredNote
+from resonance_worker.engine import notes
+from resonance_worker.journal import marks, memories
+from resonance_worker.notes import note_restore, note_rows, note_statements
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Call, Flag, Id, Operation, Time, UserRequest
-from resonance_worker.stores import memories, note_marks, note_rows, note_statements
+from resonance_worker.rules.notes import FIRST_CONFIDENCE, ORDINARY, Statement, StoredNote
 
 MAX_RECORDS = 1000
 Count = Annotated[int, Field(ge=0, le=2**40, strict=True)]
@@ -87,10 +88,10 @@ def export(call: Call, request: ExportRequest) -> Exported:
         if memory is None:
             return {"records": [], "next": None}
         if stage == "mark" and (
-            marks := note_marks.page(db, memory.id, after=(first, second), limit=request.limit)
+            held := marks.page(db, memory.id, after=(first, second), limit=request.limit)
         ):
-            records = [_mark_record(mark) for mark in marks]
-            return {"records": records, "next": json.dumps(["mark", marks[-1].event, marks[-1].message])}
+            records = [_mark_record(mark) for mark in held]
+            return {"records": records, "next": json.dumps(["mark", held[-1].event, held[-1].message])}
         page = note_rows.page(db, memory.id, after=first if stage == "note" else "", limit=request.limit)
         following = json.dumps(["note", page[-1].key, ""]) if len(page) == request.limit else None
         return {"records": [_note_record(db, note) for note in page], "next": following}
@@ -105,7 +106,7 @@ def _place(cursor: str | None) -> tuple[str, str, str]:
     return stage, first, second
 
 
-def _mark_record(mark: note_marks.Mark) -> dict[str, Any]:
+def _mark_record(mark: marks.Mark) -> dict[str, Any]:
     return {
         "type": "mark",
         "event_id": mark.event,
@@ -155,11 +156,11 @@ class Restored(TypedDict):
 def restore(call: Call, request: RestoreRequest) -> Restored:
     """Put records back, in the order of the export. `skipped` ones were here already, or are forgotten."""
     submitted = fields.submitted_at(request.submitted)
-    marks = [record for record in request.records if isinstance(record, MarkRecord)]
+    marked = [record for record in request.records if isinstance(record, MarkRecord)]
     drafts = [_draft(call, record) for record in request.records if isinstance(record, NoteRecord)]
     vectors = fields.vectors_of(call, [note for note, _ in drafts])
     with call.stores.journal.write() as db:
-        restored = sum(_restore_mark(call, db, request.user, record, submitted) for record in marks)
+        restored = sum(_restore_mark(call, db, request.user, record, submitted) for record in marked)
         for (note, statements), vector in zip(drafts, vectors, strict=True):
             restored += note_restore.restore_note(
                 db, request.user, note, statements, vector, submitted=submitted
@@ -171,7 +172,7 @@ def _restore_mark(call: Call, db: Connection, user: str, record: MarkRecord, sub
     own, inherited = (
         [mask(tag) if call.mask else tag for tag in tags] for tags in (record.tags, record.context_tags)
     )
-    mark = note_marks.Mark(record.event_id, record.message_id, record.points, record.settled, own, inherited)
+    mark = marks.Mark(record.event_id, record.message_id, record.points, record.settled, own, inherited)
     return note_restore.restore_mark(db, user, mark, submitted=submitted)
 
 

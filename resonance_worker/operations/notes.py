@@ -6,13 +6,13 @@ from sqlite3 import Connection
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from producer import times
-from producer.errors import InvalidInputError, NotFoundError, UnavailableError
+from producer.contract import times
+from producer.contract.errors import InvalidInputError, NotFoundError, UnavailableError
 from producer.notes import Note
-from resonance_worker.engine import note_decay, note_upkeep, note_writes, notes, retention
+from resonance_worker.engine import notes, retention
+from resonance_worker.journal import memories
 from resonance_worker.language import findings
-from resonance_worker.memory.note_claims import reworded, usual_importance, wording
-from resonance_worker.memory.notes import IMPORTANT, StoredNote
+from resonance_worker.notes import note_decay, note_rows, note_upkeep, note_writes
 from resonance_worker.operations import (
     erasure,
     note_adding,
@@ -22,7 +22,8 @@ from resonance_worker.operations import (
     note_transfer,
 )
 from resonance_worker.operations.base import Call, Id, Operation, Time, UserRequest
-from resonance_worker.stores import memories, note_rows
+from resonance_worker.rules.note_kinds import reworded, usual_importance, wording
+from resonance_worker.rules.notes import IMPORTANT, StoredNote
 
 UPDATE_ATTEMPTS = 5
 

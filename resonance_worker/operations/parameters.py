@@ -5,11 +5,11 @@ from typing import Any
 from pydantic import Field, ValidationError
 from typing_extensions import TypedDict
 
-from producer.errors import InvalidInputError
-from producer.text import is_clean
-from resonance_worker.memory.parameters import PRESETS, Parameters, Preset
+from producer.contract.errors import InvalidInputError
+from producer.contract.text import is_clean
 from resonance_worker.operations.base import Call, Operation, Request
 from resonance_worker.operations.refusals import refusal
+from resonance_worker.rules.parameters import PRESETS, Parameters, Preset
 
 
 class InForce(TypedDict):

@@ -5,17 +5,17 @@ from typing import Annotated, Any, NotRequired
 from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import TypedDict
 
-from producer import limits
-from producer.metadata import checked_metadata
-from producer.results import Episode, RecallResult
-from producer.text import clean
-from producer.times import format_time
+from producer.contract import limits
+from producer.contract.metadata import checked_metadata
+from producer.contract.results import Episode, RecallResult
+from producer.contract.text import clean
+from producer.contract.times import format_time
+from resonance_worker.context import block
+from resonance_worker.journal.episodes_search import Filters
 from resonance_worker.operations.base import Call, Flag, Id, Operation, Seconds, Time, UserRequest
-from resonance_worker.recall import context
+from resonance_worker.recall import notes
 from resonance_worker.recall.hits import Hit
 from resonance_worker.recall.search import Ask, Recollection, Search
-from resonance_worker.stores import notes
-from resonance_worker.stores.episodes_search import Filters
 
 MOST_EPISODES = 1000
 """A request for more is not refused: it gets this many at most."""
@@ -54,8 +54,8 @@ class RecallRequest(UserRequest):
 
 
 class ContextRequest(RecallRequest):
-    semantic_results: Count = Field(context.EPISODES, description="The most episodes to consider.")
-    max_tokens: int = Field(context.DEFAULT_TOKENS, ge=0, le=10**9, strict=True)
+    semantic_results: Count = Field(block.EPISODES, description="The most episodes to consider.")
+    max_tokens: int = Field(block.DEFAULT_TOKENS, ge=0, le=10**9, strict=True)
 
 
 class ExplainedRecall(RecallResult):
@@ -89,9 +89,9 @@ def recall(call: Call, request: RecallRequest) -> ExplainedRecall:
 
 def build_context(call: Call, request: ContextRequest) -> ContextResult:
     found = _search(call, request, only_relevant=True)
-    block = context.compose(found, request.max_tokens)
-    _credit(call, request, found, block.messages, block.notes)
-    return {"context": str(block), "degraded": found.degraded}
+    made = block.compose(found, request.max_tokens)
+    _credit(call, request, found, made.messages, made.notes)
+    return {"context": str(made), "degraded": found.degraded}
 
 
 def _search(call: Call, request: RecallRequest, *, only_relevant: bool) -> Recollection:

@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from producer.errors import InvalidInputError, LimitError
+from producer.contract.errors import InvalidInputError, LimitError
 
 _SHOWN = 5
 

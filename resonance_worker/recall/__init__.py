@@ -1,1 +1,1 @@
-"""What reads an agent's stores for a query: candidates, ranking, context."""
+"""What reads memories for a query: candidates and ranking."""

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+from resonance_worker.agent_stores import AgentStores
+from resonance_worker.journal import concepts, episodes, episodes_search, keywords, sources
+from resonance_worker.journal.memories import Memory
 from resonance_worker.language.terms import terms
-from resonance_worker.memory.associations import Neighbour, choose
-from resonance_worker.stores import concepts, episodes, episodes_search, keywords, sources
-from resonance_worker.stores.agent import AgentStores
-from resonance_worker.stores.memories import Memory
+from resonance_worker.rules.associations import Neighbour, choose
 
 MOST_CONCEPTS = 16
 _STAND_INS = 3

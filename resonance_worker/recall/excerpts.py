@@ -5,11 +5,11 @@ from sqlite3 import Connection
 
 import numpy as np
 
+from resonance_worker.journal import episodes
+from resonance_worker.journal.episodes import Passages, Said
 from resonance_worker.language.terms import folded, terms
 from resonance_worker.recall.lexical import Floats, Keywords, rarity
 from resonance_worker.recall.meaning import Meaning
-from resonance_worker.stores import episodes
-from resonance_worker.stores.episodes import Passages, Said
 
 WHOLE = 1200
 """A message of up to this many characters is never cut."""

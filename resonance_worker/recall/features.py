@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from resonance_worker.journal.episodes import TERMS_READ
 from resonance_worker.language.dates import DAY
 from resonance_worker.language.terms import light_terms
-from resonance_worker.memory.records import Period
 from resonance_worker.recall.lexical import (
     PREFIX,
     Floats,
@@ -22,7 +22,7 @@ from resonance_worker.recall.manner import Manner, Mask, manner
 from resonance_worker.recall.meaning import Meaning
 from resonance_worker.recall.pool import Pool
 from resonance_worker.recall.query import Query
-from resonance_worker.stores.episodes import TERMS_READ
+from resonance_worker.rules.records import Period
 
 Features = dict[str, Floats]
 

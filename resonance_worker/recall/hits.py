@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from sqlite3 import Connection
 from typing import Any
 
+from resonance_worker.journal import episodes
+from resonance_worker.journal.episodes import Said
 from resonance_worker.recall.excerpts import excerpts
 from resonance_worker.recall.model import fitted
 from resonance_worker.recall.ranking import Field
 from resonance_worker.recall.relevance import relevant
-from resonance_worker.stores import episodes
-from resonance_worker.stores.episodes import Said
 
 REACH = 2
 """An exchange is the messages of an event up to this far from the one that matched."""

@@ -7,9 +7,9 @@ from sqlite3 import Connection
 import numpy as np
 from numpy.typing import NDArray
 
+from resonance_worker.journal import keywords
+from resonance_worker.journal.memories import Memory
 from resonance_worker.language.terms import light_terms
-from resonance_worker.stores import keywords
-from resonance_worker.stores.memories import Memory
 
 Floats = NDArray[np.float64]
 Ids = NDArray[np.int64]

@@ -7,10 +7,10 @@ from sqlite3 import Connection
 import numpy as np
 from numpy.typing import NDArray
 
+from resonance_worker.agent_stores import AgentStores
+from resonance_worker.journal import episodes
+from resonance_worker.journal.memories import Memory
 from resonance_worker.language.reader import Language
-from resonance_worker.stores import episodes
-from resonance_worker.stores.agent import AgentStores
-from resonance_worker.stores.memories import Memory
 
 Vector = NDArray[np.float32]
 

@@ -8,10 +8,10 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from resonance_worker.journal import episodes
+from resonance_worker.journal.episodes import Candidate, Passages
 from resonance_worker.recall.lexical import Ids
 from resonance_worker.recall.seeds import Seeds
-from resonance_worker.stores import episodes
-from resonance_worker.stores.episodes import Candidate, Passages
 
 PAUSE = 30 * 60 * 1_000_000
 """Without sessions, a silence this long ends a conversation."""

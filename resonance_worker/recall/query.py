@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from resonance_worker.language.dates import periods, undated
 from resonance_worker.language.terms import folded, light_terms, terms
 from resonance_worker.language.terms_english import FUNCTION_WORDS
-from resonance_worker.memory.records import Period
+from resonance_worker.rules.records import Period
 
 _EDGE = 2000
 _EMBEDDED_EDGE = 450

@@ -6,6 +6,10 @@ from sqlite3 import Connection
 
 import numpy as np
 
+from resonance_worker.agent_stores import AgentStores
+from resonance_worker.journal import episodes_search
+from resonance_worker.journal.episodes_search import Filters
+from resonance_worker.journal.memories import Memory
 from resonance_worker.recall import lexical
 from resonance_worker.recall.features import Features, features
 from resonance_worker.recall.lexical import Floats, Keywords
@@ -13,10 +17,6 @@ from resonance_worker.recall.meaning import Meaning
 from resonance_worker.recall.pool import Pool, gather
 from resonance_worker.recall.query import Query
 from resonance_worker.recall.seeds import DEPTH, Seeder
-from resonance_worker.stores import episodes_search
-from resonance_worker.stores.agent import AgentStores
-from resonance_worker.stores.episodes_search import Filters
-from resonance_worker.stores.memories import Memory
 
 _FILTERED_POSTINGS = 4 * lexical.POSTINGS
 

@@ -5,18 +5,19 @@ from dataclasses import dataclass, field
 from sqlite3 import Connection
 from typing import Any
 
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
+from resonance_worker.agent_stores import AgentStores
+from resonance_worker.journal import episodes, memories
+from resonance_worker.journal.episodes_search import Filters
+from resonance_worker.journal.memories import Memory
 from resonance_worker.language.reader import Language
 from resonance_worker.language.terms import terms
+from resonance_worker.recall import notes
 from resonance_worker.recall.associations import Associations, Link
 from resonance_worker.recall.hits import Hit, hits
 from resonance_worker.recall.meaning import Meaning, meaning
 from resonance_worker.recall.query import Query, clipped, read_query
 from resonance_worker.recall.ranking import Field, survey
-from resonance_worker.stores import episodes, memories, notes
-from resonance_worker.stores.agent import AgentStores
-from resonance_worker.stores.episodes_search import Filters
-from resonance_worker.stores.memories import Memory
 
 MOST_NOTES = 5
 

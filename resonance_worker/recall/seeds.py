@@ -5,13 +5,13 @@ from sqlite3 import Connection
 
 import numpy as np
 
+from resonance_worker.indexes.vectors import Vectors
+from resonance_worker.journal import episodes_search
+from resonance_worker.journal.episodes_search import Filters
+from resonance_worker.journal.memories import Memory
 from resonance_worker.recall.lexical import Ids
 from resonance_worker.recall.meaning import Vector
 from resonance_worker.recall.query import Query
-from resonance_worker.stores import episodes_search
-from resonance_worker.stores.episodes_search import Filters
-from resonance_worker.stores.memories import Memory
-from resonance_worker.stores.vectors import Vectors
 
 DEPTH = 24
 """Messages taken from the vector index, and as many from the keyword index."""

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 import psutil
 from redis import RedisError
 
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
 from producer.redis_connection import connect
 from resonance_worker.jobs.members import Members
 from resonance_worker.service.environment import environment, role_command

@@ -7,8 +7,8 @@ from functools import partial
 
 from redis import Redis
 
+from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE, memory_share
 from producer.redis_connection import connect, redact
-from producer.wire import EXTRACT_JOB, EXTRACT_QUEUE, memory_share
 from resonance_worker.jobs import keys, tasks
 from resonance_worker.jobs.claims import BatchSize
 from resonance_worker.jobs.heartbeat import REDIS_SECONDS, Heartbeat

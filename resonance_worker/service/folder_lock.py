@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from producer.errors import FolderLockedError
+from producer.contract.errors import FolderLockedError
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from producer.errors import ResonanceError
+from producer.contract.errors import ResonanceError
 from resonance_worker.jobs.failures import locate
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -4,7 +4,7 @@ import errno
 import os
 import socket
 
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
 
 
 def listen(host: str, port: int, *, variable: str) -> socket.socket:

@@ -11,7 +11,7 @@ from typing import Self
 import psutil
 from redis import Redis, RedisError
 
-from producer.errors import FolderLockedError, UnavailableError
+from producer.contract.errors import FolderLockedError, UnavailableError
 from producer.redis_connection import connect
 from resonance_worker.downloads import fetch_conda_program
 from resonance_worker.service import folder_lock

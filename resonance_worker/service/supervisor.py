@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from redis import RedisError
 
-from producer.errors import ResonanceError
+from producer.contract.errors import ResonanceError
 from producer.redis_connection import connect, redact
 from resonance_worker.api.access import check_exposure
 from resonance_worker.jobs.members import Members

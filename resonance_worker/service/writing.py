@@ -7,8 +7,8 @@ from functools import partial
 
 from redis import Redis, RedisError
 
-from producer.errors import ResonanceError
-from producer.wire import EXTRACT_QUEUE
+from producer.contract.errors import ResonanceError
+from producer.contract.wire import EXTRACT_QUEUE
 from resonance_worker.engine.agents import Agents
 from resonance_worker.jobs import keys, lexicons, shards, tasks
 from resonance_worker.jobs.claims import BatchSize

@@ -4,7 +4,7 @@ import httpx
 import pytest
 from redis import Redis
 
-from producer.events import accept
+from producer.contract.events import accept
 from tests.support.api import bury
 from tests.support.extractions import files_holding
 

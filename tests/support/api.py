@@ -10,7 +10,7 @@ import httpx
 import numpy as np
 import uvicorn
 
-from producer.events import accept
+from producer.contract.events import accept
 from resonance_worker.api.app import create_app
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.apply import apply

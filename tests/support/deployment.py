@@ -8,7 +8,7 @@ from typing import Any, Self
 import psutil
 from redis import RedisError
 
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
 from producer.redis_connection import connect
 from producer.store_client import StoreClient
 from resonance_worker.jobs.members import Members

@@ -5,11 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
-from producer.events import accept
-from resonance_worker.memory.parameters import Parameters
-from resonance_worker.memory.records import Extraction, Passage, Reading
-from resonance_worker.stores import concepts, memories
-from resonance_worker.stores.agent import AgentStores
+from producer.contract.events import accept
+from resonance_worker.agent_stores import AgentStores
+from resonance_worker.journal import concepts, memories
+from resonance_worker.rules.parameters import Parameters
+from resonance_worker.rules.records import Extraction, Passage, Reading
 
 
 def vector_of(text):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from resonance_worker.importers.intake import Intake
 from resonance_worker.importers.reading import Options
 from resonance_worker.importers.report import Report
-from resonance_worker.stores.staging import UNDATED, Staging
+from resonance_worker.importers.staging import UNDATED, Staging
 
 
 class Read(NamedTuple):

@@ -8,8 +8,8 @@ from typing import Any
 
 from redis import Redis
 
-from producer.events import Event, accept
-from producer.wire import EXTRACT_JOB, EXTRACT_QUEUE
+from producer.contract.events import Event, accept
+from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE
 from resonance_worker.jobs.claims import BatchSize, Claims
 from resonance_worker.jobs.isolation import Isolation, Task
 from resonance_worker.jobs.members import Member, Members

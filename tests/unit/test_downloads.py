@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from producer.errors import InvalidInputError, UnavailableError
+from producer.contract.errors import InvalidInputError, UnavailableError
 from resonance_worker.downloads import fetch_conda_program, fetch_once, fetch_spacy_model, has_spacy_model
 
 

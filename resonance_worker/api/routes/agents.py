@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
 from resonance_worker.api.access import Grant, Need
 from resonance_worker.api.answers import answer
 from resonance_worker.api.arguments import checked

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
-from producer.limits import MAX_BATCH_EVENTS
+from producer.contract.limits import MAX_BATCH_EVENTS
 from resonance_worker.api.access import Grant, Need
 from resonance_worker.api.answers import answer
 from resonance_worker.api.arguments import checked

@@ -6,10 +6,10 @@ from typing import Any
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
-from producer.errors import AccessError, InvalidInputError, LimitError
-from producer.events import Event, accept
-from producer.limits import MAX_BATCH_EVENTS, MAX_BODY_BYTES
-from producer.wire import enqueue_events
+from producer.contract.errors import AccessError, InvalidInputError, LimitError
+from producer.contract.events import Event, accept
+from producer.contract.limits import MAX_BATCH_EVENTS, MAX_BODY_BYTES
+from producer.contract.wire import enqueue_events
 from resonance_worker.api.access import Grant, Need
 from resonance_worker.api.answers import answer
 from resonance_worker.api.backend import Backend

@@ -5,7 +5,7 @@ from typing import Literal
 
 from starlette.responses import Response
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 from resonance_worker.api.access import Need
 from resonance_worker.api.answers import answer
 from resonance_worker.api.arguments import checked

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from producer.messages import checked_content
-from producer.times import parse_time
+from producer.contract.messages import checked_content
+from producer.contract.times import parse_time
 from resonance_worker.importers.exchanges import ABANDONED, Turn, conversation, spoken
 from resonance_worker.importers.items import Item, Skip
 from resonance_worker.importers.reading import Reading

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from producer.errors import InvalidInputError
-from producer.limits import MAX_GENERATION
+from producer.contract.errors import InvalidInputError
+from producer.contract.limits import MAX_GENERATION
 from resonance_worker.importers.fields import owners
 from resonance_worker.importers.items import Entry, Item, UnreadableError
 from resonance_worker.importers.reading import Reading

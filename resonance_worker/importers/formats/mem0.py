@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from producer.errors import InvalidInputError
-from producer.times import now, parse_time
+from producer.contract.errors import InvalidInputError
+from producer.contract.times import now, parse_time
 from resonance_worker.importers.items import Entry, Item, Skip
 from resonance_worker.importers.reading import Reading, digest
 from resonance_worker.importers.shapes import id_in, list_in, object_in

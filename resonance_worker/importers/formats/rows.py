@@ -4,8 +4,8 @@ import json
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
-from producer.errors import InvalidInputError
-from producer.messages import checked_content
+from producer.contract.errors import InvalidInputError
+from producer.contract.messages import checked_content
 from resonance_worker.importers.exchanges import NO_TEXT, Thread, Turn, known_role, spoken
 from resonance_worker.importers.fields import FieldNames, owners, simplified
 from resonance_worker.importers.items import Entry, Item, Notice, Skip

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from producer.errors import InvalidInputError
-from producer.messages import checked_content
+from producer.contract.errors import InvalidInputError
+from producer.contract.messages import checked_content
 from resonance_worker.importers.exchanges import NO_TEXT, TOOLS, Turn, conversation, known_role, spoken
 from resonance_worker.importers.fields import FieldNames, owners
 from resonance_worker.importers.items import Item, Skip

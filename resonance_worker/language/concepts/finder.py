@@ -14,7 +14,7 @@ from resonance_worker.language.concepts.glossary import Glossary
 from resonance_worker.language.concepts.pipeline import Pipeline
 from resonance_worker.language.concepts.prose import MAX_LINE, prose_lines
 from resonance_worker.language.concepts.words import Found, Word, sentences
-from resonance_worker.memory.pairing import Mention, Specificity, Turn
+from resonance_worker.rules.pairing import Mention, Specificity, Turn
 
 
 class Budget(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from resonance_worker.language.concepts.dictionary import guessed_plural
 from resonance_worker.language.concepts.english_words import IDIOMS, PHRASES, TECHNICAL_NAMES
-from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.rules.parameters import Lexicon
 
 # Hyphens and underscores count as spaces, so "machine-learning" is "machine learning".
 _PIECE = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+|[^\s_-]|\n")

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 
 Vectors = NDArray[np.float32]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 from resonance_worker.language.embedders.base import Vectors, unit_rows
 
 _PROBE = ["one", "two", "three"]

@@ -5,7 +5,7 @@ from typing import Any
 
 import httpx
 
-from producer.errors import AccessError, InvalidInputError, UnavailableError
+from producer.contract.errors import AccessError, InvalidInputError, UnavailableError
 from resonance_worker.language.embedders.base import Vectors, unit_rows
 
 BATCH = 32

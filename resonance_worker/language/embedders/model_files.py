@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from producer.errors import InvalidInputError, UnavailableError
+from producer.contract.errors import InvalidInputError, UnavailableError
 from resonance_worker.settings import DEFAULT_EMBEDDER
 
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")

@@ -11,8 +11,8 @@ from resonance_worker.language.findings.profile import profile
 from resonance_worker.language.findings.reminders import reminders
 from resonance_worker.language.findings.sentence import Sentence
 from resonance_worker.language.findings.voice import own_words
-from resonance_worker.memory.note_claims import wording
-from resonance_worker.memory.records import Finding
+from resonance_worker.rules.note_kinds import wording
+from resonance_worker.rules.records import Finding
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

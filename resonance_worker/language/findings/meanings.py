@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from resonance_worker.memory.note_claims import gist
-from resonance_worker.memory.records import Finding
+from resonance_worker.rules.note_kinds import gist
+from resonance_worker.rules.records import Finding
 
 Vectors = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Vectors]

@@ -3,7 +3,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from producer.errors import ResonanceError
+from producer.contract.errors import ResonanceError
 from resonance_worker.cli.demo import Demo
 from tests.support.cli import run
 

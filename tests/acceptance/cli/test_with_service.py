@@ -5,8 +5,8 @@ import json
 import pytest
 from redis import Redis
 
-from producer.events import accept
-from producer.wire import EXTRACT_QUEUE
+from producer.contract.events import accept
+from producer.contract.wire import EXTRACT_QUEUE
 from resonance_worker.jobs import dead_letters
 from resonance_worker.jobs.settlement import Settlement
 from resonance_worker.jobs.transaction import commit

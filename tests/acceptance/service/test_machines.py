@@ -8,15 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
+from producer.contract.wire import enqueue_events
 from producer.redis_connection import connect
 from producer.store_client import StoreClient
-from producer.wire import enqueue_events
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.members import Members
 from resonance_worker.jobs.shards import shard_of
 from resonance_worker.jobs.status import report
-from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.rules.parameters import Lexicon
 from resonance_worker.service.environment import environment, role_command
 from resonance_worker.service.processes import ProcessGroup
 from resonance_worker.settings import load_settings

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from producer import Producer
-from producer.wire import enqueue_events
+from producer.contract.wire import enqueue_events
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.members import Members
 from resonance_worker.service.environment import environment, role_command

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import Error, expect
 from redis import Redis
 
-from producer.events import accept
+from producer.contract.events import accept
 from resonance_worker.jobs import counters
 from resonance_worker.jobs.transaction import commit
 from tests.support import story

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from resonance import ResonanceMemory
-from resonance_worker.stores.journal import FORMAT
+from resonance_worker.journal.database import FORMAT
 
 JOURNALS = sorted((Path(__file__).parents[2] / "formats").glob("journal-*.sqlite.gz"))
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from resonance import FolderLockedError, InvalidInputError, MismatchError, ResonanceError, ResonanceMemory
-from resonance_worker.stores.lock import FolderLock
+from resonance_worker.journal.lock import FolderLock
 from tests.support.extractions import files_holding
 from tests.support.service import wait_until
 

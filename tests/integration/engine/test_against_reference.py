@@ -9,12 +9,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from producer.times import stamp
+from producer.contract.times import stamp
 from resonance_worker.engine.apply import apply
 from resonance_worker.engine.forget import Selection, forget
 from resonance_worker.engine.generations import advance
 from resonance_worker.engine.tick import tick
-from resonance_worker.stores import edge_views, memories
+from resonance_worker.journal import edge_views, memories
 from tests.support.extractions import extracted, neighbours, open_stores
 from tests.support.reference import Reference, read_graph
 

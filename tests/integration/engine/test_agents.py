@@ -11,8 +11,8 @@ from resonance_worker.engine.apply import apply
 from resonance_worker.engine.backup import backup, restore
 from resonance_worker.engine.manifest import check_manifest
 from resonance_worker.engine.verify import verify
+from resonance_worker.journal.lock import FolderLock
 from resonance_worker.settings import load_settings
-from resonance_worker.stores.lock import FolderLock
 from tests.support.extractions import extracted, nearest_texts, neighbours, open_stores
 from tests.support.reference import read_graph
 from tests.support.service import wait_until

@@ -1,6 +1,6 @@
 import pytest
 
-from producer.times import stamp
+from producer.contract.times import stamp
 from resonance_worker.engine import upkeep
 from resonance_worker.engine.apply import apply, is_erased
 from resonance_worker.engine.forget import Erased, Selection, forget

@@ -5,13 +5,13 @@ from dataclasses import replace
 import pytest
 
 from producer import MismatchError, UnavailableError
-from producer.times import stamp
+from producer.contract.times import stamp
 from resonance_worker.engine.apply import apply
 from resonance_worker.engine.generations import advance
 from resonance_worker.engine.rebuild import rebuild
 from resonance_worker.engine.tick import tick
 from resonance_worker.engine.verify import verify
-from resonance_worker.stores import memories
+from resonance_worker.journal import memories
 from tests.support.extractions import extracted, neighbours
 
 

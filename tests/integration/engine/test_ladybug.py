@@ -9,7 +9,7 @@ import pytest
 
 from producer import InvalidInputError
 from resonance_worker.engine.apply import apply
-from resonance_worker.stores.graph_file import check_engine
+from resonance_worker.indexes.graph_file import check_engine
 from tests.support.extractions import extracted
 
 ROOT = Path(__file__).parents[3]

@@ -7,14 +7,15 @@ from unittest.mock import Mock
 import pytest
 
 from producer import InvalidInputError
-from producer.times import stamp
+from producer.contract.times import stamp
 from resonance_worker.engine import backup, notes, retention, sweep, upkeep
 from resonance_worker.engine.apply import apply
 from resonance_worker.engine.forget import Selection, forget
 from resonance_worker.engine.purge import purge
 from resonance_worker.engine.tick import tick
 from resonance_worker.engine.verify import verify
-from resonance_worker.stores import edge_views, events, graph, meta
+from resonance_worker.indexes import graph
+from resonance_worker.journal import edge_views, events, meta
 from tests.support.extractions import extracted, files_holding, nearest_texts, neighbours, open_stores
 
 

@@ -5,8 +5,9 @@ import pytest
 from producer import MismatchError
 from resonance_worker.engine.apply import apply
 from resonance_worker.engine.verify import verify
-from resonance_worker.stores import meta, vectors
-from resonance_worker.stores.chroma import ChromaIndex
+from resonance_worker.indexes import vectors
+from resonance_worker.indexes.chroma import ChromaIndex
+from resonance_worker.journal import meta
 from tests.support.extractions import extracted, files_holding, nearest_texts, vector_of
 
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from producer.errors import FolderLockedError, UnavailableError
+from producer.contract.errors import FolderLockedError, UnavailableError
+from producer.contract.wire import enqueue_events
 from producer.redis_connection import connect
-from producer.wire import enqueue_events
 from resonance_worker.jobs import counters, keys
 from resonance_worker.jobs.heartbeat import Heartbeat
 from resonance_worker.jobs.members import Members

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 from redis import Redis
 
-from producer.errors import FolderLockedError, UnavailableError
+from producer.contract.errors import FolderLockedError, UnavailableError
+from producer.contract.wire import enqueue_events
 from producer.redis_connection import connect
-from producer.wire import enqueue_events
 from resonance_worker.jobs import backlog, keys
 from resonance_worker.jobs.members import Member, Members
 from resonance_worker.jobs.shards import set_shard_count

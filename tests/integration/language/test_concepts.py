@@ -1,6 +1,6 @@
 import pytest
 
-from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.rules.parameters import Lexicon
 
 ANSWER = """Sure! Here are 3 options for your garden:
 

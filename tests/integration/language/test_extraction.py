@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from producer.events import accept
+from producer.contract.events import accept
 from resonance_worker.language.concepts.pipeline import Pipeline
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.rules.parameters import Lexicon
 from resonance_worker.settings import load_model_settings
 
 LEXICON = Lexicon()

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 import spacy
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 from resonance_worker.language import models
 from resonance_worker.language.concepts import pipeline
 from resonance_worker.language.embedders.model_files import locate
 from resonance_worker.language.reader import Language
-from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.rules.parameters import Lexicon
 from resonance_worker.settings import load_model_settings
 
 TEXTS = ["My dog barks at night", "The puppy is noisy", "Quarterly tax returns " * 400]

@@ -1,9 +1,9 @@
 import pytest
 
 from benchmarks.preferences import outcomes, precision_and_recall
-from producer.times import parse_time
+from producer.contract.times import parse_time
 from resonance_worker.language import findings
-from resonance_worker.memory.parameters import Lexicon
+from resonance_worker.rules.parameters import Lexicon
 
 STATED = {
     "I love pizza but I hate olives": ["Loves pizza", "Hates olives"],

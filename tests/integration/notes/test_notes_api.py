@@ -1,6 +1,6 @@
 import pytest
 
-from producer.times import format_time, stamp
+from producer.contract.times import format_time, stamp
 from resonance import InvalidInputError, LimitError, NotFoundError
 
 
@@ -113,7 +113,7 @@ def test_recall_and_context_hold_only_current_notes_that_bear_on_the_query(share
 
 
 def test_a_note_beyond_the_scanned_ones_is_recalled_by_its_words(shared, user, monkeypatch):
-    monkeypatch.setattr("resonance_worker.stores.notes.SCANNED", 1)
+    monkeypatch.setattr("resonance_worker.recall.notes.SCANNED", 1)
     shared.add_note("Ticket ZX-4471 is about the printer", user=user, importance=0.3)
     shared.add_note("Has two children", user=user, importance=0.9)
     assert contents(shared.recall("ZX-4471", user=user)["notes"]) == ["Ticket ZX-4471 is about the printer"]

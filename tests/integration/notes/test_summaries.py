@@ -1,6 +1,6 @@
 import pytest
 
-from producer.times import DAY, now, parse_time
+from producer.contract.times import DAY, now, parse_time
 from resonance import MemoryManager, MemoryStore
 from resonance_worker.engine import notes
 from resonance_worker.language.llm import Llm
@@ -71,7 +71,7 @@ def test_a_message_erased_while_the_llm_writes_is_not_summarised(day):
 
 
 def test_with_no_time_for_the_llm_yesterday_waits_and_older_days_do_not(day, monkeypatch):
-    monkeypatch.setattr("resonance_worker.engine.note_summaries.LLM_SECONDS", -1)
+    monkeypatch.setattr("resonance_worker.notes.note_summaries.LLM_SECONDS", -1)
     with chat_server() as server:
         llm = Llm(server.url, "writer")
         assert [len(tick(day, at, llm)) for at in (NEXT_DAY, NEXT_DAY + DAY)] == [0, 1]

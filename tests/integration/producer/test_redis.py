@@ -10,7 +10,7 @@ import pytest
 from redis import Redis
 
 from producer import Producer
-from producer.times import parse_time
+from producer.contract.times import parse_time
 from resonance_worker.service.ports import free_ports
 from tests.support.queued import queued_events, queued_ids
 from tests.support.redis_server import redis_server

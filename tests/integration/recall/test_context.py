@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from producer.block import pairs_in
-from resonance_worker.recall.quoting import tokens
+from producer.contract.block import pairs_in
+from resonance_worker.context.quoting import tokens
 from tests.support.sayings import SMALL_TALK, said, tell
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.recall_data import chats
-from producer.errors import UnavailableError
+from producer.contract.errors import UnavailableError
 from resonance import ResonanceMemory
 from resonance_worker.recall.model import fitted
 from tests.support.sayings import SMALL_TALK, said, tell, texts

@@ -2,8 +2,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from producer.contract.wire import enqueue_events
 from producer.redis_connection import connect
-from producer.wire import enqueue_events
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.manifest import check_manifest
 from resonance_worker.jobs import worker

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from producer.errors import FolderLockedError, MismatchError, UnavailableError
+from producer.contract.errors import FolderLockedError, MismatchError, UnavailableError
 from resonance_worker.engine.folders import agent_folders, make_agent_folder
 from resonance_worker.engine.manifest import check_manifest
 from resonance_worker.jobs.shards import shard_of

@@ -5,8 +5,8 @@ import socket
 import pytest
 from starlette.requests import Request
 
-from producer.errors import UnavailableError
-from producer.limits import MAX_BODY_BYTES
+from producer.contract.errors import UnavailableError
+from producer.contract.limits import MAX_BODY_BYTES
 from resonance_worker.api.arguments import MAX_NESTING, MAX_QUERY_STRING_BYTES
 from resonance_worker.api.bodies import SMALL_BYTES, Bodies
 from resonance_worker.api.endpoint import MAX_CALL_BYTES

@@ -1,7 +1,7 @@
 import pytest
 
-from producer.events import Event
-from producer.limits import MAX_BATCH_EVENTS, MAX_MESSAGE_BYTES
+from producer.contract.events import Event
+from producer.contract.limits import MAX_BATCH_EVENTS, MAX_MESSAGE_BYTES
 
 HELLO = {"user_input": "Hello", "agent_response": "Hi"}
 TOKEN = "ghp_" + "a1B2" * 9

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from producer.events import accept
+from producer.contract.events import accept
 from resonance_worker.api.summaries import SUMMARIES
 from resonance_worker.jobs.members import Member, Members
 from resonance_worker.operations.table import OPERATIONS

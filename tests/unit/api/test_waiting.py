@@ -8,8 +8,8 @@ import orjson
 import pytest
 from starlette.requests import Request
 
-from producer.errors import UnavailableError
-from producer.events import accept
+from producer.contract.errors import UnavailableError
+from producer.contract.events import accept
 from resonance_worker.api.lanes import Lane
 from resonance_worker.api.waiting import Waiters
 from tests.support.api import bury

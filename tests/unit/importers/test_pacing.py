@@ -4,8 +4,8 @@ import heapq
 
 import pytest
 
-from producer.errors import UnavailableError
-from producer.events import accept
+from producer.contract.errors import UnavailableError
+from producer.contract.events import accept
 from resonance_worker.importers.destination import Load
 from resonance_worker.importers.pacing import TARGET_SECONDS, Pacer
 from tests.support.cli import exchange

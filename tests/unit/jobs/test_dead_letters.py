@@ -1,6 +1,6 @@
 import pytest
 
-from producer.wire import enqueue_events
+from producer.contract.wire import enqueue_events
 from resonance_worker.jobs.dead_letters import DeadLetters
 from tests.support.queues import Recorder, numbered, worker_for
 

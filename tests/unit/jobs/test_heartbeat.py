@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from producer.wire import enqueue_events
+from producer.contract.wire import enqueue_events
 from resonance_worker.jobs import counters, keys
 from resonance_worker.jobs.heartbeat import PATIENCE_SECONDS, Heartbeat
 from resonance_worker.jobs.members import BEAT_SECONDS, DEAD_AFTER_SECONDS, Members

@@ -3,8 +3,8 @@ import sqlite3
 import pytest
 from redis import ConnectionError
 
-from producer.errors import FolderLockedError, MismatchError, UnavailableError
-from producer.wire import EXTRACT_QUEUE, enqueue_events
+from producer.contract.errors import FolderLockedError, MismatchError, UnavailableError
+from producer.contract.wire import EXTRACT_QUEUE, enqueue_events
 from resonance_worker.jobs import counters, keys
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.isolation import ATTEMPTS, BlockedError, blameless

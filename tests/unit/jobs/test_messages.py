@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from producer.errors import MismatchError
+from producer.contract.errors import MismatchError
 from resonance_worker.jobs import keys, lexicons, messages
-from resonance_worker.memory.parameters import Lexicon
-from resonance_worker.memory.records import Extraction, Finding, Passage, Reading
+from resonance_worker.rules.parameters import Lexicon
+from resonance_worker.rules.records import Extraction, Finding, Passage, Reading
 from tests.support.queues import said
 
 

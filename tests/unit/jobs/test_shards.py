@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from producer.errors import MismatchError
+from producer.contract.errors import MismatchError
 from resonance_worker.jobs import keys, shards
 from resonance_worker.jobs.members import Member, Members
 from resonance_worker.jobs.parking import Obstacle

@@ -10,7 +10,7 @@ import rq
 from rq.serializers import JSONSerializer
 from rq.suspension import resume, suspend
 
-from producer.wire import EXTRACT_JOB, EXTRACT_QUEUE, FORMAT, enqueue_events
+from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE, FORMAT, enqueue_events
 from resonance_worker.jobs import counters, keys
 from resonance_worker.jobs.claims import BatchSize, Claims
 from resonance_worker.jobs.members import Member, Members

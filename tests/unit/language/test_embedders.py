@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from producer.errors import AccessError, InvalidInputError, UnavailableError
+from producer.contract.errors import AccessError, InvalidInputError, UnavailableError
 from resonance_worker.language.reader import Language
 
 TEXTS = ["tea", "ginger", "elephants"]

@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from resonance_worker.memory.pairing import Mention, Specificity, Turn, choose_pairs, without_echo
+from resonance_worker.rules.pairing import Mention, Specificity, Turn, choose_pairs, without_echo
 
 
 def turn(text, *, by_user):

@@ -1,6 +1,6 @@
 import pytest
 
-from producer.times import parse_time
+from producer.contract.times import parse_time
 from resonance_worker.language.findings.due import take_due
 
 MONDAY_AFTERNOON = parse_time("2023-05-08T13:56:00Z")

@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from producer.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError
 from resonance_worker.companions.formulas import (
     apply_decay,
     compute_reinforcement,

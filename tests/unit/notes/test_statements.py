@@ -5,11 +5,11 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from producer.times import DAY, format_time
+from producer.contract.times import DAY, format_time
 from resonance_worker.engine import notes
-from resonance_worker.memory.records import Finding
-from resonance_worker.stores import note_rows
-from resonance_worker.stores.journal import Journal
+from resonance_worker.journal.database import Journal
+from resonance_worker.notes import note_rows
+from resonance_worker.rules.records import Finding
 from tests.support.extractions import extracted
 
 MEMORY = 1

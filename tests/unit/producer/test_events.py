@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from producer import limits, times
-from producer.block import association_line, pairs_in
-from producer.errors import InvalidInputError, LimitError
-from producer.events import accept, interaction
-from producer.times import format_time, parse_time, stamp
+from producer.contract import limits, times
+from producer.contract.block import association_line, pairs_in
+from producer.contract.errors import InvalidInputError, LimitError
+from producer.contract.events import accept, interaction
+from producer.contract.times import format_time, parse_time, stamp
 
 
 def said(content="Hello", **fields):

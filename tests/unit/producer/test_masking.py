@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from producer.events import accept
-from producer.limits import MAX_MESSAGE_BYTES
-from producer.masking import mask
+from producer.contract.events import accept
+from producer.contract.limits import MAX_MESSAGE_BYTES
+from producer.contract.masking import mask
 
 BODY = "a1B2c3D4e5" * 4
 # Put together here, so that secret scanners find nothing in this file.

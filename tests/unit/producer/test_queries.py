@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 import pytest
 
 from producer import AccessError, InvalidInputError, LimitError, MismatchError, UnavailableError
-from producer.limits import MAX_QUERY_CHARS
+from producer.contract.limits import MAX_QUERY_CHARS
+from producer.contract.results import empty_recall
+from producer.contract.times import parse_time
 from producer.options import Addresses, Environment
-from producer.results import empty_recall
-from producer.times import parse_time
 
 
 def failing(status):

@@ -6,9 +6,9 @@ import threading
 import pytest
 
 from producer import InvalidInputError, Producer, UnavailableError
-from producer.events import accept, interaction
-from producer.limits import MAX_MESSAGE_BYTES
-from producer.unconfirmed import Unconfirmed
+from producer.contract.events import accept, interaction
+from producer.contract.limits import MAX_MESSAGE_BYTES
+from producer.delivery.unconfirmed import Unconfirmed
 from tests.support.service import wait_until
 
 PATIENT = 60
@@ -33,8 +33,8 @@ def test_idle_producer_sends_without_being_flushed(store, make_producer):
 
 
 def test_sleeping_sender_is_woken_by_an_event(store, make_producer, monkeypatch):
-    monkeypatch.setattr("producer.sender.STAY_AWAKE", 0)
-    monkeypatch.setattr("producer.sender.IDLE_CHECK", 3600)
+    monkeypatch.setattr("producer.delivery.sender.STAY_AWAKE", 0)
+    monkeypatch.setattr("producer.delivery.sender.IDLE_CHECK", 3600)
     memory = make_producer()
     for count in range(1, 20):
         memory.remember_interaction("a", "b")
@@ -217,7 +217,7 @@ def test_generation_does_not_advance_past_an_event_that_never_lands(store, make_
     for _ in range(2):
         with pytest.raises(UnavailableError, match="not stored yet"):
             memory.increment_generation(timeout=0)
-        monkeypatch.setattr("producer.pending.GIVE_UP_AFTER", 0)
+        monkeypatch.setattr("producer.delivery.pending.GIVE_UP_AFTER", 0)
     assert store.bodies("/v1/advance") == []
     assert memory.increment_generation() == 1
 

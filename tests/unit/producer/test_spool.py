@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from producer.spool import Spool
+from producer.delivery.spool import Spool
 from tests.support.service import wait_until
 
 PATIENT = 60

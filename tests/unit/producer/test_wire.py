@@ -3,9 +3,9 @@ from fakeredis import FakeRedis, FakeServer
 from rq import Queue
 from rq.serializers import JSONSerializer
 
-from producer import wire
-from producer.errors import InvalidInputError, UnavailableError
-from producer.events import accept, interaction
+from producer.contract import wire
+from producer.contract.errors import InvalidInputError, UnavailableError
+from producer.contract.events import accept, interaction
 from producer.redis_connection import connect, redact
 from tests.support.queued import queued_jobs
 

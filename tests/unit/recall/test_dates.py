@@ -1,6 +1,6 @@
 import pytest
 
-from producer.times import format_time, parse_time
+from producer.contract.times import format_time, parse_time
 from resonance_worker.language.dates import DAY, MOST_PERIODS, periods, undated
 
 MONDAY = parse_time("2023-05-08T13:00:00Z")

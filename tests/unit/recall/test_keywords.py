@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from resonance_worker.journal import keywords
+from resonance_worker.journal.memories import Memory
 from resonance_worker.language.terms import terms
 from resonance_worker.recall import lexical
-from resonance_worker.stores import keywords
-from resonance_worker.stores.memories import Memory
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from producer.times import parse_time
+from producer.contract.times import parse_time
+from resonance_worker.context.quoting import quoted
 from resonance_worker.recall.excerpts import shortened
 from resonance_worker.recall.lexical import is_identifier
 from resonance_worker.recall.manner import manner
 from resonance_worker.recall.query import read_query
-from resonance_worker.recall.quoting import quoted
 
 
 def read(text, *speakers):

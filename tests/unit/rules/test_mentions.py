@@ -1,6 +1,6 @@
 import pytest
 
-from resonance_worker.memory.erasure import mentions, phrase
+from resonance_worker.rules.erasure import mentions, phrase
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from producer.errors import ResonanceError, UnavailableError
+from producer.contract.errors import ResonanceError, UnavailableError
 from resonance_worker.service.environment import environment
 from resonance_worker.service.lifetime import Lifetime
 from resonance_worker.service.ports import listen

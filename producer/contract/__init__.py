@@ -1,0 +1,1 @@
+"""What the agent and the service agree on: events, messages, times, limits, errors, results and masking."""

@@ -1,0 +1,146 @@
+"""The event: what is remembered, in the one form that the queue, HTTP and JSON Lines files share."""
+
+from collections.abc import Mapping
+from typing import Any, NotRequired
+
+from typing_extensions import TypedDict
+
+from producer.contract import limits
+from producer.contract.errors import InvalidInputError, LimitError
+from producer.contract.ids import check_id, new_id
+from producer.contract.masking import mask as mask_text
+from producer.contract.masking import mask_json
+from producer.contract.messages import Message, checked_content, checked_message
+from producer.contract.metadata import checked_metadata
+from producer.contract.pairs import checked_pairs, context_pairs
+from producer.contract.text import utf8_size
+from producer.contract.times import DAY, format_time, now, parse_time, stamp
+from producer.contract.unset import UNSET
+
+__all__ = ["Event", "Message", "accept", "interaction", "mask_event", "text_size"]
+
+
+class Event(TypedDict):
+    """`generation` and `pairs` are for imports: count the event at that generation, and count those pairs."""
+
+    id: str
+    agent: str
+    user: str
+    session: str | None
+    at: str
+    submitted: str
+    metadata: dict[str, Any]
+    context: list[list[str]]
+    messages: list[Message]
+    generation: NotRequired[int]
+    pairs: NotRequired[list[list[str]]]
+
+
+_FIELDS = frozenset({*Event.__annotations__, "user_input", "agent_response"})
+
+
+def interaction(user_input: object, agent_response: object, **fields: object) -> dict[str, Any]:
+    """The raw event for one exchange. A field that is `UNSET` is left out."""
+    raw = {name: value for name, value in fields.items() if value is not UNSET}
+    raw["user_input"], raw["agent_response"] = user_input, agent_response
+    return raw
+
+
+def accept(raw: object, *, agent: str = "default", user: str | None = "default", mask: bool = True) -> Event:
+    """Check an event, fill in what it lacks, and return a copy. Accepting that copy changes nothing.
+
+    `agent` and `user` serve an event that names none. With `user=None`, it must name one.
+    """
+    if not isinstance(raw, (dict, Mapping)):
+        raise InvalidInputError(f"An event must be an object, not {type(raw).__name__}.")
+    if not _FIELDS.issuperset(raw):
+        raise _unknown_field(raw)
+    if user is None and "user" not in raw:
+        raise InvalidInputError("user is required, because require_user is set.")
+    given_id, session, at, submitted = raw.get("id"), raw.get("session"), raw.get("at"), raw.get("submitted")
+    metadata, context = raw.get("metadata"), raw.get("context")
+    event_id = new_id() if given_id is None else check_id(given_id, "id")
+    if submitted is None:
+        submitted = format_time(stamp())
+    else:
+        submitted = _checked_time(submitted, "submitted", limits.MAX_SUBMITTED_DAYS_AHEAD)
+    event: Event = {
+        "id": event_id,
+        "agent": check_id(raw.get("agent", agent), "agent"),
+        "user": check_id(raw.get("user", user), "user"),
+        "session": None if session is None else check_id(session, "session"),
+        "at": submitted if at is None else _checked_time(at, "at", limits.MAX_DAYS_AHEAD),
+        "submitted": submitted,
+        "metadata": {} if metadata is None else checked_metadata(metadata),
+        "context": [] if context is None else context_pairs(context),
+        "messages": _listed_messages(raw, event_id) if "messages" in raw else _exchange(raw, event_id),
+    }
+    if "generation" in raw or "pairs" in raw:
+        _add_imported(event, raw)
+    return mask_event(event) if mask else event
+
+
+def mask_event(event: Event) -> Event:
+    """Mask the credentials in an accepted event, in place. No text grows, so it stays within the limits."""
+    for message in event["messages"]:
+        message["content"] = mask_text(message["content"])
+    if event["metadata"]:
+        event["metadata"] = mask_json(event["metadata"])
+    return event
+
+
+def text_size(event: Event) -> int:
+    """The bytes of text in an event, which is what its extraction costs."""
+    return sum([utf8_size(message["content"]) for message in event["messages"]])
+
+
+def _exchange(raw: Mapping[str, Any], event_id: str) -> list[Message]:
+    if "user_input" not in raw or "agent_response" not in raw:
+        raise InvalidInputError("An event must have messages, or both user_input and agent_response.")
+    asked, answered = checked_content(raw["user_input"]), checked_content(raw["agent_response"])
+    return [
+        {"id": f"{event_id}:0", "role": "user", "name": None, "content": asked},
+        {"id": f"{event_id}:1", "role": "assistant", "name": None, "content": answered},
+    ]
+
+
+def _listed_messages(raw: Mapping[str, Any], event_id: str) -> list[Message]:
+    listed = raw["messages"]
+    if "user_input" in raw or "agent_response" in raw:
+        raise InvalidInputError("An event has either messages, or user_input and agent_response, not both.")
+    if not isinstance(listed, list | tuple) or not listed:
+        raise InvalidInputError("messages must be a list of at least one message.")
+    if len(listed) > limits.MAX_MESSAGES:
+        raise LimitError(f"An event is over the limit of {limits.MAX_MESSAGES} messages. Split it.")
+    messages, size = [], 0
+    for position, item in enumerate(listed):
+        messages.append(checked_message(item, f"{event_id}:{position}"))
+        size += utf8_size(messages[-1]["content"])
+        if size > limits.MAX_EVENT_BYTES:
+            raise LimitError(f"An event is over the limit of {limits.MAX_EVENT_BYTES} bytes. Split it.")
+    if len({message["id"] for message in messages}) < len(messages):
+        raise InvalidInputError("Two messages of one event have the same id.")
+    return messages
+
+
+def _checked_time(value: object, what: str, days_ahead: int) -> str:
+    moment = parse_time(value, what)
+    if moment > now() + days_ahead * DAY:
+        raise InvalidInputError(f"{what} is over the limit of {days_ahead} day(s) in the future.")
+    return format_time(moment)
+
+
+def _add_imported(event: Event, raw: Mapping[str, Any]) -> None:
+    if (generation := raw.get("generation")) is not None:
+        if type(generation) is not int or not 0 <= generation <= limits.MAX_GENERATION:
+            raise InvalidInputError(f"generation must be a whole number from 0 to {limits.MAX_GENERATION}.")
+        event["generation"] = generation
+    if raw.get("pairs") is not None:
+        event["pairs"] = checked_pairs(raw["pairs"], "pairs")
+
+
+def _unknown_field(raw: Mapping[Any, Any]) -> InvalidInputError:
+    """A misspelt `user` would pool customers, so no field is ignored. Only a plain name is safe to quote."""
+    name = next(name for name in raw if name not in _FIELDS)
+    shown = f" ({name})" if isinstance(name, str) and name.isidentifier() and len(name) <= 24 else ""
+    return InvalidInputError(f"An event has an unknown field{shown}. Put your own fields in metadata.")

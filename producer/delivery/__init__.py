@@ -1,0 +1,1 @@
+"""How events leave the agent: buffer, sender, spool and transports."""

@@ -1,0 +1,202 @@
+"""The background thread that drives a courier, and the ways to wait for it."""
+
+import random
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from producer.contract.errors import UnavailableError
+from producer.contract.results import Counters
+from producer.contract.wire import JOB_EVENTS
+from producer.delivery import exiting
+from producer.delivery.courier import Courier
+from producer.delivery.tally import log
+
+LINGER = 0.005
+"""Seconds between rounds while events keep coming. Waking the thread for each would slow the agent."""
+STAY_AWAKE = 0.25
+IDLE_CHECK = 1.0
+FIRST_RETRY = 0.05
+SLOWEST_RETRY = 1.0
+
+
+class Sender:
+    """One per producer and process. `in_use` says whether the producer still exists."""
+
+    def __init__(self, courier: Courier, in_use: Callable[[], bool]) -> None:
+        self.courier = courier
+        self.tally = courier.tally
+        self.outage: str | None = None
+        self._buffer = courier.buffer
+        self._in_use = in_use
+        self._thread: threading.Thread | None = None
+        self._starting = threading.RLock()
+        self._wake = threading.Event()
+        self._asleep = True
+        self._stopped = False
+        self._retry_at = 0.0
+        self._backoff = FIRST_RETRY
+        self._spool_check_at = 0.0
+        self._reported_losses = 0
+        self._jitter = random.Random()
+
+    def adopt_spool(self) -> None:
+        """Check the spool's folder, and start sending what other processes have left in it."""
+        if spool := self.courier.spool:
+            spool.prepare()
+            if newer := spool.newer_formats():
+                log.warning(
+                    "%s holds segments of format %d, which need a newer Resonance.", spool.folder, max(newer)
+                )
+            self.wake()
+
+    def submit(self, line: bytes, timeout: float = 0.0) -> bool:
+        if not self._buffer.put(line, timeout):
+            self._refuse()
+            return False
+        if self._asleep:
+            self.wake()
+        return True
+
+    def wake(self) -> None:
+        with self._starting:
+            if self._thread is None and not self._stopped:
+                self._start()
+            if self._asleep and self._thread is not None:
+                self._asleep = False
+                self._wake.set()
+
+    def flush(self, timeout: float) -> bool:
+        """Wait until everything so far has left the buffer and the spool, and say whether none was lost."""
+        reported = self._reported_losses
+        if not self.wait(timeout):
+            return False
+        lost = self.tally.lost()
+        self._reported_losses = losses = lost.get("rejected", 0) + lost.get("unsent", 0)
+        return losses == reported
+
+    def wait(self, timeout: float, *, spool: bool = True) -> bool:
+        deadline = time.monotonic() + timeout
+        end = self._buffer.accepted
+        if self._buffer or self.courier.spool:
+            self._retry_at = self._spool_check_at = 0.0
+            self.wake()
+            self._wake.set()
+        # Newer Pythons start no thread once they are shutting down, so the caller's own has to do.
+        while self._thread is None and self._buffer and time.monotonic() < deadline and self._round():
+            pass
+        if not self._buffer.wait_until_settled(end, max(0.0, deadline - time.monotonic())):
+            return False
+        return not spool or self._wait_for_spool(deadline)
+
+    def close(self, timeout: float) -> None:
+        """Refuse new events, send what can be sent in time, and spool the rest."""
+        self._buffer.close()
+        self.wait(timeout, spool=False)
+        self._stopped = True
+        self._wake.set()
+        # The thread may be stuck in a connection, so its batch is spooled from here. Twice sent is harmless.
+        self.courier.spool_buffer()
+        if left := len(self._buffer):
+            self.tally.lose("unsent", f"{self.outage or 'Time ran out.'} Set spool_dir to keep them.", left)
+            self._buffer.settle(self._buffer.accepted)
+        exiting.unwatch(self)
+
+    def counters(self) -> Counters:
+        return {
+            "accepted": self._buffer.accepted,
+            "buffered": len(self._buffer),
+            "sent": self.tally.count("sent"),
+            "spooled": self.tally.count("spooled"),
+            "drained": self.tally.count("drained"),
+            "lost": self.tally.lost(),
+        }
+
+    def _refuse(self) -> None:
+        if self._buffer.closed:
+            self.tally.lose("closed", "The producer is closed.")
+        else:
+            cause = self.outage or "Events come faster than they can be sent."
+            self.tally.lose(
+                "buffer_full", f"{cause} The bounds are max_buffered_events and max_buffered_bytes."
+            )
+
+    def _start(self) -> None:
+        thread = threading.Thread(target=self._run, name="resonance-sender", daemon=True)
+        exiting.watch(self)
+        try:
+            thread.start()
+        except RuntimeError as error:
+            self.tally.warn(f"{error}.", "Events wait, as the sender's thread cannot start")
+        else:
+            self._thread = thread
+
+    def _wait_for_spool(self, deadline: float) -> bool:
+        try:
+            waiting = self.courier.spool.segments() if self.courier.spool else []
+            while waiting := [segment for segment in waiting if segment.exists()]:
+                if (left := deadline - time.monotonic()) <= 0 or self._stopped:
+                    return False
+                time.sleep(min(left, 0.02))
+        except OSError:
+            return False
+        return True
+
+    def _run(self) -> None:
+        busy_at = time.monotonic()
+        while not self._stopped and (self._buffer or self._in_use()):
+            self._wake.clear()
+            if self._round() or self._buffer:
+                busy_at = time.monotonic()
+            self._pause(awake=time.monotonic() - busy_at < STAY_AWAKE)
+        exiting.unwatch(self)
+        with suppress(Exception):
+            self.courier.transport.close()
+
+    def _round(self) -> bool:
+        """Send a batch and a segment, or spool during an outage. Says whether anything was sent."""
+        try:
+            if time.monotonic() >= self._retry_at:
+                return self._send()
+            self.courier.spool_buffer()
+        except UnavailableError as error:
+            self._back_off(str(error))
+        except Exception as error:
+            # The thread must outlive any fault, and the fault's own message may quote an event.
+            self._back_off(f"Sending failed with {type(error).__name__}.")
+        return False
+
+    def _send(self) -> bool:
+        sent = bool(self._buffer)
+        if sent:
+            self.courier.send_batch(probe=self.outage is not None)
+        if time.monotonic() >= self._spool_check_at:
+            drained = self.courier.send_segment()
+            self._spool_check_at = 0.0 if drained else time.monotonic() + IDLE_CHECK
+            sent = sent or drained
+        if sent and self.outage:
+            log.info("Events reach %s again.", self.courier.transport.address)
+            self.outage, self._backoff = None, FIRST_RETRY
+        return sent
+
+    def _back_off(self, reason: str) -> None:
+        self.outage = reason
+        self._spool_check_at = 0.0
+        self._retry_at = time.monotonic() + self._backoff * self._jitter.uniform(0.5, 1.0)
+        self._backoff = min(2 * self._backoff, SLOWEST_RETRY)
+        self.tally.warn(reason, f"Events for {self.courier.transport.address} are kept for a retry")
+        with suppress(Exception):
+            self.courier.spool_buffer()
+
+    def _pause(self, *, awake: bool) -> None:
+        if (until_retry := self._retry_at - time.monotonic()) > 0:
+            self._wake.wait(min(until_retry, FIRST_RETRY))
+        elif not awake:
+            # The flag goes up before the last look, so an event is either seen here or wakes the thread.
+            self._asleep = True
+            if not self._buffer:
+                self._wake.wait(IDLE_CHECK)
+            self._asleep = False
+        elif len(self._buffer) < JOB_EVENTS:
+            self._wake.wait(LINGER)

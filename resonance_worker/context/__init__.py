@@ -1,0 +1,1 @@
+"""The block for a prompt: choose what it holds, then render it."""

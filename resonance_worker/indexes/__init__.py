@@ -1,0 +1,1 @@
+"""The Kuzu graph and the Chroma vectors. Both are rebuilt from the journal."""

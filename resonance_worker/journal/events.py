@@ -1,0 +1,131 @@
+"""Events in the journal, and their counted pairs."""
+
+from collections.abc import Collection, Iterable, Sequence
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import orjson
+
+from producer.contract.events import Event
+from producer.contract.times import format_time, parse_time
+from resonance_worker.journal import concepts, memories
+from resonance_worker.journal.edges import IdPair
+from resonance_worker.journal.rows import AMONG, array, gathered, insert, last_id
+from resonance_worker.rules.records import Extraction
+
+
+class Counted(NamedTuple):
+    """An event ready for its row."""
+
+    extraction: Extraction
+    generation: int
+    pairs: list[IdPair]
+
+
+class StoredEvent(NamedTuple):
+    row: int
+    memory: int
+    event: Event
+    message_rows: list[int]
+
+
+def known(db: Connection, memory: int, keys: Iterable[str]) -> set[str]:
+    query = f"SELECT json_group_array(key) FROM events WHERE memory = ? AND key {AMONG}"
+    return set(gathered(db, query, (memory, array(keys))))
+
+
+def add(db: Connection, memory: int, counted: Sequence[Counted]) -> range:
+    """Returns the new rows' ids."""
+    first = last_id(db, "events") + 1
+    insert(db, "INSERT INTO events", [_row(row, memory, one) for row, one in enumerate(counted, first)])
+    memories.tally(db, memory, events=len(counted))
+    return range(first, first + len(counted))
+
+
+def _row(row: int, memory: int, counted: Counted) -> tuple[object, ...]:
+    event = counted.extraction.event
+    # Only pairs within the event can be echoes. The rest would keep other events' words past `forget`.
+    mentioned = set(counted.extraction.concepts) if event["context"] else set()
+    return (
+        row,
+        memory,
+        event["id"],
+        event["session"],
+        parse_time(event["at"]),
+        parse_time(event["submitted"]),
+        counted.generation,
+        orjson.dumps(event["metadata"]).decode(),
+        array(pair for pair in event["context"] if mentioned.issuperset(pair)),
+        concepts.pack_pairs(counted.pairs),
+    )
+
+
+def select(db: Connection, memory: int, *, key: str | None = None, session: str | None = None) -> list[int]:
+    """The rows of one event, of one session, or of the whole memory."""
+    condition = (
+        "AND key = :key" if key is not None else "AND session = :session" if session is not None else ""
+    )
+    query = f"SELECT json_group_array(id) FROM events WHERE memory = :memory {condition}"
+    return gathered(db, query, {"memory": memory, "key": key, "session": session})
+
+
+def pairing(db: Connection, memory: int, wanted: Collection[int]) -> list[int]:
+    """The events that count a pair with any of these concepts."""
+    rows = db.execute("SELECT id, pairs FROM events WHERE memory = ?", (memory,))
+    among = set(wanted)
+    return [row for row, pairs in rows if not among.isdisjoint(concepts.unpack(pairs))]
+
+
+def pairs_of(db: Connection, rows: Iterable[int]) -> dict[int, list[IdPair]]:
+    found = db.execute(f"SELECT id, pairs FROM events WHERE id {AMONG}", (array(rows),))
+    return {row: concepts.unpack_pairs(pairs) for row, pairs in found}
+
+
+def set_pairs(db: Connection, row: int, pairs: Iterable[IdPair]) -> None:
+    db.execute("UPDATE events SET pairs = ? WHERE id = ?", (concepts.pack_pairs(pairs), row))
+
+
+def narrow_context(db: Connection, row: int, mentioned: set[str]) -> None:
+    (context,) = db.execute("SELECT context FROM events WHERE id = ?", (row,)).fetchone()
+    kept = array(pair for pair in orjson.loads(context) if mentioned.issuperset(pair))
+    db.execute("UPDATE events SET context = ? WHERE id = ?", (kept, row))
+
+
+def delete(db: Connection, memory: int, rows: Collection[int]) -> dict[str, int]:
+    """Returns when each deleted event was submitted, by its id."""
+    query = f"SELECT json_group_array(json_array(key, submitted)) FROM events WHERE id {AMONG}"
+    keys = dict(gathered(db, query, (array(rows),)))
+    db.execute(f"DELETE FROM events WHERE id {AMONG}", (array(rows),))
+    memories.tally(db, memory, events=-len(keys))
+    return keys
+
+
+def with_text(db: Connection, *, after: int, limit: int) -> list[StoredEvent]:
+    """The next events that still have text, each with just the messages that do."""
+    rows = db.execute(
+        """SELECT events.id, memory, key, user, session, at, submitted, metadata, context
+           FROM events CROSS JOIN memories ON memories.id = memory WHERE events.id > ?
+           AND EXISTS (SELECT 1 FROM messages WHERE event = events.id AND content != '')
+           ORDER BY events.id LIMIT ?""",
+        (after, limit),
+    )
+    found = []
+    for row, memory, key, user, session, at, submitted, metadata, context in rows.fetchall():
+        said = db.execute(
+            """SELECT id, key, role, name, content FROM messages
+               WHERE event = ? AND content IS NOT NULL ORDER BY position""",
+            (row,),
+        ).fetchall()
+        event = Event(
+            id=key,
+            agent="default",
+            user=user,
+            session=session,
+            at=format_time(at),
+            submitted=format_time(submitted),
+            metadata=orjson.loads(metadata),
+            context=orjson.loads(context),
+            messages=[{"id": one[1], "role": one[2], "name": one[3], "content": one[4]} for one in said],
+        )
+        found.append(StoredEvent(row, memory, event, [one[0] for one in said]))
+    return found

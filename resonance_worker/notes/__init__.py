@@ -1,0 +1,1 @@
+"""All that is particular to notes: rows, statements, writes, search and summaries."""

@@ -1,0 +1,37 @@
+"""Fading the confidence of notes that have not been reinforced."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from resonance_worker.notes import note_rows, note_upkeep
+from resonance_worker.rules.note_confidence import DECAY_PERIOD, MIN_CONFIDENCE, faded
+
+if TYPE_CHECKING:
+    from resonance_worker.agent_stores import AgentStores
+
+BATCH = 1000
+
+
+class Decay(NamedTuple):
+    """`decayed` counts the notes that lost confidence and are still there."""
+
+    decayed: int
+    deleted: int
+
+
+def decay(stores: "AgentStores", now: int, *, memory: int | None = None) -> Decay:
+    """Fade the notes of one memory, or of all. Running it again at the same time changes nothing."""
+    decayed = deleted = 0
+    while _any_due(stores, now, memory):
+        with stores.journal.write() as db:
+            notes = note_rows.fading(db, since_before=now - DECAY_PERIOD, memory=memory, limit=BATCH)
+            for note in notes:
+                note.confidence, note.fades_from = faded(note.confidence, since=note.fades_from or 0, now=now)
+                note_rows.save(db, note)
+            gone = note_upkeep.remove(db, [note for note in notes if note.confidence < MIN_CONFIDENCE])
+        decayed, deleted = decayed + len(notes) - gone, deleted + gone
+    return Decay(decayed, deleted)
+
+
+def _any_due(stores: "AgentStores", now: int, memory: int | None) -> bool:
+    with stores.journal.read() as db:
+        return bool(note_rows.fading(db, since_before=now - DECAY_PERIOD, memory=memory, limit=1))

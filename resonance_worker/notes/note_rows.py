@@ -1,0 +1,124 @@
+"""Saving, loading and deleting notes, with their vectors and terms."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import fields
+from sqlite3 import Connection
+from typing import Any
+
+from resonance_worker.rules.note_kinds import Claim, claim_of, standing
+from resonance_worker.rules.notes import StoredNote, tag_key
+
+_FIELDS = tuple(field.name for field in fields(StoredNote))
+_SELECT = f"SELECT {', '.join(_FIELDS)} FROM notes"
+_WRITTEN = (*(name for name in _FIELDS if name != "id"), "subject", "claim", "completed")
+_INSERT = f"INSERT INTO notes ({', '.join(_WRITTEN)}) VALUES ({', '.join(f':{name}' for name in _WRITTEN)})"
+_UPDATE = f"UPDATE notes SET {', '.join(f'{name} = :{name}' for name in _WRITTEN)} WHERE id = :id"
+
+
+def _note(row: Sequence[Any]) -> StoredNote:
+    values = dict(zip(_FIELDS, row, strict=True))
+    decoded = {name: json.loads(values[name]) for name in ("tags", "details")}
+    return StoredNote(**{**values, **decoded, "current": bool(values["current"])})
+
+
+def _select(db: Connection, condition: str, *values: Any) -> list[StoredNote]:
+    return [_note(row) for row in db.execute(f"{_SELECT} WHERE {condition}", values)]
+
+
+def by_key(db: Connection, memory: int, key: str) -> StoredNote | None:
+    return next(iter(_select(db, "memory = ? AND key = ?", memory, key)), None)
+
+
+def by_claim(db: Connection, memory: int, claim: Claim) -> list[StoredNote]:
+    return _select(db, "memory = ? AND subject = ? AND claim = ?", memory, *claim)
+
+
+def by_ids(db: Connection, ids: Sequence[int]) -> list[StoredNote]:
+    """Those that exist, in the order asked for."""
+    found = {note.id: note for note in _select(db, "id IN (SELECT value FROM json_each(?))", json.dumps(ids))}
+    return [found[id] for id in ids if id in found]
+
+
+def page(db: Connection, memory: int, *, after: str, limit: int) -> list[StoredNote]:
+    return _select(db, "memory = ? AND key > ? ORDER BY key LIMIT ?", memory, after, limit)
+
+
+def of_memory(db: Connection, memory: int) -> Iterator[StoredNote]:
+    return map(_note, db.execute(f"{_SELECT} WHERE memory = ?", (memory,)))
+
+
+def fading(db: Connection, *, since_before: int, memory: int | None, limit: int) -> list[StoredNote]:
+    condition = "fades_from <= ?1 AND (?2 IS NULL OR memory = ?2) LIMIT ?3"
+    return _select(db, condition, since_before, memory, limit)
+
+
+def minor_summaries(db: Connection, memory: int, *, before: int, importance: float) -> list[StoredNote]:
+    condition = "memory = ? AND kind = 'summary' AND at < ? AND importance < ?"
+    return _select(db, condition, memory, before, importance)
+
+
+def after_row(db: Connection, row: int, *, limit: int) -> list[StoredNote]:
+    """The next notes of any memory."""
+    return _select(db, "id > ? ORDER BY id LIMIT ?", row, limit)
+
+
+def count(db: Connection, memory: int) -> int:
+    query = "SELECT count(*) FROM notes WHERE memory = ? AND current AND origin != 'scheduler'"
+    return int(db.execute(query, (memory,)).fetchone()[0])
+
+
+def save(db: Connection, note: StoredNote) -> None:
+    """Insert or overwrite the row. A new note gets its `id`."""
+    subject, claim = claim_of(note.kind, note.category, note.details) or (None, None)
+    values = {name: getattr(note, name) for name in _FIELDS} | {
+        "tags": json.dumps(note.tags, ensure_ascii=False),
+        "details": json.dumps(note.details, ensure_ascii=False),
+        "subject": subject,
+        "claim": claim,
+        "completed": note.kind == "reminder" and bool(note.details.get("completed")),
+    }
+    cursor = db.execute(_UPDATE if note.id else _INSERT, values)
+    note.id = note.id or cursor.lastrowid or 0
+
+
+def set_terms(db: Connection, note: StoredNote, terms: Iterable[str]) -> None:
+    db.execute("DELETE FROM note_terms WHERE note = ?", (note.id,))
+    keys = {*terms, *(f"#{tag_key(tag)}" for tag in note.tags)}
+    db.executemany("INSERT INTO note_terms VALUES (?, ?, ?)", [(note.memory, key, note.id) for key in keys])
+
+
+def set_vector(db: Connection, note: int, vector: bytes) -> None:
+    if vector:
+        db.execute("INSERT OR REPLACE INTO note_vectors VALUES (?, ?)", (note, vector))
+
+
+def delete(db: Connection, notes: Collection[StoredNote]) -> None:
+    ids = [(note.id,) for note in notes]
+    for table in ("note_terms", "note_vectors", "statements"):
+        db.executemany(f"DELETE FROM {table} WHERE note = ?", ids)
+    db.executemany("DELETE FROM notes WHERE id = ?", ids)
+
+
+def delete_memory(db: Connection, memory: int) -> int:
+    db.execute("DELETE FROM note_vectors WHERE note IN (SELECT id FROM notes WHERE memory = ?)", (memory,))
+    for table in ("note_terms", "statements", "marks", "message_tags", "unsummarised"):
+        db.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
+    return db.execute("DELETE FROM notes WHERE memory = ?", (memory,)).rowcount
+
+
+def elect(db: Connection, memory: int, subject: str) -> None:
+    """Mark which note on a subject is current. Only the times of statements decide, never arrival."""
+    rows = db.execute(
+        """SELECT id, claim FROM notes WHERE memory = ? AND subject = ?
+           ORDER BY max(at, corrected) DESC, submitted DESC,
+               (SELECT position FROM statements WHERE note = notes.id
+                ORDER BY at DESC, submitted DESC, position DESC LIMIT 1) DESC, key""",
+        (memory, subject),
+    ).fetchall()
+    if rows:
+        winner = rows[standing([claim for _, claim in rows])][0]
+        db.execute(
+            "UPDATE notes SET current = id = ?1 WHERE memory = ?2 AND subject = ?3 AND current != (id = ?1)",
+            (winner, memory, subject),
+        )

@@ -1,0 +1,93 @@
+"""The one record behind facts, preferences, the profile, reminders, moods and summaries."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from producer.contract.times import format_time
+from producer.notes import Detail, Note, Origin
+
+FIRST_CONFIDENCE = 0.5
+ORDINARY = 0.5
+IMPORTANT = 0.7
+"""A summary of at least this importance outlives clean-up."""
+KEEP_POINTS = 3
+"""Retention spares a message that has been recalled this often."""
+
+
+@dataclass(slots=True)
+class StoredNote:
+    """A note as the journal holds it; its schema explains the fields. `id` is 0 until it is saved."""
+
+    memory: int
+    key: str
+    kind: str
+    content: str
+    at: int
+    submitted: int
+    origin: Origin = "caller"
+    category: str | None = None
+    confidence: float = FIRST_CONFIDENCE
+    importance: float = ORDINARY
+    tags: list[str] = field(default_factory=list)
+    context: str | None = None
+    details: dict[str, Detail] = field(default_factory=dict)
+    points: int = 0
+    reinforcements: int = 0
+    current: bool = True
+    session: str | None = None
+    event: str | None = None
+    edited: int = 0
+    corrected: int = 0
+    fades_from: int | None = None
+    id: int = 0
+
+    def public(self, *, unwritten_points: int = 0) -> Note:
+        return Note(
+            id=self.key,
+            kind=self.kind,
+            content=self.content,
+            category=self.category,
+            confidence=self.confidence,
+            importance=self.importance,
+            tags=self.tags,
+            context=self.context,
+            details=self.details,
+            points=self.points + unwritten_points,
+            reinforcements=self.reinforcements,
+            fades=self.fades_from is not None,
+            origin=self.origin,
+            current=self.current,
+            session=self.session,
+            event_id=self.event,
+            at=format_time(self.at),
+        )
+
+    def texts(self) -> list[str]:
+        """Every piece of free text, each of which may mention something that is to be forgotten."""
+        details = [text for pair in self.details.items() for text in pair if isinstance(text, str)]
+        tags = [tag.replace("_", " ") for tag in self.tags]
+        return [text for text in (self.content, self.context, self.category, *tags, *details) if text]
+
+
+class Statement(NamedTuple):
+    """One time that a note was said: in a message, or with `event` empty, in a caller's write."""
+
+    event: str
+    key: str
+    session: str | None
+    at: int
+    submitted: int
+    position: int = 0
+
+
+def tag_key(tag: str) -> str:
+    """Tags are compared as concepts are spelled, so "Video games" is `video_games`."""
+    return "_".join(tag.casefold().lstrip("#").replace("_", " ").split())
+
+
+def clears_the_bar(closeness: float, *, importance: float) -> bool:
+    """Whether a note belongs in a recall. The more it matters, the looser the link may be.
+
+    `closeness` is a cosine similarity. An ordinary note needs 0.38, and a vital one 0.2.
+    """
+    return closeness >= 0.38 - 0.36 * (importance - ORDINARY)

@@ -1,0 +1,61 @@
+"""What extraction hands to the store, and what it makes of a query."""
+
+from dataclasses import dataclass, field
+
+from producer.contract.events import Event
+
+Pair = tuple[str, str]
+"""Two different concepts, in sorted order."""
+
+Period = tuple[int, int]
+"""Microseconds since the epoch, from the first up to but excluding the second."""
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """`content[start:end]` of a message, with its unit vector as little-endian float16."""
+
+    start: int
+    end: int
+    vector: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What was found in one message."""
+
+    concepts: list[str]
+    passages: list[Passage]
+    terms: list[str]
+    periods: list[Period]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A statement in a message that becomes a note. `message` is its position in the event."""
+
+    message: int
+    kind: str
+    content: str
+    category: str | None = None
+    details: dict[str, str] = field(default_factory=dict)
+    vector: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class Extraction:
+    """An event with one reading per message, and the pairs that it strengthens.
+
+    `embedder` and `lexicon` name what it was made with, so that a store can refuse a mismatch.
+    """
+
+    event: Event
+    readings: list[Reading]
+    pairs: list[Pair]
+    embedder: str
+    lexicon: str
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def concepts(self) -> list[str]:
+        return list(dict.fromkeys(concept for reading in self.readings for concept in reading.concepts))

@@ -1,1 +1,0 @@
-"""The journal, the graph and the vector index. Each adapter owns its queries."""
