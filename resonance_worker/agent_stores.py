@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,9 @@ from resonance_worker.indexes.vectors import Vectors
 from resonance_worker.journal import edges, events, memories, meta
 from resonance_worker.journal.database import JOURNAL_FILE, Journal
 from resonance_worker.journal.lock import FolderLock
+from resonance_worker.journal.passages import Matrix
+from resonance_worker.journal.points import Points
+from resonance_worker.journal.tombstones import Tombstones
 from resonance_worker.rules.parameters import Parameters
 from resonance_worker.rules.strength import Curve
 from resonance_worker.settings import GraphEngine
@@ -41,7 +44,10 @@ class AgentStores:
     ) -> None:
         """With no folder, these are the stores of an agent that does not exist: empty, and not on disk."""
         self.folder = folder.resolve() if folder else Path("/nonexistent")
-        self.cache: dict[Any, Any] = {}
+        self.points = Points()
+        """What recall has awarded. It is lost unless it is written to the journal before closing."""
+        self.centres: dict[tuple[int, int, int], Matrix] = {}
+        """Recall's mean vectors, by memory, its erasures and the passages sampled. They can be made again."""
         self.purging = threading.Lock()
         self._defaults = defaults
         self._changed = threading.Condition()
@@ -148,29 +154,36 @@ class AgentStores:
             self._changes += 1
             self._changed.notify_all()
 
-    def wait_until(self, condition: Callable[[Connection], bool], timeout: float) -> bool:
-        deadline = time.monotonic() + timeout
+    def wait_for_events(
+        self, user: str, ids: Sequence[str], timeout: float, *, erased_since: int | None = None
+    ) -> list[str]:
+        """Returns those still missing. An erasure at or after `erased_since` ends the wait for its event."""
+        deadline, missing = time.monotonic() + timeout, list(ids)
         while True:
             seen = self._changes
             with self.journal.read() as db:
-                if condition(db):
-                    return True
+                missing = _missing(db, user, missing, erased_since)
+            if not missing:
+                return missing
             with self._changed:
                 remaining = deadline - time.monotonic()
                 if remaining <= 0 or not (self._changes != seen or self._changed.wait(remaining)):
-                    return False
-
-    def wait_for_event(self, user: str, event_id: str, timeout: float) -> bool:
-        def is_stored(db: Connection) -> bool:
-            memory = memories.find(db, user)
-            return memory is not None and bool(events.known(db, memory.id, [event_id]))
-
-        return self.wait_until(is_stored, timeout)
+                    return missing
 
     def close(self) -> None:
         """Nothing needs flushing first: the indexes catch up from the journal when next opened."""
-        self.cache.clear()
+        self.centres.clear()
         self._opened.close()
+
+
+def _missing(db: Connection, user: str, ids: list[str], erased_since: int | None) -> list[str]:
+    memory = memories.find(db, user)
+    stored = events.known(db, memory.id, ids) if memory else set()
+    missing = [one for one in ids if one not in stored]
+    if erased_since is None:
+        return missing
+    tombstones = Tombstones(db, user)
+    return [one for one in missing if not tombstones.has("event", one, erased_since)]
 
 
 def _curve_key(parameters: Parameters) -> list[Any]:

@@ -4,52 +4,41 @@ import hashlib
 import hmac
 import ipaddress
 from dataclasses import dataclass
-from enum import Enum
 
 from pydantic import SecretStr
 
 from producer.contract.errors import AccessError, InvalidInputError
 from resonance_worker.api.answers import UnknownKeyError
+from resonance_worker.operations.base import Access
 from resonance_worker.settings import ApiKey, Settings
-
-
-class Need(Enum):
-    """What a route asks of the caller's key."""
-
-    NOTHING = "no key"
-    KEY = "any key"
-    READ = "a key with read access"
-    WRITE = "a key with write access"
-    BOTH = "a key with read and write access"
-    OVERSIGHT = "a key with read access to every agent"
 
 
 @dataclass(frozen=True)
 class Grant:
     """What one key allows. `agents` is None when it reaches them all."""
 
-    needs: frozenset[Need]
+    needs: frozenset[Access]
     agents: frozenset[str] | None = None
 
     @classmethod
     def of(cls, key: ApiKey) -> "Grant":
         reads, writes = "read" in key.access, "write" in key.access
         met = {
-            Need.NOTHING: True,
-            Need.KEY: reads or writes,
-            Need.READ: reads,
-            Need.WRITE: writes,
-            Need.BOTH: reads and writes,
-            Need.OVERSIGHT: reads and key.agents is None,
+            Access.OPEN: True,
+            Access.ANY: reads or writes,
+            Access.READ: reads,
+            Access.WRITE: writes,
+            Access.BOTH: reads and writes,
+            Access.READ_ALL: reads and key.agents is None,
         }
         agents = None if key.agents is None else frozenset(key.agents)
-        return cls(frozenset(need for need in Need if met[need]), agents)
+        return cls(frozenset(need for need in Access if met[need]), agents)
 
     def reaches(self, agent: object) -> bool:
         return self.agents is None or (isinstance(agent, str) and agent in self.agents)
 
-    def require(self, need: Need) -> None:
-        if self is ANONYMOUS and need is not Need.NOTHING:
+    def require(self, need: Access) -> None:
+        if self is ANONYMOUS and need is not Access.OPEN:
             raise UnknownKeyError("The API key is missing or wrong. Send it as `Authorization: Bearer KEY`.")
         if need not in self.needs:
             raise AccessError(f"This route needs {need.value}.")
@@ -60,8 +49,8 @@ class Grant:
             raise AccessError("This API key does not reach that agent.")
 
 
-EVERYTHING = Grant(frozenset(Need))
-ANONYMOUS = Grant(frozenset({Need.NOTHING}), frozenset())
+EVERYTHING = Grant(frozenset(Access))
+ANONYMOUS = Grant(frozenset({Access.OPEN}), frozenset())
 
 
 class Keyring:

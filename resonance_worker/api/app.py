@@ -9,13 +9,14 @@ from redis import Redis
 from starlette.requests import Request
 from starlette.responses import Response
 
-from resonance_worker.api.access import Keyring, Need
+from resonance_worker.api.access import Keyring
 from resonance_worker.api.answers import answer, refusal
 from resonance_worker.api.backend import Backend
 from resonance_worker.api.endpoint import Endpoint, Visit
 from resonance_worker.api.gate import Gate
 from resonance_worker.api.openapi import describe
 from resonance_worker.api.routes import agents, dead_letters, events, health, operations, pages
+from resonance_worker.operations.base import Access
 from resonance_worker.operations.desk import Desk
 from resonance_worker.settings import Settings
 
@@ -53,7 +54,7 @@ def _schema(endpoints: Sequence[Endpoint], backend: Backend, *, with_keys: bool)
     async def serve(visit: Visit) -> Response:
         return answer(await backend.lanes.reads.run(schema))
 
-    return Endpoint("GET", "/openapi.json", serve, Need.NOTHING)
+    return Endpoint("GET", "/openapi.json", serve, Access.OPEN)
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:

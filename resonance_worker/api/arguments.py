@@ -5,16 +5,12 @@ import json
 import math
 import re
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import parse_qsl
 
 import orjson
-from pydantic import BaseModel, ValidationError
 
 from producer.contract.errors import InvalidInputError, LimitError
-from resonance_worker.operations.refusals import refusal
-
-Model = TypeVar("Model", bound=BaseModel)
 
 MAX_NESTING = 64
 MAX_QUERY_STRING_BYTES = 16 * 2**10
@@ -42,13 +38,6 @@ def from_query_string(query: bytes) -> dict[str, Any]:
     if len(arguments) < len(fields):
         raise InvalidInputError("The query string names a parameter twice.")
     return arguments
-
-
-def checked(model: type[Model], arguments: dict[str, Any]) -> Model:
-    try:
-        return model.model_validate(arguments)
-    except ValidationError as error:
-        raise refusal(error) from None
 
 
 def _decode(body: bytes) -> object:

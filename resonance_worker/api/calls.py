@@ -28,7 +28,6 @@ Result = Mapping[str, Any]
 Runner = Callable[[Backend, Visit, Operation, Any], Awaitable[Result]]
 
 DEAD_LETTER_SECONDS = 1.0
-_CHORES = frozenset({"flush", "prune", "verify", "rebuild", "purge", "expire"})
 
 
 class PendingOrDead(Pending):
@@ -51,7 +50,9 @@ def runner_for(operation: Operation) -> Runner:
 
 async def _plain(backend: Backend, visit: Visit, operation: Operation, request: Any) -> Result:
     lanes = backend.lanes
-    lane = lanes.chores if operation.name in _CHORES else lanes.writes if operation.writes else lanes.reads
+    lane = (
+        lanes.chores if operation.pool == "maintenance" else lanes.writes if operation.writes else lanes.reads
+    )
     return await lane.run(backend.desk.run, operation.name, request)
 
 

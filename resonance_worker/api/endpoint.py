@@ -7,8 +7,9 @@ from typing import Any, Literal
 from starlette.requests import Request
 from starlette.responses import Response
 
-from resonance_worker.api.access import Grant, Need
+from resonance_worker.api.access import Grant
 from resonance_worker.api.answers import JSON
+from resonance_worker.operations.base import Access
 
 MAX_CALL_BYTES = 16 * 2**20
 
@@ -30,7 +31,7 @@ class Endpoint:
     method: Literal["GET", "POST"]
     path: str
     handle: Callable[[Visit], Awaitable[Response]]
-    need: Need
+    access: Access
     summary: str = ""
     request: Any = None
     result: Any = None

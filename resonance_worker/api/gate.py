@@ -48,7 +48,7 @@ class Gate:
         if self._keyring.is_empty:
             check_origin(request.headers)
         grant = self._keyring.grant_for(request.headers.get("authorization", ""))
-        grant.require(endpoint.need)
+        grant.require(endpoint.access)
         query = request.scope["query_string"]
         if endpoint.method == "GET":
             given = arguments.from_query_string(query) if endpoint.request else {}

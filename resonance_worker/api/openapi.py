@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
-from resonance_worker.api.access import Need
 from resonance_worker.api.answers import JSON, Problem
 from resonance_worker.api.endpoint import Endpoint
+from resonance_worker.operations.base import Access
 
 Schema = dict[str, Any]
 
@@ -32,7 +32,7 @@ def describe(endpoints: Sequence[Endpoint], *, with_keys: bool) -> Schema:
     paths: dict[str, Schema] = {}
     for endpoint in listed:
         operation = _operation(endpoint, types)
-        if with_keys and endpoint.need is not Need.NOTHING:
+        if with_keys and endpoint.access is not Access.OPEN:
             operation["security"] = [{"key": []}]
         paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = operation
     return {
@@ -87,7 +87,7 @@ def _operation(endpoint: Endpoint, types: _Types) -> Schema:
     operation: Schema = {
         "operationId": name if endpoint.method == "POST" else f"get_{name}",
         "summary": endpoint.summary,
-        "description": f"Where keys are set, this needs {endpoint.need.value}.",
+        "description": f"Where keys are set, this needs {endpoint.access.value}.",
         "responses": _responses(endpoint, types),
     }
     if endpoint.method == "POST":
@@ -120,7 +120,7 @@ def _refusals(endpoint: Endpoint) -> list[int]:
     return [
         403,
         503,
-        *([] if endpoint.need is Need.NOTHING else [401]),
+        *([] if endpoint.access is Access.OPEN else [401]),
         *([409, 413, 422] if endpoint.request else []),
     ]
 

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from producer.contract.events import Event
 from producer.contract.times import parse_time
 from resonance_worker.journal import marks
-from resonance_worker.journal.points import Points
 from resonance_worker.language.terms import terms
 from resonance_worker.notes import note_rows, note_statements, note_summaries, note_upkeep
 from resonance_worker.notes.note_decay import decay
@@ -117,7 +116,7 @@ def kept_messages(db: Connection, memory_id: int) -> set[int]:
 
 def flush(stores: "AgentStores") -> None:
     """Write the points that recall has awarded."""
-    points = Points.of(stores.cache)
+    points = stores.points
     if points.waiting:
         with stores.journal.write() as db:
             messages, notes = points.take()

@@ -7,8 +7,9 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from producer.contract.errors import AccessError
-from resonance_worker.api.access import Keyring, Need
+from resonance_worker.api.access import Keyring
 from resonance_worker.api.browsers import check_origin
+from resonance_worker.operations.base import Access
 
 MAX_REQUEST_BYTES = 16 * 2**20
 
@@ -38,5 +39,5 @@ def _admit(headers: Headers, keyring: Keyring, agent: str) -> None:
     if keyring.is_empty:
         check_origin(headers)
     grant = keyring.grant_for(headers.get("authorization", ""))
-    grant.require(Need.BOTH)
+    grant.require(Access.BOTH)
     grant.require_agent(agent)

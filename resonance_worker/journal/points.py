@@ -4,7 +4,6 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 logger = logging.getLogger(__name__)
 
@@ -19,11 +18,6 @@ class Points:
         self._messages: Counter[int] = Counter()
         self._notes: Counter[tuple[int, str]] = Counter()
         self._dropped = 0
-
-    @classmethod
-    def of(cls, cache: dict[Any, Any]) -> "Points":
-        points: Points = cache.get(cls) or cache.setdefault(cls, cls())
-        return points
 
     def award(self, memory: int, messages: Iterable[int], notes: Iterable[str]) -> None:
         with self._lock:

@@ -7,7 +7,17 @@ from producer.contract import limits
 from producer.contract.results import FadedEdge, Pruned
 from resonance_worker.engine import generations, prune, retention
 from resonance_worker.journal import edge_views, memories
-from resonance_worker.operations.base import Call, Flag, Id, Operation, Request, Time, UserRequest
+from resonance_worker.operations.base import (
+    LONG_TIMEOUT,
+    Access,
+    Call,
+    Flag,
+    Id,
+    Operation,
+    Request,
+    Time,
+    UserRequest,
+)
 from resonance_worker.rules.strength import decayed
 
 _SAMPLE = 50
@@ -77,8 +87,29 @@ def expire(call: Call, request: ExpireRequest) -> Expired:
 
 
 OPERATIONS = [
-    Operation("generation", UserRequest, Generation, generation, writes=False),
-    Operation("advance", AdvanceRequest, Generation, advance, writes=True),
-    Operation("prune", PruneRequest, Pruned, prune_faded, writes=True, creates=False),
-    Operation("expire", ExpireRequest, Expired, expire, writes=True, creates=False),
+    Operation(
+        "generation", "Read a memory's generation", UserRequest, Generation, generation, access=Access.READ
+    ),
+    Operation("advance", "Age a memory", AdvanceRequest, Generation, advance, access=Access.WRITE),
+    Operation(
+        "prune",
+        "Remove faded associations",
+        PruneRequest,
+        Pruned,
+        prune_faded,
+        access=Access.BOTH,
+        pool="maintenance",
+        timeout=LONG_TIMEOUT,
+        creates=False,
+    ),
+    Operation(
+        "expire",
+        "Remove the text of old messages",
+        ExpireRequest,
+        Expired,
+        expire,
+        access=Access.WRITE,
+        pool="maintenance",
+        creates=False,
+    ),
 ]

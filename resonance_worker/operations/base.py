@@ -1,9 +1,10 @@
 """What an operation is made of."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from enum import Enum
 from random import Random
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -11,15 +12,23 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidationError,
     ValidationInfo,
     WithJsonSchema,
 )
 
 from producer.contract import limits
+from producer.contract.errors import InvalidInputError, LimitError
 from producer.contract.ids import check_id
 from producer.contract.times import parse_time
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.language.reader import Language
+
+LONG_TIMEOUT = 24 * 3600.0
+"""For work that takes as long as the memory is large. Extracting a large agent again takes hours."""
+_PROBLEMS_SHOWN = 5
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def _id(value: str, info: ValidationInfo) -> str:
@@ -57,13 +66,57 @@ class Call:
     mask: bool
 
 
+class Access(Enum):
+    """What a route asks of the caller's API key."""
+
+    OPEN = "no key"
+    ANY = "any key"
+    READ = "a key with read access"
+    WRITE = "a key with write access"
+    """For a write whose answer tells nothing of what is remembered. Any other write takes `BOTH`."""
+    BOTH = "a key with read and write access"
+    READ_ALL = "a key with read access to every agent"
+
+
 @dataclass(frozen=True, slots=True)
 class Operation:
-    """`writes` needs write access. Such an operation makes a new agent's folder, unless `creates` is off."""
+    """All that the doors know of an operation. A module of this package lists its own as `OPERATIONS`."""
 
     name: str
+    summary: str
     request: type[Request]
     result: Any
     run: Callable[[Call, Any], Any]
-    writes: bool
+    _: KW_ONLY
+    access: Access
+    pool: Literal["recall", "maintenance"] | None = None
+    """The store's threads that run it, if not those for ordinary reads or writes."""
+    timeout: float = 60.0
+    """The seconds that a command allows it, on top of any wait that the request asks for."""
     creates: bool = True
+    """Whether a write makes the folder of an agent that has none."""
+    compares_vectors: bool = False
+    """If so, it is refused when another embedder made the agent's vectors."""
+
+    @property
+    def writes(self) -> bool:
+        return self.access in (Access.WRITE, Access.BOTH)
+
+
+def validated(model: type[Model], arguments: object) -> Model:
+    """A failure becomes one sentence, which names fields and never quotes values."""
+    try:
+        return model.model_validate(arguments)
+    except ValidationError as error:
+        problems = error.errors(include_input=False, include_url=False)[:_PROBLEMS_SHOWN]
+    sentences = []
+    for problem in problems:
+        place = ".".join(str(part)[:64] for part in problem["loc"])
+        reason = "is not a known field" if problem["type"] == "extra_forbidden" else problem["msg"]
+        sentences.append(f"{place}: {reason}" if place else reason)
+    too_large = any(
+        problem["type"].endswith("too_long") or isinstance(problem.get("ctx", {}).get("error"), LimitError)
+        for problem in problems
+    )
+    text = "; ".join(sentence.replace("Value error, ", "").rstrip(".") for sentence in sentences)
+    raise (LimitError if too_large else InvalidInputError)(f"{text}.")

@@ -11,7 +11,7 @@ from producer.contract import limits
 from resonance_worker.journal import concepts, edge_views, memories, sources
 from resonance_worker.journal.edge_views import NamedEdge
 from resonance_worker.journal.memories import Memory
-from resonance_worker.operations.base import Call, Operation, UserRequest
+from resonance_worker.operations.base import Access, Call, Operation, UserRequest
 from resonance_worker.rules.strength import Curve, decayed
 
 _EDGES_FOR_INTERESTS = 2000
@@ -146,7 +146,28 @@ def interests(call: Call, request: InterestsRequest) -> Interests:
 
 
 OPERATIONS = [
-    Operation("neighbourhood", NeighbourhoodRequest, Neighbourhood, neighbourhood, writes=False),
-    Operation("sources", SourcesRequest, Sources, source_messages, writes=False),
-    Operation("interests", InterestsRequest, Interests, interests, writes=False),
+    Operation(
+        "neighbourhood",
+        "List a concept's associations, now and generations ahead",
+        NeighbourhoodRequest,
+        Neighbourhood,
+        neighbourhood,
+        access=Access.READ,
+    ),
+    Operation(
+        "sources",
+        "List the messages behind a concept or an association",
+        SourcesRequest,
+        Sources,
+        source_messages,
+        access=Access.READ,
+    ),
+    Operation(
+        "interests",
+        "List a memory's strongest concepts",
+        InterestsRequest,
+        Interests,
+        interests,
+        access=Access.READ,
+    ),
 ]

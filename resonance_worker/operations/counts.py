@@ -1,16 +1,13 @@
 """Operations that count: a memory's totals, an agent's users, and events that have yet to land."""
 
-from sqlite3 import Connection
-
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from producer.contract import limits
 from producer.contract.results import Stats
 from resonance_worker.engine import notes
-from resonance_worker.journal import edge_views, events, memories
-from resonance_worker.journal.tombstones import Tombstones
-from resonance_worker.operations.base import Call, Id, Operation, Request, Seconds, Time, UserRequest
+from resonance_worker.journal import edge_views, memories
+from resonance_worker.operations.base import Access, Call, Id, Operation, Request, Seconds, Time, UserRequest
 
 
 def stats(call: Call, request: UserRequest) -> Stats:
@@ -65,25 +62,14 @@ class Pending(TypedDict):
 
 def pending(call: Call, request: PendingRequest) -> Pending:
     """Which of these events are neither stored nor erased."""
-    waiting = request.ids
-
-    def settled(db: Connection) -> bool:
-        nonlocal waiting
-        memory, tombstones = memories.find(db, request.user), Tombstones(db, request.user)
-        stored = events.known(db, memory.id, waiting) if memory else set()
-        waiting = [
-            one
-            for one in waiting
-            if one not in stored and not tombstones.has("event", one, request.since or 0)
-        ]
-        return not waiting
-
-    call.stores.wait_until(settled, request.timeout)
-    return {"pending": waiting}
+    since = request.since or 0
+    return {
+        "pending": call.stores.wait_for_events(request.user, request.ids, request.timeout, erased_since=since)
+    }
 
 
 OPERATIONS = [
-    Operation("stats", UserRequest, Stats, stats, writes=False),
-    Operation("users", UsersRequest, Users, users, writes=False),
-    Operation("pending", PendingRequest, Pending, pending, writes=False),
+    Operation("stats", "Count what a memory holds", UserRequest, Stats, stats, access=Access.READ),
+    Operation("users", "List an agent's users", UsersRequest, Users, users, access=Access.READ),
+    Operation("pending", "Wait for events to be stored", PendingRequest, Pending, pending, access=Access.ANY),
 ]

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager
 from random import Random
 from typing import Any, Generic, Protocol
 
-from pydantic import ValidationError
 from typing_extensions import TypeVar
 
 from producer.contract import times
@@ -13,12 +12,9 @@ from producer.contract.errors import NotFoundError
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.agents import Agents
 from resonance_worker.language.reader import Language
-from resonance_worker.operations.base import Call, Request
-from resonance_worker.operations.refusals import refusal
+from resonance_worker.operations.base import Call, Request, validated
 from resonance_worker.operations.table import OPERATIONS
 from resonance_worker.settings import ModelSettings
-
-_COMPARE_VECTORS = ("recall", "context", "notes/")
 
 
 class AgentSource(Protocol):
@@ -55,12 +51,9 @@ class Desk(Generic[Source]):
         operation = OPERATIONS.get(name)
         if operation is None:
             raise NotFoundError(f"There is no operation {name!r}.")
-        try:
-            request = operation.request.model_validate(arguments)
-        except ValidationError as error:
-            raise refusal(error) from None
+        request = validated(operation.request, arguments)
         with self.agents.open(request.agent, operation.writes and operation.creates, self._wait) as stores:
-            if name.startswith(_COMPARE_VECTORS) and name != "notes/export":
+            if operation.compares_vectors:
                 stores.check_embedder(self.language.embedder_name)
             call = Call(stores, self.language, self._clock(), self._random, self._mask)
             result: dict[str, Any] = operation.run(call, request)

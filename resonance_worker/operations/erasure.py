@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from producer.contract import times
 from resonance_worker.engine import forget, purge
-from resonance_worker.operations.base import Call, Flag, Id, Operation, Request, Time
+from resonance_worker.operations.base import LONG_TIMEOUT, Access, Call, Flag, Id, Operation, Request, Time
 from resonance_worker.rules.erasure import phrase
 
 _SELECTORS = ("event_id", "session", "concept", "note_id")
@@ -77,6 +77,24 @@ def purge_erased(call: Call, request: Request) -> Purged:
 
 
 OPERATIONS = [
-    Operation("forget", ForgetRequest, Forgotten, forget_selected, writes=True),
-    Operation("purge", Request, Purged, purge_erased, writes=True, creates=False),
+    Operation(
+        "forget",
+        "Erase a user, or one event, session, concept or note",
+        ForgetRequest,
+        Forgotten,
+        forget_selected,
+        access=Access.WRITE,
+        timeout=LONG_TIMEOUT,
+    ),
+    Operation(
+        "purge",
+        "Remove erased bytes from the files now",
+        Request,
+        Purged,
+        purge_erased,
+        access=Access.WRITE,
+        pool="maintenance",
+        timeout=LONG_TIMEOUT,
+        creates=False,
+    ),
 ]

@@ -6,7 +6,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from resonance_worker.journal import export, memories
-from resonance_worker.operations.base import Call, Operation, UserRequest
+from resonance_worker.operations.base import Access, Call, Operation, UserRequest
 from resonance_worker.rules.strength import decayed
 
 _PAGE_CHARACTERS = 4 << 20
@@ -85,6 +85,20 @@ def _edge(row: export.EdgeRow, generation: int, rate: float) -> ExportedEdge:
 
 
 OPERATIONS = [
-    Operation("export", EventsRequest, EventPage, export_events, writes=False),
-    Operation("export/edges", EdgesRequest, EdgePage, export_edges, writes=False),
+    Operation(
+        "export",
+        "Page through a memory's events",
+        EventsRequest,
+        EventPage,
+        export_events,
+        access=Access.READ,
+    ),
+    Operation(
+        "export/edges",
+        "Page through a memory's associations",
+        EdgesRequest,
+        EdgePage,
+        export_edges,
+        access=Access.READ,
+    ),
 ]

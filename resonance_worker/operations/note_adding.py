@@ -16,7 +16,7 @@ from resonance_worker.journal import memories
 from resonance_worker.language import findings
 from resonance_worker.notes import duplicates, note_rows, note_search, note_statements, note_writes
 from resonance_worker.operations import note_fields as fields
-from resonance_worker.operations.base import Call, Flag, Id, Operation, Time, UserRequest
+from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Time, UserRequest
 from resonance_worker.rules.note_kinds import usual_importance, wording
 from resonance_worker.rules.notes import FIRST_CONFIDENCE, Statement, StoredNote
 
@@ -135,6 +135,17 @@ def reinforce(call: Call, request: ReinforceRequest) -> Note:
 
 
 OPERATIONS = [
-    Operation("notes/add", AddRequest, AddedNote, add, writes=True),
-    Operation("notes/reinforce", ReinforceRequest, Note, reinforce, writes=True, creates=False),
+    Operation(
+        "notes/add", "Add a note", AddRequest, AddedNote, add, access=Access.BOTH, compares_vectors=True
+    ),
+    Operation(
+        "notes/reinforce",
+        "Raise a note's confidence",
+        ReinforceRequest,
+        Note,
+        reinforce,
+        access=Access.BOTH,
+        creates=False,
+        compares_vectors=True,
+    ),
 ]

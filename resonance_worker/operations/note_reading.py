@@ -11,13 +11,12 @@ from typing_extensions import TypedDict
 from producer.contract import times
 from producer.notes import PAGE, Note, Order
 from resonance_worker.journal import memories
-from resonance_worker.journal.points import Points
 from resonance_worker.language import findings
 from resonance_worker.language.terms import terms
 from resonance_worker.notes import note_rows, note_search
 from resonance_worker.notes.note_search import Filter
 from resonance_worker.operations import note_fields as fields
-from resonance_worker.operations.base import Call, Flag, Id, Operation, Request, UserRequest
+from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Request, UserRequest
 from resonance_worker.recall.notes import SHARED_WORDS_BONUS
 from resonance_worker.rules.note_confidence import score
 from resonance_worker.rules.note_kinds import EMBEDDED_CHARS
@@ -58,7 +57,7 @@ def search(call: Call, request: SearchRequest) -> Found:
             return {"notes": [], "total": 0}
         scores, total = _page(call, db, _filter(call, request, memory.id), request)
         notes = note_rows.by_ids(db, list(scores))
-    points = Points.of(call.stores.cache)
+    points = call.stores.points
     found = [note.public(unwritten_points=points.for_note(memory.id, note.key)) for note in notes]
     for note, shown in zip(notes, found, strict=True):
         if (value := scores[note.id]) is not None:
@@ -144,6 +143,22 @@ def extract(call: Call, request: ExtractRequest) -> Extracted:
 
 
 OPERATIONS = [
-    Operation("notes/search", SearchRequest, Found, search, writes=False),
-    Operation("notes/extract", ExtractRequest, Extracted, extract, writes=False),
+    Operation(
+        "notes/search",
+        "List or search notes",
+        SearchRequest,
+        Found,
+        search,
+        access=Access.READ,
+        compares_vectors=True,
+    ),
+    Operation(
+        "notes/extract",
+        "Show the notes that a text would give, storing nothing",
+        ExtractRequest,
+        Extracted,
+        extract,
+        access=Access.READ,
+        compares_vectors=True,
+    ),
 ]

@@ -16,7 +16,7 @@ from resonance_worker.journal.points import Points
 from resonance_worker.journal.tombstones import Tombstones
 from resonance_worker.notes import note_days, note_rows
 from resonance_worker.operations import note_fields as fields
-from resonance_worker.operations.base import Call, Id, Operation, Time, UserRequest
+from resonance_worker.operations.base import Access, Call, Id, Operation, Time, UserRequest
 from resonance_worker.rules.notes import StoredNote, tag_key
 
 TEXT_CHARS = 4000
@@ -127,7 +127,7 @@ class _Ranked(NamedTuple):
 
 def related(call: Call, request: RelatedRequest) -> Related:
     """Messages and notes by how many of the tags they have, then by points. Each earns a point."""
-    points = Points.of(call.stores.cache)
+    points = call.stores.points
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)
         if memory is None:
@@ -190,7 +190,32 @@ def _content(rank: _Ranked, found: StoredNote | tagged.Turn) -> RelatedContent:
 
 
 OPERATIONS = [
-    Operation("notes/tag", TagRequest, Tagged, tag, writes=True, creates=False),
-    Operation("notes/related", RelatedRequest, Related, related, writes=False),
-    Operation("notes/turns", TurnsRequest, Turns, turns, writes=False),
+    Operation(
+        "notes/tag",
+        "Add tags to a message",
+        TagRequest,
+        Tagged,
+        tag,
+        access=Access.BOTH,
+        creates=False,
+        compares_vectors=True,
+    ),
+    Operation(
+        "notes/related",
+        "Find messages and notes by their tags",
+        RelatedRequest,
+        Related,
+        related,
+        access=Access.READ,
+        compares_vectors=True,
+    ),
+    Operation(
+        "notes/turns",
+        "List a session's last messages",
+        TurnsRequest,
+        Turns,
+        turns,
+        access=Access.READ,
+        compares_vectors=True,
+    ),
 ]

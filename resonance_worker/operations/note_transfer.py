@@ -15,7 +15,7 @@ from resonance_worker.engine import notes
 from resonance_worker.journal import marks, memories
 from resonance_worker.notes import note_restore, note_rows, note_statements
 from resonance_worker.operations import note_fields as fields
-from resonance_worker.operations.base import Call, Flag, Id, Operation, Time, UserRequest
+from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Time, UserRequest
 from resonance_worker.rules.notes import FIRST_CONFIDENCE, ORDINARY, Statement, StoredNote
 
 MAX_RECORDS = 1000
@@ -193,6 +193,21 @@ def _draft(call: Call, record: NoteRecord) -> tuple[StoredNote, list[Statement]]
 
 
 OPERATIONS = [
-    Operation("notes/export", ExportRequest, Exported, export, writes=False),
-    Operation("notes/restore", RestoreRequest, Restored, restore, writes=True),
+    Operation(
+        "notes/export",
+        "Page through a memory's notes, with their history",
+        ExportRequest,
+        Exported,
+        export,
+        access=Access.READ,
+    ),
+    Operation(
+        "notes/restore",
+        "Put exported notes back",
+        RestoreRequest,
+        Restored,
+        restore,
+        access=Access.BOTH,
+        compares_vectors=True,
+    ),
 ]

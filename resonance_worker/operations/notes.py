@@ -21,7 +21,7 @@ from resonance_worker.operations import (
     note_tags,
     note_transfer,
 )
-from resonance_worker.operations.base import Call, Id, Operation, Time, UserRequest
+from resonance_worker.operations.base import Access, Call, Id, Operation, Time, UserRequest
 from resonance_worker.rules.note_kinds import reworded, usual_importance, wording
 from resonance_worker.rules.notes import IMPORTANT, StoredNote
 
@@ -157,10 +157,46 @@ def cleanup(call: Call, request: CleanupRequest) -> Cleaned:
 OPERATIONS = [
     *note_adding.OPERATIONS,
     *note_reading.OPERATIONS,
-    Operation("notes/update", UpdateRequest, Note, update, writes=True, creates=False),
-    Operation("notes/delete", DeleteRequest, Deleted, delete, writes=True, creates=False),
-    Operation("notes/decay", UserRequest, Decayed, decay, writes=True, creates=False),
-    Operation("notes/cleanup", CleanupRequest, Cleaned, cleanup, writes=True, creates=False),
+    Operation(
+        "notes/update",
+        "Change a note",
+        UpdateRequest,
+        Note,
+        update,
+        access=Access.BOTH,
+        creates=False,
+        compares_vectors=True,
+    ),
+    Operation(
+        "notes/delete",
+        "Delete a note",
+        DeleteRequest,
+        Deleted,
+        delete,
+        access=Access.WRITE,
+        creates=False,
+        compares_vectors=True,
+    ),
+    Operation(
+        "notes/decay",
+        "Lower the confidence of notes that fade",
+        UserRequest,
+        Decayed,
+        decay,
+        access=Access.BOTH,
+        creates=False,
+        compares_vectors=True,
+    ),
+    Operation(
+        "notes/cleanup",
+        "Remove old messages and minor summaries",
+        CleanupRequest,
+        Cleaned,
+        cleanup,
+        access=Access.BOTH,
+        creates=False,
+        compares_vectors=True,
+    ),
     *note_tags.OPERATIONS,
     *note_transfer.OPERATIONS,
 ]

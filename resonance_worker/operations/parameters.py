@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.text import is_clean
-from resonance_worker.operations.base import Call, Operation, Request
-from resonance_worker.operations.refusals import refusal
+from resonance_worker.operations.base import LONG_TIMEOUT, Access, Call, Operation, Request, validated
 from resonance_worker.rules.parameters import PRESETS, Parameters, Preset
 
 
@@ -43,10 +42,7 @@ def configure(call: Call, request: ConfigureRequest) -> InForce:
 
 
 def checked(values: dict[str, Any]) -> Parameters:
-    try:
-        found = Parameters.model_validate(values)
-    except ValidationError as error:
-        raise refusal(error) from None
+    found = validated(Parameters, values)
     texts = (
         found.spacy_model,
         *found.protected_terms,
@@ -64,6 +60,14 @@ def _is_known(name: str) -> bool:
 
 
 OPERATIONS = [
-    Operation("parameters", Request, InForce, parameters, writes=False),
-    Operation("configure", ConfigureRequest, InForce, configure, writes=True),
+    Operation("parameters", "Read an agent's parameters", Request, InForce, parameters, access=Access.READ),
+    Operation(
+        "configure",
+        "Set an agent's parameters",
+        ConfigureRequest,
+        InForce,
+        configure,
+        access=Access.BOTH,
+        timeout=LONG_TIMEOUT,
+    ),
 ]

@@ -12,8 +12,7 @@ from producer.contract.text import clean
 from producer.contract.times import format_time
 from resonance_worker.context import block
 from resonance_worker.journal.episodes_search import Filters
-from resonance_worker.operations.base import Call, Flag, Id, Operation, Seconds, Time, UserRequest
-from resonance_worker.recall import notes
+from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Seconds, Time, UserRequest
 from resonance_worker.recall.hits import Hit
 from resonance_worker.recall.search import Ask, Recollection, Search
 
@@ -95,7 +94,9 @@ def build_context(call: Call, request: ContextRequest) -> ContextResult:
 
 
 def _search(call: Call, request: RecallRequest, *, only_relevant: bool) -> Recollection:
-    landed = request.after is None or call.stores.wait_for_event(request.user, request.after, request.timeout)
+    landed = request.after is None or not call.stores.wait_for_events(
+        request.user, [request.after], request.timeout
+    )
     ask = Ask(
         user=request.user,
         text=request.query,
@@ -121,7 +122,7 @@ def _credit(
 ) -> None:
     """Being recalled counts in a message's favour at retention. Being inspected does not."""
     if found.memory is not None and not request.explain and (messages or note_ids):
-        notes.recalled(call.stores.cache, found.memory, messages[:_CREDITED], note_ids)
+        call.stores.points.award(found.memory, messages[:_CREDITED], note_ids)
 
 
 def _exchanges(hits: list[Hit]) -> list[str]:
@@ -152,6 +153,24 @@ def _episode(hit: Hit) -> Episode:
 
 
 OPERATIONS = (
-    Operation("recall", RecallRequest, ExplainedRecall, recall, writes=False),
-    Operation("context", ContextRequest, ContextResult, build_context, writes=False),
+    Operation(
+        "recall",
+        "Find the associations, messages and notes that bear on a query",
+        RecallRequest,
+        ExplainedRecall,
+        recall,
+        access=Access.READ,
+        pool="recall",
+        compares_vectors=True,
+    ),
+    Operation(
+        "context",
+        "Build a block of text for a prompt",
+        ContextRequest,
+        ContextResult,
+        build_context,
+        access=Access.READ,
+        pool="recall",
+        compares_vectors=True,
+    ),
 )

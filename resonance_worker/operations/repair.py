@@ -4,7 +4,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from resonance_worker.engine import rebuild, upkeep, verify
-from resonance_worker.operations.base import Call, Flag, Operation, Request
+from resonance_worker.operations.base import LONG_TIMEOUT, Access, Call, Flag, Operation, Request
 
 
 class Flushed(TypedDict):
@@ -44,7 +44,36 @@ def rebuild_indexes(call: Call, request: RebuildRequest) -> Rebuilt:
 
 
 OPERATIONS = [
-    Operation("flush", Request, Flushed, flush_indexes, writes=True, creates=False),
-    Operation("verify", Request, Verified, verify_indexes, writes=True, creates=False),
-    Operation("rebuild", RebuildRequest, Rebuilt, rebuild_indexes, writes=True, creates=False),
+    Operation(
+        "flush",
+        "Bring the graph and the vector index up to the journal",
+        Request,
+        Flushed,
+        flush_indexes,
+        access=Access.BOTH,
+        pool="maintenance",
+        creates=False,
+    ),
+    Operation(
+        "verify",
+        "Compare the indexes with the journal",
+        Request,
+        Verified,
+        verify_indexes,
+        access=Access.BOTH,
+        pool="maintenance",
+        timeout=LONG_TIMEOUT,
+        creates=False,
+    ),
+    Operation(
+        "rebuild",
+        "Make the indexes again from the journal",
+        RebuildRequest,
+        Rebuilt,
+        rebuild_indexes,
+        access=Access.BOTH,
+        pool="maintenance",
+        timeout=LONG_TIMEOUT,
+        creates=False,
+    ),
 ]

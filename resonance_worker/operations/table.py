@@ -1,20 +1,22 @@
-"""Every operation, by name."""
+"""Every operation, by name, gathered from the modules of this package."""
 
-from resonance_worker.operations import (
-    ageing,
-    browsing,
-    counts,
-    erasure,
-    export,
-    notes,
-    parameters,
-    recall,
-    repair,
-)
+from importlib import import_module
+from pkgutil import walk_packages
+
+from resonance_worker import operations
 from resonance_worker.operations.base import Operation
 
-OPERATIONS: dict[str, Operation] = {
-    operation.name: operation
-    for module in (counts, ageing, erasure, browsing, export, notes, parameters, recall, repair)
-    for operation in module.OPERATIONS
-}
+
+def _find_operations() -> dict[str, Operation]:
+    found: dict[str, Operation] = {}
+    for module in walk_packages(operations.__path__, f"{operations.__name__}."):
+        for operation in (
+            getattr(import_module(module.name), "OPERATIONS", ()) if module.name not in _OWN else ()
+        ):
+            if found.setdefault(operation.name, operation) is not operation:
+                raise ValueError(f"{module.name} declares a second operation named {operation.name!r}.")
+    return found
+
+
+_OWN = (__name__, f"{operations.__name__}.desk")
+OPERATIONS = _find_operations()

@@ -71,7 +71,7 @@ def _unrelated(language: Language) -> tuple[float, Vector]:
 
 
 def _mean(stores: AgentStores, db: Connection, memory: Memory, sampled: int) -> Vector:
-    kept: dict[tuple[int, int, int], Vector] = stores.cache.setdefault("recall.centres", {})
+    kept = stores.centres
     key = memory.id, memory.erasures, sampled
     mean = kept.get(key)
     if mean is None:

@@ -2,11 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import Any
 
-from resonance_worker.journal.points import Points
 from resonance_worker.notes import note_rows
 from resonance_worker.notes.note_search import Vector, similarities
 from resonance_worker.rules.note_confidence import score
@@ -45,13 +44,6 @@ def relevant(
             scores[id] = score(closeness, importance)
     best = sorted(scores, key=lambda id: (-scores[id], -id))[:limit]
     return [{**note.public(), "score": round(scores[note.id], 4)} for note in note_rows.by_ids(db, best)]
-
-
-def recalled(
-    stores_cache: dict[Any, Any], memory_id: int, message_row_ids: Iterable[int], note_ids: Iterable[str]
-) -> None:
-    """Award a point to each. Nothing is written here."""
-    Points.of(stores_cache).award(memory_id, message_row_ids, note_ids)
 
 
 def _shares_of_terms(db: Connection, memory: int, terms: Sequence[str]) -> dict[int, float]:

@@ -9,13 +9,12 @@ from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from producer.contract.errors import UnavailableError
-from resonance_worker.api.access import Grant, Need
+from resonance_worker.api.access import Grant
 from resonance_worker.api.answers import answer
-from resonance_worker.api.arguments import checked
 from resonance_worker.api.backend import Backend
 from resonance_worker.api.endpoint import Endpoint, Visit
 from resonance_worker.api.peers import Peer
-from resonance_worker.operations.base import Id
+from resonance_worker.operations.base import Access, Id, validated
 
 PEER_SECONDS = 5.0
 
@@ -38,12 +37,12 @@ class AgentsPage(TypedDict):
 def endpoints(backend: Backend) -> list[Endpoint]:
     summary = "List the agents that the key reaches, on every shard"
     return [
-        Endpoint("GET", "/v1/agents", partial(_list, backend), Need.READ, summary, AgentsQuery, AgentsPage)
+        Endpoint("GET", "/v1/agents", partial(_list, backend), Access.READ, summary, AgentsQuery, AgentsPage)
     ]
 
 
 async def _list(backend: Backend, visit: Visit) -> Response:
-    query = checked(AgentsQuery, visit.arguments)
+    query = validated(AgentsQuery, visit.arguments)
     theirs = [_page_of(peer, visit) for peer in backend.peers.others(visit)]
     pages = await asyncio.gather(backend.lanes.reads.run(_own_page, backend, visit.grant, query), *theirs)
     return answer(_joined(pages, query.limit))

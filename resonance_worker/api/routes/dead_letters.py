@@ -9,13 +9,12 @@ from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from producer.contract.limits import MAX_BATCH_EVENTS
-from resonance_worker.api.access import Grant, Need
+from resonance_worker.api.access import Grant
 from resonance_worker.api.answers import answer
-from resonance_worker.api.arguments import checked
 from resonance_worker.api.backend import Backend
 from resonance_worker.api.endpoint import Endpoint, Visit
 from resonance_worker.jobs.dead_letters import DeadLetter, DeadLetters
-from resonance_worker.operations.base import Flag, Id
+from resonance_worker.operations.base import Access, Flag, Id, validated
 
 
 class DeadLettersQuery(BaseModel):
@@ -63,7 +62,7 @@ def endpoints(backend: Backend) -> list[Endpoint]:
             "GET",
             "/v1/dead-letters",
             partial(_list, backend, letters),
-            Need.READ,
+            Access.READ,
             "List the events that kept failing, and why",
             DeadLettersQuery,
             DeadLettersPage,
@@ -72,7 +71,7 @@ def endpoints(backend: Backend) -> list[Endpoint]:
             "POST",
             "/v1/dead-letters/retry",
             partial(_act, backend, letters.retry, "retried"),
-            Need.WRITE,
+            Access.WRITE,
             "Queue dead letters again",
             DeadLettersChoice,
             Retried,
@@ -81,7 +80,7 @@ def endpoints(backend: Backend) -> list[Endpoint]:
             "POST",
             "/v1/dead-letters/drop",
             partial(_act, backend, letters.drop, "dropped"),
-            Need.WRITE,
+            Access.WRITE,
             "Delete dead letters",
             DeadLettersChoice,
             Dropped,
@@ -90,14 +89,14 @@ def endpoints(backend: Backend) -> list[Endpoint]:
 
 
 async def _list(backend: Backend, letters: DeadLetters, visit: Visit) -> Response:
-    query = checked(DeadLettersQuery, visit.arguments)
+    query = validated(DeadLettersQuery, visit.arguments)
     found = await backend.lanes.reports.run(partial(letters.list, agents=_scope(visit.grant, query.agent)))
     return answer(DeadLettersPage(dead_letters=found[: query.limit], total=len(found)))
 
 
 async def _act(backend: Backend, action: Callable[..., int], counted: str, visit: Visit) -> Response:
     """Another agent's letter counts as one that does not exist."""
-    choice = checked(DeadLettersChoice, visit.arguments)
+    choice = validated(DeadLettersChoice, visit.arguments)
     act = partial(action, choice.ids, agents=_scope(visit.grant, choice.agent))
     return answer({counted: await backend.lanes.chores.run(act)})
 

@@ -10,11 +10,12 @@ from producer.contract.errors import AccessError, InvalidInputError, LimitError
 from producer.contract.events import Event, accept
 from producer.contract.limits import MAX_BATCH_EVENTS, MAX_BODY_BYTES
 from producer.contract.wire import enqueue_events
-from resonance_worker.api.access import Grant, Need
+from resonance_worker.api.access import Grant
 from resonance_worker.api.answers import answer
 from resonance_worker.api.backend import Backend
 from resonance_worker.api.endpoint import Endpoint, Visit
 from resonance_worker.api.event_schema import EventBatch
+from resonance_worker.operations.base import Access
 from resonance_worker.settings import Settings
 
 
@@ -30,7 +31,7 @@ def endpoints(backend: Backend) -> list[Endpoint]:
             "POST",
             "/v1/events",
             partial(_post, backend),
-            Need.WRITE,
+            Access.WRITE,
             "Queue events: all of them, or none",
             request=EventBatch,
             result=Receipts,

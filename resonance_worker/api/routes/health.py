@@ -7,11 +7,11 @@ from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from resonance_worker.api import metrics
-from resonance_worker.api.access import Need
 from resonance_worker.api.answers import PRIVATE, answer
 from resonance_worker.api.backend import Backend
 from resonance_worker.api.endpoint import Endpoint, Visit
 from resonance_worker.jobs.status import StatusReport, report
+from resonance_worker.operations.base import Access
 
 
 class Health(TypedDict):
@@ -39,11 +39,11 @@ def endpoints(backend: Backend) -> list[Endpoint]:
     )
     get = partial(Endpoint, "GET")
     return [
-        get("/healthz", partial(_alive, health), Need.NOTHING, "Is this store alive?", result=Health),
+        get("/healthz", partial(_alive, health), Access.OPEN, "Is this store alive?", result=Health),
         get(
             "/readyz",
             partial(_ready, backend),
-            Need.NOTHING,
+            Access.OPEN,
             "Do events flow?",
             result=StatusReport | Readiness,
             statuses=(200, 503),
@@ -51,14 +51,14 @@ def endpoints(backend: Backend) -> list[Endpoint]:
         get(
             "/v1/status",
             partial(_status, backend),
-            Need.OVERSIGHT,
+            Access.READ_ALL,
             "Backlog, workers and problems of the whole service",
             result=StatusReport,
         ),
         get(
             "/metrics",
             partial(_metrics, backend),
-            Need.OVERSIGHT,
+            Access.READ_ALL,
             "Metrics for Prometheus",
             result=str,
             media_type=metrics.MEDIA_TYPE,
@@ -73,7 +73,7 @@ async def _alive(health: Health, visit: Visit) -> Response:
 async def _ready(backend: Backend, visit: Visit) -> Response:
     status = await _report(backend)
     # The report names agents, and its counts show how busy the others are.
-    shown = status if Need.OVERSIGHT in visit.grant.needs else Readiness(ready=status["ready"])
+    shown = status if Access.READ_ALL in visit.grant.needs else Readiness(ready=status["ready"])
     return answer(shown, 200 if status["ready"] else 503)
 
 

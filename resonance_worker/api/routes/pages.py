@@ -6,9 +6,9 @@ from pathlib import PurePath
 
 from starlette.responses import Response
 
-from resonance_worker.api.access import Need
 from resonance_worker.api.backend import Backend
 from resonance_worker.api.endpoint import Endpoint, Visit
+from resonance_worker.operations.base import Access
 
 # Trusted types with no policy make the browser itself refuse to turn any string into markup or script.
 POLICY = (
@@ -29,7 +29,7 @@ _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 def endpoints(backend: Backend) -> list[Endpoint]:
     """A route for each file, so that no part of a request ever becomes a path."""
     return [
-        Endpoint("GET", _path(file.name), partial(_serve, file.read_bytes(), media_type), Need.NOTHING)
+        Endpoint("GET", _path(file.name), partial(_serve, file.read_bytes(), media_type), Access.OPEN)
         for file in (files("resonance_worker.api") / "inspector").iterdir()
         if (media_type := _MEDIA_TYPES.get(PurePath(file.name).suffix))
     ]

@@ -4,7 +4,6 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from producer.contract.events import accept
-from resonance_worker.api.summaries import SUMMARIES
 from resonance_worker.jobs.members import Member, Members
 from resonance_worker.operations.table import OPERATIONS
 from tests.support.api import bury
@@ -110,7 +109,7 @@ def test_forget_works_without_redis_but_does_not_claim_to_have_purged_it(store, 
 def test_schema_describes_every_operation(store):
     paths = store.get("/openapi.json").json()["paths"]
     assert {f"/v1/{name}" for name in OPERATIONS} <= set(paths)
-    assert set(SUMMARIES) == set(OPERATIONS)
+    assert all(paths[f"/v1/{name}"]["post"]["summary"] == one.summary for name, one in OPERATIONS.items())
     assert [parameter["name"] for parameter in paths["/v1/stats"]["get"]["parameters"]] == ["agent", "user"]
 
 
