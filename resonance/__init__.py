@@ -14,17 +14,16 @@ from producer import (
 from producer.notes import Note
 from resonance_worker.companions.composite_agent import CompositeAgent
 from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
-from resonance_worker.companions.formulas import (
+from resonance_worker.companions.llm_agent import LLMAgent
+from resonance_worker.companions.memory_manager import MemoryManager, PreferenceExtractor
+from resonance_worker.companions.memory_store import (
+    MemoryStore,
     apply_decay,
     compute_reinforcement,
     cosine_similarity,
     format_memories_for_prompt,
     score_memories,
 )
-from resonance_worker.companions.llm_agent import LLMAgent
-from resonance_worker.companions.memory_manager import MemoryManager
-from resonance_worker.companions.memory_store import MemoryStore
-from resonance_worker.companions.preference_extractor import PreferenceExtractor
 from resonance_worker.embedded.memory import ResonanceMemory
 
 __all__ = [

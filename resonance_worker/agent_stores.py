@@ -10,8 +10,8 @@ from sqlite3 import Connection
 from typing import Any
 
 from producer.contract.errors import MismatchError
+from resonance_worker.indexes.chroma import VectorHome
 from resonance_worker.indexes.graph import Graph
-from resonance_worker.indexes.vector_folder import VectorHome
 from resonance_worker.indexes.vectors import Vectors
 from resonance_worker.journal import edges, events, memories, meta
 from resonance_worker.journal.database import JOURNAL_FILE, Journal

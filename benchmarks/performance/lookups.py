@@ -15,7 +15,7 @@ from benchmarks.performance.workload import Workload
 from producer.contract.events import accept
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.apply import apply
-from resonance_worker.journal import concepts, edge_views, memories
+from resonance_worker.journal import concepts, edges, memories
 from resonance_worker.rules.parameters import Parameters
 from resonance_worker.rules.records import Extraction, Reading
 
@@ -46,7 +46,7 @@ def _look_up(stores: AgentStores, name: str) -> None:
 def _size(stores: AgentStores) -> int:
     with stores.journal.read() as db:
         memory = memories.find(db, "default")
-        return edge_views.totals(db, memory)[1] if memory else 0
+        return edges.totals(db, memory)[1] if memory else 0
 
 
 def _measure(stores: AgentStores, events: Iterator[Extraction]) -> tuple[list[float], list[float]]:
@@ -72,11 +72,11 @@ def _measure(stores: AgentStores, events: Iterator[Extraction]) -> tuple[list[fl
 def lookups(workload: Workload) -> None:
     events, found = _events(np.random.default_rng(0)), []
     with tempfile.TemporaryDirectory() as folder, closing(AgentStores(Path(folder), Parameters())) as stores:
-        for edges in (workload.sized(100_000), workload.sized(1_000_000)):
-            while (missing := edges - _size(stores)) > 0:
+        for size in (workload.sized(100_000), workload.sized(1_000_000)):
+            while (missing := size - _size(stores)) > 0:
                 apply(stores, list(islice(events, max(10, min(5000, missing // 60)))))
             found.append(_measure(stores, events))
-            report.note(f"Cold hub lookup, median, {edges:,} edges", statistics.median(found[-1][0]), "ms")
+            report.note(f"Cold hub lookup, median, {size:,} edges", statistics.median(found[-1][0]), "ms")
     (_, small), (_, big) = found
     report.compare(
         "Association lookup p95, the larger against the smaller",

@@ -41,7 +41,7 @@ def chat(
 ) -> None:
     """Chat with an LLM that remembers, through any OpenAI-compatible server."""
     from producer.contract.errors import InvalidInputError
-    from resonance_worker.companions import prompts
+    from resonance_worker.companions import llm_agent
     from resonance_worker.companions.composite_agent import CompositeAgent
     from resonance_worker.language.llm import OLLAMA
     from resonance_worker.settings import load_settings
@@ -58,9 +58,9 @@ def chat(
             tagger_model=tagger_model,
             interpreter_model=interpreter_model,
             server_ip=llm_url or settings.llm_url or OLLAMA,
-            system_prompt=prompts.EXPERT if system_prompt is None else system_prompt,
-            tagger_prompt=tagger_prompt or prompts.TAGGER,
-            interpreter_prompt=interpreter_prompt or prompts.INTERPRETER,
+            system_prompt=llm_agent.EXPERT if system_prompt is None else system_prompt,
+            tagger_prompt=tagger_prompt or llm_agent.TAGGER,
+            interpreter_prompt=interpreter_prompt or llm_agent.INTERPRETER,
             session=session,
             api_key=settings.llm_api_key.get_secret_value() if settings.llm_api_key else None,
             timeout=timeout,

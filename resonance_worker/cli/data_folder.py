@@ -11,7 +11,7 @@ from resonance_worker.cli.folder_link import FolderLink, shard_owning, shards
 from resonance_worker.cli.memory import each_agent, run
 from resonance_worker.cli.service_link import find_service
 from resonance_worker.engine import backup
-from resonance_worker.engine.adopt import adopt
+from resonance_worker.engine.backup import adopt
 from resonance_worker.engine.folders import agent_folders
 from resonance_worker.engine.manifest import check_manifest, read_manifest, write_manifest
 from resonance_worker.jobs.shards import shard_of

@@ -139,7 +139,7 @@ def add_reminder(
 ) -> None:
     """Add a reminder, and print its id."""
     from producer.contract.times import now
-    from resonance_worker.language.findings.due import take_due
+    from resonance_worker.language.findings.reminders import take_due
 
     rest, in_words = take_due(due or "", now())
     with _manager(agent, user, path, writes=True) as manager:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from resonance_worker.downloads import has_conda_program, has_spacy_model
-from resonance_worker.language.embedders.model_files import is_at_hand
+from resonance_worker.language.onnx_embedder import is_at_hand
 from resonance_worker.language.reader import Language
 from resonance_worker.service.private_redis import find_server
 from resonance_worker.settings import Settings

@@ -15,7 +15,7 @@ from producer.contract.text import clean
 from producer.contract.unset import UNSET, Unset
 from producer.notes import listed
 from producer.surface import MemorySurface
-from resonance_worker.companions import prompts
+from resonance_worker.companions import llm_agent
 from resonance_worker.companions.link import Link
 from resonance_worker.companions.llm_agent import LLMAgent
 from resonance_worker.language.llm import OLLAMA
@@ -31,7 +31,7 @@ STORING_SECONDS = 5.0
 
 
 @dataclass
-class _Turn:
+class _Gathered:
     """What has been gathered for one message. An outage leaves the rest as it is here."""
 
     message: str
@@ -57,9 +57,9 @@ class CompositeAgent:
         tagger_model: str | None = None,
         interpreter_model: str | None = None,
         server_ip: str = OLLAMA,
-        system_prompt: str = prompts.EXPERT,
-        tagger_prompt: str = prompts.TAGGER,
-        interpreter_prompt: str = prompts.INTERPRETER,
+        system_prompt: str = llm_agent.EXPERT,
+        tagger_prompt: str = llm_agent.TAGGER,
+        interpreter_prompt: str = llm_agent.INTERPRETER,
         agent_name: str | None = None,
         user: str | Unset = UNSET,
         session: str | None = None,
@@ -120,20 +120,20 @@ class CompositeAgent:
         if self._unconfirmed and self._link.wait_for(self.user, self._unconfirmed, STORING_SECONDS):
             self._unconfirmed = None
 
-    def _gather(self, message: str) -> _Turn:
-        turn, query = _Turn(message), message[:MAX_QUERY_CHARS]
+    def _gather(self, message: str) -> _Gathered:
+        turn, query = _Gathered(message), message[:MAX_QUERY_CHARS]
         try:
             last = self._last_turns()
             turn.now, turn.history = last["now"], last["turns"]
             turn.tags = self._tags_from_model(_rolled(turn.history), message)
             turn.block = self.memory.context(query, user=self.user, session=self.session)
             own = turn.tags + self._link.call("notes/extract", text=query)["tags"][:CONTEXT_TAGS]
-            turn.related = prompts.related_section(self._related_to(turn, own))
+            turn.related = llm_agent.related_section(self._related_to(turn, own))
         except UnavailableError as error:
             logger.warning("Answering without long-term memory. %s", error)
         return turn
 
-    def _related_to(self, turn: _Turn, own_tags: list[str]) -> list[dict[str, Any]]:
+    def _related_to(self, turn: _Gathered, own_tags: list[str]) -> list[dict[str, Any]]:
         """The message's tags are asked for apart, so that the session's many cannot drown out its few."""
         shown = list({said["event_id"] for said in turn.history})
         rolling = [tag for tag in _rolled(turn.history) if tag not in own_tags]
@@ -149,17 +149,17 @@ class CompositeAgent:
             ]
         )
 
-    def _background(self, turn: _Turn) -> str:
+    def _background(self, turn: _Gathered) -> str:
         """The entries go along with the interpreter's summary, which may have dropped one that matters."""
-        name = f"Your name is {prompts.quoted(self.agent_name)}. " if self.agent_name else ""
-        present = f"It is now {prompts.in_words(turn.now)}."
+        name = f"Your name is {llm_agent.quoted(self.agent_name)}. " if self.agent_name else ""
+        present = f"It is now {llm_agent.in_words(turn.now)}."
         recalled = "\n\n".join(part for part in (turn.block, turn.related) if part)
-        request = f"{present}\n\n{recalled}\n\nNew message: {prompts.quoted(turn.message[:4000])}"
+        request = f"{present}\n\n{recalled}\n\nNew message: {llm_agent.quoted(turn.message[:4000])}"
         summary = _ask(self.interpreter, request, "interpreter").strip() if recalled else ""
-        interpreted = prompts.section("memory_summary", [prompts.quoted(summary)] if summary else [])
+        interpreted = llm_agent.section("memory_summary", [llm_agent.quoted(summary)] if summary else [])
         return "\n\n".join(part for part in (name + present, interpreted, recalled) if part)
 
-    def _remember(self, turn: _Turn, reply: str) -> None:
+    def _remember(self, turn: _Gathered, reply: str) -> None:
         """The exchange is written before any tags are, so that no tagger can delay or lose it."""
         event = new_id()
         messages = [
@@ -172,7 +172,7 @@ class CompositeAgent:
             self._unconfirmed = event
             self._tag(turn, reply, event, submitted)
 
-    def _tag(self, turn: _Turn, reply: str, event: str, submitted: str) -> None:
+    def _tag(self, turn: _Gathered, reply: str, event: str, submitted: str) -> None:
         context = _rolled(turn.history)
         # A tagger that gave nothing for the message is not waited for a second time.
         own = {"user": turn.tags, "assistant": self._tags_from_model(turn.tags, reply) if turn.tags else []}
@@ -188,7 +188,7 @@ class CompositeAgent:
             logger.warning("The exchange has only its concepts as tags. %s", error)
 
     def _tags_from_model(self, context_tags: list[str], message: str) -> list[str]:
-        return prompts.tags_in(_ask(self.tagger, prompts.tagger_request(context_tags, message), "tagger"))
+        return llm_agent.tags_in(_ask(self.tagger, llm_agent.tagger_request(context_tags, message), "tagger"))
 
 
 def _ask(helper: LLMAgent | None, request: str, role: str) -> str:

@@ -12,7 +12,6 @@ from producer.surface import MemorySurface
 from resonance_worker.companions import entries
 from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
 from resonance_worker.companions.link import Link
-from resonance_worker.companions.preference_extractor import PreferenceExtractor
 from resonance_worker.embedded.memory import ResonanceMemory
 from resonance_worker.notes.views import no_stances, preferences_by_category, profile_of
 
@@ -254,3 +253,19 @@ class MemoryManager:
             "recent_topics": list(topics)[:CONTEXT_ITEMS],
             "recent_moods": [mood["mood"] for mood in self.get_moods(user, RECENT_DAYS, CONTEXT_ITEMS)],
         }
+
+
+class PreferenceExtractor:
+    """Reads with the memory's models, and stores nothing."""
+
+    def __init__(self, memory: MemorySurface) -> None:
+        self._link = Link(memory)
+
+    def extract_preferences(self, text: str, user: str | None = None) -> list[PreferenceResult]:
+        """The result is the same whoever `user` is."""
+        found = self._link.call("notes/extract", text=text)["findings"]
+        held = (one for one in found if one["kind"] == "preference" and not one["details"].get("ended"))
+        return [
+            PreferenceResult(one["details"]["item"], one["details"]["stance"], one["category"])
+            for one in held
+        ]

@@ -14,7 +14,7 @@ from producer.contract import times
 from producer.contract.errors import FolderLockedError, InvalidInputError, ResonanceError
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import upkeep
-from resonance_worker.engine.purge import purge
+from resonance_worker.engine.forget import purge
 from resonance_worker.engine.rounds import Rounds
 from resonance_worker.engine.tick import tidy
 from resonance_worker.journal.files import make_private_folder

@@ -21,7 +21,7 @@ from producer.surface import MemorySurface
 from resonance_worker.embedded.local import LocalDesk
 from resonance_worker.embedded.opening import Options, open_folder, show_debug_log
 from resonance_worker.engine import upkeep
-from resonance_worker.engine.purge import purge
+from resonance_worker.engine.forget import purge
 from resonance_worker.language.reader import Language
 from resonance_worker.rules.parameters import Growth, Parameters, Preset
 from resonance_worker.settings import load_model_settings

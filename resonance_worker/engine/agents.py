@@ -12,7 +12,7 @@ from pathlib import Path
 
 from producer.contract.errors import FolderLockedError, UnavailableError
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.engine import notes, upkeep
+from resonance_worker.engine import upkeep
 from resonance_worker.engine.folders import agent_folders, folder_name, make_agent_folder
 from resonance_worker.engine.rounds import Rounds
 from resonance_worker.journal.database import JOURNAL_FILE
@@ -154,7 +154,7 @@ class Agents:
 
     def _close(self, slot: _Slot) -> None:
         """By the slot's only user. With another, it stays open."""
-        self._attempt(slot, notes.flush)
+        self._attempt(slot, lambda stores: stores.points.flush(stores.journal))
         with slot.lock:
             with self._lock:
                 if slot.users > 1 or slot.stores is None:

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 from producer.contract.events import Event
 from producer.contract.times import parse_time
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.engine import notes
 from resonance_worker.journal import concepts, edges, events, memories, messages
 from resonance_worker.journal.edges import IdPair
-from resonance_worker.journal.events import Counted
+from resonance_worker.journal.events import CountedEvent
 from resonance_worker.journal.memories import Memory
 from resonance_worker.journal.tombstones import Tombstones
+from resonance_worker.notes import recording
 from resonance_worker.rules.erasure import without_messages
 from resonance_worker.rules.records import Extraction, Pair
 
@@ -99,15 +99,17 @@ def _surviving(tombstones: Tombstones, extraction: Extraction) -> Extraction | N
 def _store(stores: AgentStores, db: Connection, memory: Memory, fresh: Sequence[Extraction]) -> None:
     ids = concept_ids(db, memory.id, fresh)
     generations = _count_generations(db, memory, fresh, each=stores.parameters.generations == "per_event")
-    counted = [Counted(one, at, id_pairs(one.pairs, ids)) for one, at in zip(fresh, generations, strict=True)]
+    counted = [
+        CountedEvent(one, at, id_pairs(one.pairs, ids)) for one, at in zip(fresh, generations, strict=True)
+    ]
     rows = events.add(db, memory.id, counted)
-    said = messages.add(db, memory.id, zip(rows, fresh, strict=True), ids)
+    messages.add(db, memory.id, zip(rows, fresh, strict=True), ids)
     changed = edges.strengthen(
         db, memory.id, ((one.generation, one.pairs) for one in counted), stores.graph.curve
     )
     stores.graph.strengthened(changed)
-    for row, extraction, message_rows in zip(rows, fresh, said, strict=True):
-        notes.record(db, memory.id, row, extraction, message_rows)
+    for extraction in fresh:
+        recording.record(db, memory.id, extraction)
 
 
 def concept_ids(db: Connection, memory: int, extractions: Iterable[Extraction]) -> dict[str, int]:

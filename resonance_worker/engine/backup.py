@@ -1,15 +1,21 @@
-"""Copying agents out and in. Only journals are copied, since the indexes are rebuilt from them."""
+"""Copying agents out and in, and adopting an in-process memory.
 
+Only journals are copied, since the indexes are rebuilt from them.
+"""
+
+import contextlib
 from contextlib import closing
 from pathlib import Path
 
 from producer.contract.errors import InvalidInputError, NotFoundError
+from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.folders import agent_folders, folder_name, make_agent_folder
-from resonance_worker.indexes.vector_folder import VectorHome
+from resonance_worker.indexes.chroma import VectorHome
 from resonance_worker.journal import meta
 from resonance_worker.journal.database import JOURNAL_FILE, Journal, copy_journal
 from resonance_worker.journal.files import move_into_place
-from resonance_worker.journal.lock import FolderLock
+from resonance_worker.journal.lock import LOCK_FILE, FolderLock
+from resonance_worker.rules.parameters import Parameters
 
 _WAIT_SECONDS = 60.0
 DRAFT = f"{JOURNAL_FILE}.new"
@@ -76,3 +82,30 @@ def _detach(path: Path) -> None:
             raise InvalidInputError("A journal in the copy is damaged, and its agent was left as it was.")
         with journal.write() as db:
             meta.drop(db, "chroma")
+
+
+def adopt(path: Path, root: Path, agent: str, *, embedder: str | None = None) -> None:
+    """The original goes only once the copy is whole. Other files in its folder stay."""
+    if not (path / JOURNAL_FILE).exists():
+        raise NotFoundError(f"{path} holds no memory. Name the folder that was given as graph_path.")
+    if (root / folder_name(agent) / JOURNAL_FILE).exists():
+        raise InvalidInputError(
+            f"The agent {agent!r} exists already. Choose another name, or merge the two with "
+            "`resonance export --path` and `resonance ingest`."
+        )
+    with contextlib.closing(AgentStores(path, Parameters())) as stores:
+        if embedder:
+            stores.check_embedder(embedder)
+        install(path / JOURNAL_FILE, make_agent_folder(root, agent))
+        stores.vectors.delete()
+        for name in (
+            JOURNAL_FILE,
+            f"{JOURNAL_FILE}-wal",
+            f"{JOURNAL_FILE}-shm",
+            "graph.kuzu",
+            "graph.ladybug",
+        ):
+            (path / name).unlink(missing_ok=True)
+    (path / LOCK_FILE).unlink(missing_ok=True)
+    with contextlib.suppress(OSError):
+        path.rmdir()

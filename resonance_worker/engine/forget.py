@@ -1,17 +1,21 @@
-"""Erasing a user, a session, an event, a concept or a note, with all that was derived from it."""
+"""Erasing a user, a session, an event, a concept or a note, and then purging its bytes from the files."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from sqlite3 import Connection
 
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.engine import notes
-from resonance_worker.engine.sweep import Sweep
-from resonance_worker.journal import concepts, edges, events, memories, messages, meta
+from resonance_worker.engine.backup import DRAFT
+from resonance_worker.journal import concepts, edges, events, keywords, memories, messages, meta
+from resonance_worker.journal.database import Journal
 from resonance_worker.journal.edges import IdPair
 from resonance_worker.journal.tombstones import Tombstones
+from resonance_worker.notes import recording
 from resonance_worker.rules.erasure import mentions
+
+_PAGE = 500
 
 
 @dataclass(frozen=True)
@@ -40,16 +44,49 @@ class _Targets:
     concepts: Collection[int] = ()
 
 
+class _PhraseSearch:
+    """Finds the messages that mention a phrase, without holding up writes for the length of the search.
+
+    Message ids only rise and text never changes, so it can go on from where it stopped.
+    """
+
+    def __init__(self, phrases: frozenset[str]) -> None:
+        self._phrases = phrases
+        self._found: set[int] = set()
+        self._after = 0
+
+    def run_ahead(self, journal: Journal, user: str) -> None:
+        """In short snapshots, before the transaction that erases."""
+        while self._phrases:
+            with journal.read() as db:
+                memory = memories.find(db, user)
+                if memory is None or self._search(db, memory.id, _PAGE) < _PAGE:
+                    return
+
+    def finish(self, db: Connection, memory: int) -> set[int]:
+        """Inside that transaction: the rows of all messages that mention a phrase."""
+        self._search(db, memory, -1)
+        return set(messages.existing(db, self._found))
+
+    def _search(self, db: Connection, memory: int, limit: int) -> int:
+        searched = 0
+        for row, text in messages.texts(db, memory, after=self._after, limit=limit):
+            if mentions(text, self._phrases):
+                self._found.add(row)
+            self._after, searched = row, searched + 1
+        return searched
+
+
 def forget(stores: AgentStores, user: str, selection: Selection, *, submitted: int) -> Erased:
     """Matching writes submitted up to `submitted` are dropped when they arrive."""
-    sweep = Sweep(selection.phrases)
-    sweep.run_ahead(stores.journal, user)
+    search = _PhraseSearch(selection.phrases)
+    search.run_ahead(stores.journal, user)
     with stores.journal.write() as db:
         tombstones = Tombstones(db, user)
         _mark(tombstones, selection, submitted)
         meta.increase(db, "purge")
         memory = memories.find(db, user)
-        erased, gone = _erase(stores, db, memory.id, selection, sweep) if memory else (Erased(), {})
+        erased, gone = _erase(stores, db, memory.id, selection, search) if memory else (Erased(), {})
         _mark_events(tombstones, gone, submitted)
     stores.notify()
     return erased
@@ -78,11 +115,11 @@ def _mark_events(tombstones: Tombstones, gone: Mapping[str, int], submitted: int
 
 
 def _erase(
-    stores: AgentStores, db: Connection, memory: int, selection: Selection, sweep: Sweep
+    stores: AgentStores, db: Connection, memory: int, selection: Selection, search: _PhraseSearch
 ) -> tuple[Erased, dict[str, int]]:
-    targets, everything = _targets(db, memory, selection, sweep), selection == Selection()
+    targets, everything = _targets(db, memory, selection, search), selection == Selection()
     erased = Erased(messages=len(targets.messages))
-    erased.notes = notes.erase(
+    erased.notes = recording.erase(
         db,
         memory,
         messages=targets.messages,
@@ -106,14 +143,14 @@ def _erase(
     return erased, gone
 
 
-def _targets(db: Connection, memory: int, selection: Selection, sweep: Sweep) -> _Targets:
+def _targets(db: Connection, memory: int, selection: Selection, search: _PhraseSearch) -> _Targets:
     if selection.note_id is not None:
         return _Targets()
     if not selection.phrases:
         rows = events.select(db, memory, key=selection.event_id, session=selection.session)
         return _Targets(messages.of_events(db, rows), rows)
     named = {one for one, name in concepts.every(db, memory).items() if mentions(name, selection.phrases)}
-    said = sweep.finish(db, memory)
+    said = search.finish(db, memory)
     said.update(messages.mentioning(db, named))
     return _Targets(said, {*messages.events_of(db, said), *events.pairing(db, memory, named)}, named)
 
@@ -132,3 +169,31 @@ def _narrow_events(db: Connection, targets: _Targets) -> tuple[list[int], set[Id
         else:
             emptied.append(row)
     return emptied, lost
+
+
+def purge(stores: AgentStores, *, seconds: float = math.inf) -> bool:
+    """Whether there was anything to purge. A vector index not remade in `seconds` is finished by upkeep."""
+    # One at a time: the count of erasures starts again after each, which would deceive a slower one.
+    with stores.purging:
+        with stores.journal.read() as db:
+            erasures, has_dead_vectors = meta.get(db, "purge"), meta.get(db, "vectors_dropped", 0) > 0
+        if erasures is not None:
+            _rewrite(stores, vectors=has_dead_vectors)
+            with stores.journal.write() as db:
+                if meta.get(db, "purge") == erasures:
+                    meta.drop(db, "purge")
+    # A caller with no time limit also waits for the index that an earlier purge left unfinished.
+    if stores.vectors.urgent and (erasures is not None or seconds == math.inf):
+        stores.vectors.flush(seconds)
+    return erasures is not None
+
+
+def _rewrite(stores: AgentStores, *, vectors: bool) -> None:
+    for killed_restore in stores.folder.glob(f"{DRAFT}*"):
+        killed_restore.unlink(missing_ok=True)
+    with stores.journal.write() as db:
+        keywords.purge(db)
+    stores.graph.flush()
+    stores.journal.compact()
+    if vectors:
+        stores.vectors.replace()

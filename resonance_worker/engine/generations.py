@@ -1,7 +1,7 @@
-"""Advancing one memory's generation on request."""
+"""Advancing a memory's generation, and taking the edges that have faded out of the graph."""
 
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.journal import memories
+from resonance_worker.journal import edges, memories
 
 
 def advance(
@@ -15,3 +15,13 @@ def advance(
         generation = memory.generation + 1 if to is None else max(memory.generation, to)
         memories.set_generation(db, memory.id, generation, active=False)
         return generation
+
+
+def prune(stores: AgentStores, memory: int | None = None) -> tuple[int, int]:
+    """How many edges and concepts go with the graph's next flush, of one memory or all. Counts stay."""
+    with stores.journal.write() as db:
+        faded, concepts = edges.faded(db, memory)
+        memories.mark_pruned(db, memory)
+        if faded:
+            stores.graph.pruned(db)
+    return faded, concepts

@@ -1,14 +1,14 @@
-"""Remaking the indexes from the journal, and reading the journal's text again with other models."""
+"""Checking the indexes against the journal, remaking them, and reading its text again with other models."""
 
 from collections.abc import Sequence
 from sqlite3 import Connection
 
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.engine import notes
 from resonance_worker.engine.apply import concept_ids, id_pairs
-from resonance_worker.journal import concepts, events, memories, messages, meta
+from resonance_worker.journal import concepts, edges, events, memories, messages, meta
 from resonance_worker.journal.events import StoredEvent
 from resonance_worker.language.reader import Language
+from resonance_worker.notes import recording
 from resonance_worker.rules.records import Extraction
 
 _BATCH = 64
@@ -66,7 +66,7 @@ def _replace(db: Connection, batch: Sequence[StoredEvent], extractions: Sequence
         )
         if not messages.has_expired(db, stored.row):
             events.set_pairs(db, stored.row, id_pairs(extraction.pairs, ids))
-        notes.record(db, stored.memory, stored.row, extraction, stored.message_rows, again=True)
+        recording.record(db, stored.memory, extraction, again=True)
 
 
 def _finish(stores: AgentStores, language: Language) -> None:
@@ -74,5 +74,28 @@ def _finish(stores: AgentStores, language: Language) -> None:
         stores.recount(db)
         for memory in memories.page(db):
             concepts.drop_unused(db, memory.id)
-        notes.reembed(db, language.embed)
+        recording.reembed(db, language.embed)
         stores.record_embedder(db, language.embedder_name, language.dimensions)
+
+
+def verify(stores: AgentStores) -> list[str]:
+    """What is wrong, in sentences. Damage that the store knew of is reported, and mended on the way."""
+    problems = [f"The store was {stores.degraded}."] if stores.degraded else []
+    problems += _journal_problems(stores)
+    if count := stores.graph.differences():
+        problems.append(f"The graph differs from the journal in {count} edges. Run `resonance rebuild`.")
+    if count := stores.vectors.differences():
+        problems.append(f"Chroma lacks {count} of the journal's vectors. Run `resonance rebuild`.")
+    return problems
+
+
+def _journal_problems(stores: AgentStores) -> list[str]:
+    if not stores.journal.is_sound():
+        return ["The journal's file is damaged. Use `resonance restore`."]
+    with stores.journal.read() as db:
+        wrong = sum(edges.stored(db, one.id) != edges.replayed(db, one.id) for one in memories.page(db))
+    return (
+        [f"In {wrong} memories the edges are not the sum of the events. Run `resonance rebuild`."]
+        if wrong
+        else []
+    )

@@ -1,17 +1,23 @@
-"""What happens to an agent once in every interval."""
+"""What happens to an agent once in every interval, down to the expiry of old messages."""
 
+from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from producer.contract.times import DAY
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.engine import notes
-from resonance_worker.engine.prune import prune
-from resonance_worker.engine.purge import purge
-from resonance_worker.engine.retention import expire
-from resonance_worker.journal import memories, meta
+from resonance_worker.engine.forget import purge
+from resonance_worker.engine.generations import prune
+from resonance_worker.journal import marks, memories, messages, meta
 from resonance_worker.language.llm import Llm
+from resonance_worker.notes.decay import decay
+from resonance_worker.notes.summaries import summarise
+from resonance_worker.rules.notes import KEEP_POINTS
 
 _PURGE_SECONDS = 2.0
+
+_BATCH = 2000
 
 
 class TickReport(NamedTuple):
@@ -33,8 +39,10 @@ def tick(stores: AgentStores, *, slot: int, now: int, llm: Llm | None = None) ->
 
 
 def tidy(stores: AgentStores, *, now: int, llm: Llm | None = None) -> None:
-    """The part of a tick that goes by the clock, not by generations."""
-    notes.tick(stores, now, llm)
+    """The part of a tick that goes by the clock, not by generations. Call it outside any transaction."""
+    stores.points.flush(stores.journal)
+    decay(stores, now)
+    summarise(stores, now, llm)
     if days := stores.parameters.retention_days:
         expire(stores, now - int(days * DAY))
 
@@ -46,3 +54,30 @@ def _advance(stores: AgentStores, slot: int, now: int) -> int:
         meta.put(db, "slot", slot)
         memories.drop_old_advances(db, now)
         return memories.advance_active(db) if stores.parameters.generations == "interval" else 0
+
+
+def expire(stores: AgentStores, before: int, memory: int | None = None) -> int:
+    """Empty old messages, in one memory or in all, and count them. Ids, pairs and derived notes stay."""
+    with stores.journal.read() as db:
+        old = messages.older_than(db, before, memory)
+    if not old:
+        return 0
+    owned = [(owner, row) for owner, rows in old.items() for row in rows]
+    emptied = sum(_empty(stores, owned[start : start + _BATCH]) for start in range(0, len(owned), _BATCH))
+    with stores.journal.read() as db:
+        # Chroma cannot really delete, so it is remade once the dead rows are a good part of it.
+        is_cluttered = meta.get(db, "vectors_dropped", 0) > max(1000, messages.passage_count(db) // 4)
+    if is_cluttered:
+        stores.vectors.replace()
+    return emptied
+
+
+def _empty(stores: AgentStores, owned: Sequence[tuple[int, int]]) -> int:
+    """A short transaction, so that other writes get their turn."""
+    emptied = 0
+    with stores.journal.write() as db:
+        for owner, run in groupby(owned, key=itemgetter(0)):
+            if expired := {row for _, row in run} - marks.messages_with_points(db, owner, KEEP_POINTS):
+                messages.blank(db, owner, expired)
+                emptied += len(expired)
+    return emptied

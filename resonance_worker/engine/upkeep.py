@@ -2,7 +2,6 @@
 
 from producer.contract.errors import ResonanceError
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.engine import notes
 
 _STEP_SECONDS = 1.0
 # What an agent may leave unflushed when it makes room for another, since opening it reads that again.
@@ -12,7 +11,7 @@ _VECTORS_LEFT = 1024
 
 def step(stores: AgentStores) -> bool:
     """Do a bounded amount of what is due. True if more is waiting."""
-    notes.flush(stores)
+    stores.points.flush(stores.journal)
     if stores.graph.is_due():
         stores.graph.flush()
     return stores.vectors.is_due() and not stores.vectors.flush(_STEP_SECONDS)
@@ -20,14 +19,14 @@ def step(stores: AgentStores) -> bool:
 
 def flush(stores: AgentStores, seconds: float = float("inf")) -> bool:
     """False if the vector index needs longer than `seconds`."""
-    notes.flush(stores)
+    stores.points.flush(stores.journal)
     stores.graph.flush()
     return stores.vectors.flush(seconds)
 
 
 def make_way(stores: AgentStores) -> None:
     """Before a hurried close: flush only what would make the next opening slow, or is owed."""
-    notes.flush(stores)
+    stores.points.flush(stores.journal)
     if stores.graph.urgent or stores.graph.behind > _EDGES_LEFT:
         stores.graph.flush()
     if stores.vectors.urgent or stores.vectors.behind > _VECTORS_LEFT:

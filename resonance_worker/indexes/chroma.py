@@ -1,15 +1,18 @@
-"""One Chroma collection in its own folder. It gets ids and vectors only, since it never erases text."""
+"""An agent's Chroma folders, each one collection. They get no text, since Chroma never erases it."""
 
 import hashlib
 import re
+import secrets
+import shutil
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
-from resonance_worker.journal.files import checksum
-from resonance_worker.journal.passages import Block, Matrix
+from resonance_worker.journal.files import checksum, make_private_folder
+from resonance_worker.journal.passages import Matrix, VectorBatch
 
 _VALID_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_-]{1,200}[a-zA-Z0-9]")
 _SMALL_FILE = 1 << 16
@@ -38,7 +41,7 @@ class ChromaIndex:
             self._client.close()
             raise
 
-    def add(self, block: Block) -> None:
+    def add(self, block: VectorBatch) -> None:
         self._collection.upsert(
             ids=[str(one) for one in block.ids],
             embeddings=block.vectors,
@@ -83,3 +86,71 @@ def fingerprint(folder: Path) -> list[list[Any]] | None:
 
 def _acceptable(name: str) -> str:
     return name if _VALID_NAME.fullmatch(name) else f"c{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+
+
+@dataclass(frozen=True)
+class VectorHome:
+    """The parent of one agent's Chroma folders."""
+
+    parent: Path
+    prefix: str
+    collection: str
+
+    @classmethod
+    def of(cls, folder: Path, parent: Path | None, collection: str) -> "VectorHome":
+        if parent is None:
+            return cls(folder, "vectors-", collection)
+        # Memories may share a parent, and a copied memory shares everything but its path.
+        return cls(parent, f"vectors-{hashlib.sha256(bytes(folder)).hexdigest()[:16]}-", collection)
+
+    def new_name(self) -> str:
+        return self.prefix + secrets.token_hex(6)
+
+    def owns(self, name: str) -> bool:
+        return re.fullmatch(f"{self.prefix}[0-9a-f]{{12}}", name) is not None
+
+    def clear(self, *, keep: str | None = None) -> None:
+        for path in self.parent.glob(f"{self.prefix}*"):
+            if self.owns(path.name) and path.name != keep:
+                shutil.rmtree(path, ignore_errors=True)
+
+
+@dataclass
+class VectorFolder:
+    """Holds every passage up to the id `through`."""
+
+    home: VectorHome
+    name: str
+    through: int = 0
+    index: ChromaIndex | None = None
+
+    @classmethod
+    def resumed(cls, home: VectorHome, record: dict[str, Any]) -> "VectorFolder | None":
+        """None unless the files are as they were left."""
+        folder = cls(home, record["name"], record["through"])
+        intact = home.owns(folder.name) and record["files"] is not None and folder.record() == record
+        return folder if intact else None
+
+    def record(self) -> dict[str, Any]:
+        files = fingerprint(self.home.parent / self.name)
+        return {
+            "name": self.name,
+            "through": self.through,
+            "collection": self.home.collection,
+            "files": files,
+        }
+
+    def open(self) -> ChromaIndex:
+        if self.index is None:
+            make_private_folder(self.home.parent / self.name)
+            self.index = ChromaIndex(self.home.parent / self.name, self.home.collection)
+        return self.index
+
+    def close(self) -> None:
+        index, self.index = self.index, None
+        if index:
+            index.close()
+
+    def discard(self) -> None:
+        self.close()
+        shutil.rmtree(self.home.parent / self.name, ignore_errors=True)

@@ -13,15 +13,14 @@ from typing import get_args
 
 from producer.contract.errors import UnavailableError
 from resonance_worker.indexes.graph_file import GraphFile, stage_graph, write_graph
-from resonance_worker.indexes.overlay import POOL, Lens, Link, Overlay
-from resonance_worker.journal import concepts, edge_views, meta
+from resonance_worker.indexes.overlay import POOL, EdgeFilter, Overlay, RankedEdge
+from resonance_worker.journal import concepts, edges, meta
 from resonance_worker.journal.database import Journal
 from resonance_worker.journal.edges import Counts
 from resonance_worker.journal.files import checksum, move_into_place
 from resonance_worker.journal.memories import Memory
-from resonance_worker.rules.associations import Neighbour, rank
 from resonance_worker.rules.parameters import Parameters
-from resonance_worker.rules.strength import Curve
+from resonance_worker.rules.strength import Curve, Neighbour, rank
 from resonance_worker.settings import GraphEngine
 
 logger = logging.getLogger(__name__)
@@ -61,7 +60,7 @@ class Graph:
         elif meta.get(db, "graph_stale", 0) > self._flushed["revision"]:
             self._mark_stale(None, revision)
         elif revision > self._flushed["revision"]:
-            self._add(edge_views.changed_since(db, self._flushed["revision"]))
+            self._add(edges.changed_since(db, self._flushed["revision"]))
         self._urgent |= meta.get(db, "graph_writing", False)
 
     def _is_intact(self) -> bool:
@@ -72,18 +71,18 @@ class Graph:
         self, db: Connection, memory: Memory, concept_id: int, depth: int = POOL
     ) -> list[Neighbour]:
         """The strongest live neighbours whose base strength reaches `min_strength`, strongest first."""
-        lens, depth = Lens(memory.generation, self.curve, self._least), max(depth, POOL)
+        edge_filter, depth = EdgeFilter(memory.generation, self.curve, self._least), max(depth, POOL)
         with self._state:
             usable = self._serves(memory)
-            links = self._overlay.cached(concept_id, lens) if usable and depth == POOL else None
+            links = self._overlay.cached(concept_id, edge_filter) if usable and depth == POOL else None
         if links is None and usable:
-            links = self._look_up(memory, concept_id, lens, depth)
+            links = self._look_up(memory, concept_id, edge_filter, depth)
         if links is None:
-            links = lens.strongest(edge_views.around(db, memory, concept_id), depth)
+            links = edge_filter.strongest(edges.around(db, memory, concept_id), depth)
         # A concept that has no name here is newer than the caller's snapshot.
         names = concepts.names(db, [link[2] for link in links]) if links else {}
         found = [
-            Neighbour(names[concept], strength, lens.curve.at(activations)[0], activations, last)
+            Neighbour(names[concept], strength, edge_filter.curve.at(activations)[0], activations, last)
             for strength, activations, concept, last in links
             if concept in names
         ]
@@ -92,18 +91,22 @@ class Graph:
     def _serves(self, memory: Memory) -> bool:
         return not (self.damaged or None in self._stale or memory.id in self._stale)
 
-    def _look_up(self, memory: Memory, concept: int, lens: Lens, depth: int) -> list[Link] | None:
+    def _look_up(
+        self, memory: Memory, concept: int, edge_filter: EdgeFilter, depth: int
+    ) -> list[RankedEdge] | None:
         with self._reading:
             try:
-                flushed = self._open().strongest(concept, lens, depth) if self._flushed["edges"] else {}
+                flushed = (
+                    self._open().strongest(concept, edge_filter, depth) if self._flushed["edges"] else {}
+                )
             except RuntimeError:
                 self._mark_damaged()
                 return None
             with self._state:
                 if not self._serves(memory):
                     return None
-                links = lens.strongest(self._overlay.laid_over(concept, flushed), depth)
-                self._overlay.keep(concept, lens, links)
+                links = edge_filter.strongest(self._overlay.laid_over(concept, flushed), depth)
+                self._overlay.keep(concept, edge_filter, links)
                 return links
 
     def _open(self) -> GraphFile:
@@ -202,14 +205,14 @@ class Graph:
                 with self._state:
                     self._overlay.begin_flush()
                     self._urgent, self._changed_at = False, None
-            edges = stage_graph(draft, edge_views.concepts_csv(db), edge_views.edges_csv(db))
+            count = stage_graph(draft, edges.concepts_csv(db), edges.edges_csv(db))
         # An open snapshot would make the journal's log grow, and a purge wait.
-        write_graph(draft, self._engine, edges)
-        return revision, edges
+        write_graph(draft, self._engine, count)
+        return revision, count
 
-    def _swap(self, draft: Path, revision: int, edges: int) -> None:
+    def _swap(self, draft: Path, revision: int, count: int) -> None:
         draft.chmod(0o600)
-        flushed = {"revision": revision, "edges": edges, "checksum": checksum(draft)}
+        flushed = {"revision": revision, "edges": count, "checksum": checksum(draft)}
         with self._reading:
             was_open = self._close_file()
             move_into_place(draft, self.path)
@@ -241,17 +244,17 @@ class Graph:
         raise UnavailableError("Erasures or prunes keep changing the graph. Verify it when they have ended.")
 
     def _compare(self, db: Connection) -> int:
-        changed = edge_views.changed_since(db, self._flushed["revision"])
+        changed = edges.changed_since(db, self._flushed["revision"])
 
-        def settled(edges: Iterable[tuple[int, int, float, int, int]]) -> set[tuple[float, ...]]:
-            return {(a, b, round(base, 9), *rest) for a, b, base, *rest in edges if (a, b) not in changed}
+        def settled(rows: Iterable[tuple[int, int, float, int, int]]) -> set[tuple[float, ...]]:
+            return {(a, b, round(base, 9), *rest) for a, b, base, *rest in rows if (a, b) not in changed}
 
         with self._reading:
             if self._flushed["revision"] and not self._is_intact():
                 self._mark_damaged()
                 return max(1, int(self._flushed["edges"]))
             held = settled(self._open().edges()) if self._flushed["edges"] else set()
-        return len({edge[:2] for edge in held ^ settled(edge_views.in_graph(db))})
+        return len({edge[:2] for edge in held ^ settled(edges.in_graph(db))})
 
     def _close_file(self) -> bool:
         file, self._file = self._file, None

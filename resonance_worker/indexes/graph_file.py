@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from producer.contract.errors import InvalidInputError, UnavailableError
-from resonance_worker.indexes.overlay import Around, Lens
+from resonance_worker.indexes.overlay import Around, EdgeFilter
 from resonance_worker.settings import GraphEngine
 
 _WRITE_SECONDS = 3600
@@ -83,15 +83,16 @@ class GraphFile:
         )
         self._connection = module.Connection(self._database)
 
-    def strongest(self, concept: int, lens: Lens, depth: int) -> Around:
+    def strongest(self, concept: int, edge_filter: EdgeFilter, depth: int) -> Around:
         # Kuzu leaks memory on every query that has parameters. These are all numbers, so they go in the text.
         # Reading anything of the far node would scan the node table, so its id comes from the edge.
-        elapsed = f"({lens.generation:d} - e.last_accessed_generation)"
+        elapsed = f"({edge_filter.generation:d} - e.last_accessed_generation)"
         rows = self._rows(
             f"""MATCH (:Concept {{id: {concept:d}}})-[e:Associated]-()
-                WHERE e.base_strength >= {lens.least - 1e-12:.20f}
+                WHERE e.base_strength >= {edge_filter.least - 1e-12:.20f}
                 RETURN e.id_sum, e.total_activations, e.last_accessed_generation
-                ORDER BY ln(e.base_strength) - {lens.curve.rate:.20f} * {elapsed} / e.base_strength DESC,
+                ORDER BY ln(e.base_strength)
+                         - {edge_filter.curve.rate:.20f} * {elapsed} / e.base_strength DESC,
                          e.total_activations DESC, e.id_sum DESC
                 LIMIT {min(depth, _DEEPEST):d}"""
         )

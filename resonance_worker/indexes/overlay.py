@@ -15,18 +15,18 @@ _CACHED_LINKS = 100_000
 Around = dict[int, tuple[int, int]]
 """Activations and last generation, by the neighbour's id."""
 
-Link = tuple[float, int, int, int]
+RankedEdge = tuple[float, int, int, int]
 """Decayed strength, activations, the neighbour's id and last generation. The greatest is the strongest."""
 
 
-class Lens(NamedTuple):
+class EdgeFilter(NamedTuple):
     """What decides which edges are seen, and how strong. `least` is the lowest base strength."""
 
     generation: int
     curve: Curve
     least: float
 
-    def strongest(self, around: Around, depth: int) -> list[Link]:
+    def strongest(self, around: Around, depth: int) -> list[RankedEdge]:
         links = []
         for concept, (activations, last) in around.items():
             base, lifespan = self.curve.at(activations)
@@ -38,8 +38,8 @@ class Lens(NamedTuple):
 
 @dataclass(slots=True)
 class _Pool:
-    lens: Lens
-    links: list[Link]
+    edge_filter: EdgeFilter
+    links: list[RankedEdge]
     changed: Around
 
 
@@ -84,14 +84,16 @@ class Overlay:
     def end_flush(self) -> None:
         del self._layers[:-1]
 
-    def cached(self, concept: int, lens: Lens) -> list[Link] | None:
+    def cached(self, concept: int, edge_filter: EdgeFilter) -> list[RankedEdge] | None:
         pool = self._pools.get(concept)
-        if pool is None or pool.lens != lens:
+        if pool is None or pool.edge_filter != edge_filter:
             return None
         self._pools.move_to_end(concept)
         if pool.changed:
             same = [link for link in pool.links if link[2] not in pool.changed]
-            self.keep(concept, lens, sorted(same + lens.strongest(pool.changed, POOL), reverse=True))
+            self.keep(
+                concept, edge_filter, sorted(same + edge_filter.strongest(pool.changed, POOL), reverse=True)
+            )
         return self._pools[concept].links
 
     def laid_over(self, concept: int, flushed: Around) -> Around:
@@ -99,10 +101,10 @@ class Overlay:
             flushed |= layer.get(concept, {})
         return flushed
 
-    def keep(self, concept: int, lens: Lens, links: list[Link]) -> None:
+    def keep(self, concept: int, edge_filter: EdgeFilter, links: list[RankedEdge]) -> None:
         if concept in self._pools:
             self._drop(concept)
-        pool = self._pools[concept] = _Pool(lens, links[:POOL], {})
+        pool = self._pools[concept] = _Pool(edge_filter, links[:POOL], {})
         self._pooled += 1 + len(pool.links)
         self._trim()
 

@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 
 from producer.contract.errors import UnavailableError
-from resonance_worker.indexes.vector_folder import VectorFolder, VectorHome
+from resonance_worker.indexes.chroma import VectorFolder, VectorHome
 from resonance_worker.journal import memories, meta, passages
 from resonance_worker.journal.database import Journal
 from resonance_worker.journal.memories import Memory

@@ -1,8 +1,8 @@
-"""Events in the journal, and their counted pairs."""
+"""Events in the journal, with their counted pairs: storing, erasing and reading them out."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -13,8 +13,13 @@ from resonance_worker.journal.edges import IdPair
 from resonance_worker.journal.rows import AMONG, array, gathered, insert, last_id
 from resonance_worker.rules.records import Extraction
 
+EventPlace = tuple[int, int, int]
+"""An event's `at`, `submitted` and row: its place in the order of a memory."""
 
-class Counted(NamedTuple):
+BEFORE_ALL: EventPlace = (-(2**63), 0, 0)
+
+
+class CountedEvent(NamedTuple):
     """An event ready for its row."""
 
     extraction: Extraction
@@ -34,15 +39,15 @@ def known(db: Connection, memory: int, keys: Iterable[str]) -> set[str]:
     return set(gathered(db, query, (memory, array(keys))))
 
 
-def add(db: Connection, memory: int, counted: Sequence[Counted]) -> range:
+def add(db: Connection, memory: int, counted: Sequence[CountedEvent]) -> range:
     """Returns the new rows' ids."""
     first = last_id(db, "events") + 1
     insert(db, "INSERT INTO events", [_row(row, memory, one) for row, one in enumerate(counted, first)])
-    memories.tally(db, memory, events=len(counted))
+    memories.add_counts(db, memory, events=len(counted))
     return range(first, first + len(counted))
 
 
-def _row(row: int, memory: int, counted: Counted) -> tuple[object, ...]:
+def _row(row: int, memory: int, counted: CountedEvent) -> tuple[object, ...]:
     event = counted.extraction.event
     # Only pairs within the event can be echoes. The rest would keep other events' words past `forget`.
     mentioned = set(counted.extraction.concepts) if event["context"] else set()
@@ -96,7 +101,7 @@ def delete(db: Connection, memory: int, rows: Collection[int]) -> dict[str, int]
     query = f"SELECT json_group_array(json_array(key, submitted)) FROM events WHERE id {AMONG}"
     keys = dict(gathered(db, query, (array(rows),)))
     db.execute(f"DELETE FROM events WHERE id {AMONG}", (array(rows),))
-    memories.tally(db, memory, events=-len(keys))
+    memories.add_counts(db, memory, events=-len(keys))
     return keys
 
 
@@ -129,3 +134,38 @@ def with_text(db: Connection, *, after: int, limit: int) -> list[StoredEvent]:
         )
         found.append(StoredEvent(row, memory, event, [one[0] for one in said]))
     return found
+
+
+def page(
+    db: Connection, memory: int, after: EventPlace, limit: int
+) -> Iterator[tuple[EventPlace, dict[str, Any]]]:
+    """Each event in the form that `accept` takes. Text that retention has removed is empty."""
+    rows = db.execute(
+        """SELECT at, submitted, id, key, session, generation, metadata, context, pairs FROM events
+           WHERE memory = ? AND (at, submitted, id) > (?, ?, ?) ORDER BY at, submitted, id LIMIT ?""",
+        (memory, *after, limit),
+    )
+    for at, submitted, row, key, session, generation, metadata, context, pairs in rows.fetchall():
+        event = {
+            "id": key,
+            "session": session,
+            "at": format_time(at),
+            "metadata": orjson.loads(metadata),
+            "context": orjson.loads(context),
+            "messages": _messages(db, row),
+            "generation": generation,
+            "pairs": _named_pairs(db, pairs),
+        }
+        yield (at, submitted, row), event
+
+
+def _messages(db: Connection, event: int) -> list[dict[str, Any]]:
+    query = "SELECT key, role, name, coalesce(content, '') FROM messages WHERE event = ? ORDER BY position"
+    return [
+        dict(zip(("id", "role", "name", "content"), row, strict=True)) for row in db.execute(query, (event,))
+    ]
+
+
+def _named_pairs(db: Connection, packed: bytes) -> list[list[str]]:
+    names = concepts.names(db, set(concepts.unpack(packed)))
+    return sorted(sorted((names[a], names[b])) for a, b in concepts.unpack_pairs(packed))

@@ -41,7 +41,7 @@ def most_passages(db: Connection) -> int:
     return int(db.execute("SELECT coalesce(max(passages), 0) FROM memories").fetchone()[0])
 
 
-def tally(
+def add_counts(
     db: Connection, memory: int, *, events: int = 0, messages: int = 0, passages: int = 0, terms: int = 0
 ) -> None:
     db.execute(

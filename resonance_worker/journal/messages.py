@@ -10,10 +10,10 @@ from resonance_worker.rules.records import Extraction, Reading
 
 def add(
     db: Connection, memory: int, events: Iterable[tuple[int, Extraction]], ids: Mapping[str, int]
-) -> list[list[int]]:
-    """Store each event's messages. Returns their row ids, event by event."""
+) -> None:
+    """Store the messages of each event, given with its row."""
     row = last_id(db, "messages")
-    rows, readings, added = [], {}, []
+    rows, readings = [], {}
     for event, extraction in events:
         said = extraction.event["messages"]
         for position, (message, reading) in enumerate(zip(said, extraction.readings, strict=True)):
@@ -21,10 +21,8 @@ def add(
             readings[row] = reading
             about = (row, memory, event, position, message["id"], message["role"], message["name"])
             rows.append((*about, *_columns(reading, ids), message["content"]))
-        added.append(list(range(row - len(said) + 1, row + 1)))
     insert(db, "INSERT INTO messages", rows)
     _index(db, memory, readings, ids)
-    return added
 
 
 def reread(db: Connection, memory: int, readings: Mapping[int, Reading], ids: Mapping[str, int]) -> None:
@@ -64,7 +62,7 @@ def _index(db: Connection, memory: int, readings: Mapping[int, Reading], ids: Ma
     insert(db, "INSERT INTO mentions", sorted({(ids[name], row) for row, it in read for name in it.concepts}))
     keywords.add(db, [(memory, row, " ".join(it.terms)) for row, it in read])
     terms = sum(len(it.terms) for it in readings.values())
-    memories.tally(db, memory, messages=len(readings), passages=len(passages), terms=terms)
+    memories.add_counts(db, memory, messages=len(readings), passages=len(passages), terms=terms)
 
 
 def _unindex(db: Connection, memory: int, rows: Collection[int]) -> None:
@@ -74,7 +72,7 @@ def _unindex(db: Connection, memory: int, rows: Collection[int]) -> None:
     passages = db.execute(f"DELETE FROM passages WHERE message {AMONG}", (array(rows),)).rowcount
     meta.increase(db, "vectors_dropped", passages)
     terms = sum(len(terms.split()) for _, _, terms in indexed)
-    memories.tally(db, memory, messages=-len(indexed), passages=-passages, terms=-terms)
+    memories.add_counts(db, memory, messages=-len(indexed), passages=-passages, terms=-terms)
 
 
 def _drop_mentions(db: Connection, rows: Collection[int]) -> None:
@@ -143,3 +141,10 @@ def passage_count(db: Connection) -> int:
 def drop_vectors(db: Connection) -> None:
     meta.increase(db, "vectors_dropped", db.execute("DELETE FROM passages").rowcount)
     db.execute("UPDATE memories SET passages = 0, erasures = erasures + 1")
+
+
+def concept_names(db: Connection, message: int) -> list[str]:
+    (packed,) = db.execute("SELECT concepts FROM messages WHERE id = ?", (message,)).fetchone()
+    ids = concepts.unpack(packed)
+    names = concepts.names(db, ids)
+    return [names[one] for one in ids if one in names]

@@ -17,7 +17,7 @@ _CACHED_ROWS = 12_000
 _MOST_SCANNED = 50_000
 
 
-class Block(NamedTuple):
+class VectorBatch(NamedTuple):
     ids: list[int]
     memories: list[int]
     vectors: Matrix
@@ -29,7 +29,7 @@ def unpack_vectors(packed: bytes | None, rows: int) -> Matrix:
     return np.frombuffer(packed, "<f2").astype(np.float32).reshape(rows, -1)
 
 
-def _block(db: Connection, selection: str, arguments: tuple[int, ...]) -> Block:
+def _block(db: Connection, selection: str, arguments: tuple[int, ...]) -> VectorBatch:
     # Concatenating in SQLite makes one row of it, whatever the number of vectors.
     ids, memories, packed = db.execute(
         f"""SELECT group_concat(id), group_concat(memory), CAST(group_concat(vector, '') AS BLOB)
@@ -37,13 +37,13 @@ def _block(db: Connection, selection: str, arguments: tuple[int, ...]) -> Block:
         arguments,
     ).fetchone()
     if ids is None:
-        return Block([], [], np.empty((0, 0), np.float32))
+        return VectorBatch([], [], np.empty((0, 0), np.float32))
     rows = [int(one) for one in ids.split(",")]
     vectors = unpack_vectors(packed, len(rows))
-    return Block(rows, [int(one) for one in memories.split(",")], vectors)
+    return VectorBatch(rows, [int(one) for one in memories.split(",")], vectors)
 
 
-def following(db: Connection, after: int, limit: int) -> Block:
+def following(db: Connection, after: int, limit: int) -> VectorBatch:
     return _block(db, "id > ? ORDER BY id LIMIT ?", (after, limit))
 
 

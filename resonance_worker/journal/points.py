@@ -5,13 +5,16 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 
+from resonance_worker.journal import marks
+from resonance_worker.journal.database import Journal
+
 logger = logging.getLogger(__name__)
 
 LIMIT = 100_000
 
 
 class Points:
-    """A tally that is lost in a crash, which costs at most a few seconds' worth of points."""
+    """They are lost in a crash, which costs at most a few seconds' worth of points."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -33,7 +36,14 @@ class Points:
     def for_note(self, memory: int, key: str) -> int:
         return self._notes[memory, key]
 
-    def take(self) -> tuple[Counter[int], Counter[tuple[int, str]]]:
+    def flush(self, journal: Journal) -> None:
+        if self._messages or self._notes:
+            with journal.write() as db:
+                messages, notes = self._take()
+                marks.award_messages(db, messages)
+                marks.award_notes(db, notes)
+
+    def _take(self) -> tuple[Counter[int], Counter[tuple[int, str]]]:
         with self._lock:
             taken = self._messages, self._notes
             self._messages, self._notes, dropped, self._dropped = Counter(), Counter(), self._dropped, 0
@@ -42,7 +52,3 @@ class Points:
                 "%d recalls earned no points, because the journal was not written in time.", dropped
             )
         return taken
-
-    @property
-    def waiting(self) -> bool:
-        return bool(self._messages or self._notes)

@@ -13,7 +13,7 @@ _SELECT = """SELECT m.id, m.key, e.key, m.role, substr(m.content, 1, :length), e
              FROM events e JOIN messages m ON m.event = e.id"""
 
 
-class Turn(NamedTuple):
+class TaggedMessage(NamedTuple):
     row: int
     id: str
     event_id: str
@@ -23,26 +23,27 @@ class Turn(NamedTuple):
     session: str | None
 
 
-class Standing(NamedTuple):
+class MessagePoints(NamedTuple):
     row: int
     event_id: str
     points: int
     at: int
 
 
-def last_turns(db: Connection, memory: int, session: str, *, limit: int, length: int) -> list[Turn]:
+def last_turns(db: Connection, memory: int, session: str, *, limit: int, length: int) -> list[TaggedMessage]:
     rows = db.execute(
         f"""{_SELECT} WHERE e.memory = :memory AND e.session = :session AND {_SAID}
             ORDER BY e.at DESC, e.submitted DESC, m.position DESC LIMIT :limit""",
         {"memory": memory, "session": session, "limit": limit, "length": length},
     )
-    return [Turn(*row) for row in rows][::-1]
+    return [TaggedMessage(*row) for row in rows][::-1]
 
 
-def by_rows(db: Connection, rows: Collection[int], *, length: int) -> dict[int, Turn]:
+def by_rows(db: Connection, rows: Collection[int], *, length: int) -> dict[int, TaggedMessage]:
     query = f"{_SELECT} WHERE m.id IN (SELECT value FROM json_each(:rows))"
     return {
-        row[0]: Turn(*row) for row in db.execute(query, {"rows": json.dumps(list(rows)), "length": length})
+        row[0]: TaggedMessage(*row)
+        for row in db.execute(query, {"rows": json.dumps(list(rows)), "length": length})
     }
 
 
@@ -74,7 +75,7 @@ def notes_tagged(db: Connection, memory: int, spellings: Sequence[str]) -> set[i
     return {id for spelling in spellings for (id,) in db.execute(query, (memory, f"#{spelling}", PER_TAG))}
 
 
-def standings(db: Connection, rows: Collection[int]) -> list[Standing]:
+def points_of(db: Connection, rows: Collection[int]) -> list[MessagePoints]:
     """The points and times of those messages that still have their text."""
     found = db.execute(
         f"""SELECT m.id, e.key, coalesce(k.points, 0), e.at FROM messages m JOIN events e ON e.id = m.event
@@ -82,4 +83,4 @@ def standings(db: Connection, rows: Collection[int]) -> list[Standing]:
             WHERE m.id IN (SELECT value FROM json_each(?)) AND {_SAID}""",
         (json.dumps(list(rows)),),
     )
-    return [Standing(*row) for row in found]
+    return [MessagePoints(*row) for row in found]

@@ -59,3 +59,8 @@ class Tombstones:
         self._salt = self._salt or bytes.fromhex(meta.get(self._db, "salt"))
         named = f"{kind}:{len(self._user)}:{self._user}:{value}"
         return hashlib.blake2b(named.encode(errors="replace"), key=self._salt, digest_size=16).digest()
+
+
+def erased_since(db: Connection, moment: int) -> bool:
+    """Whether anything of any user has been forgotten since."""
+    return db.execute("SELECT 1 FROM tombstones WHERE until >= ? LIMIT 1", (moment,)).fetchone() is not None

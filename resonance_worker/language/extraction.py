@@ -9,12 +9,12 @@ from spacy.tokens import Doc
 from producer.contract.events import Event, Message
 from producer.contract.times import parse_time
 from resonance_worker.language import findings, passages
-from resonance_worker.language.concepts.finder import ANSWER_BUDGET, USER_BUDGET, Finder, packed
+from resonance_worker.language.concepts.mentions import ANSWER_BUDGET, USER_BUDGET, MentionFinder, packed
 from resonance_worker.language.concepts.prose import MAX_LINE, unfenced_lines
 from resonance_worker.language.dates import periods
-from resonance_worker.language.embedders.base import Vectors
+from resonance_worker.language.embedding import Vectors
 from resonance_worker.language.terms import terms
-from resonance_worker.rules.pairing import Mention, Specificity, Turn, choose_pairs, without_echo
+from resonance_worker.rules.pairing import Mention, MessageMentions, Specificity, choose_pairs, without_echo
 from resonance_worker.rules.parameters import Lexicon
 from resonance_worker.rules.records import Extraction, Finding, Pair, Passage, Reading
 
@@ -46,17 +46,17 @@ class _Draft:
         return self.message["content"]
 
     @property
-    def turn(self) -> Turn:
-        return Turn(self.message["role"] == "user", self.mentions)
+    def mentioned(self) -> MessageMentions:
+        return MessageMentions(self.message["role"] == "user", self.mentions)
 
     def reading(self) -> Reading:
-        return Reading(self.turn.concepts, self.passages, terms(self.text), periods(self.text, self.at))
+        return Reading(self.mentioned.concepts, self.passages, terms(self.text), periods(self.text, self.at))
 
 
 class Extractor:
     """Each model reads all events' messages in a row, since a call costs as much as a short message."""
 
-    def __init__(self, finder: Finder, lexicon: Lexicon, embed: Embed, embedder_name: str) -> None:
+    def __init__(self, finder: MentionFinder, lexicon: Lexicon, embed: Embed, embedder_name: str) -> None:
         self._finder = finder
         self._lexicon = lexicon
         self._embed = embed
@@ -108,17 +108,17 @@ class Extractor:
         return Extraction(
             event=event,
             readings=[draft.reading() for draft in drafts],
-            pairs=self._pairs(event, [draft.turn for draft in drafts]),
+            pairs=self._pairs(event, [draft.mentioned for draft in drafts]),
             embedder=self._embedder_name,
             lexicon=self._lexicon.fingerprint,
             findings=findings.complete(found, self._embed) if found else [],
         )
 
-    def _pairs(self, event: Event, turns: Sequence[Turn]) -> list[Pair]:
+    def _pairs(self, event: Event, messages: Sequence[MessageMentions]) -> list[Pair]:
         if "pairs" in event:
             return [(a, b) for a, b in event["pairs"]]
-        pairs = choose_pairs(turns, limit=self._lexicon.max_pairs)
-        return without_echo(pairs, turns, {(a, b) for a, b in event["context"]})
+        pairs = choose_pairs(messages, limit=self._lexicon.max_pairs)
+        return without_echo(pairs, messages, {(a, b) for a, b in event["context"]})
 
 
 def _drafts(event: Event) -> Iterator[_Draft]:

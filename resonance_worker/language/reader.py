@@ -1,26 +1,31 @@
-"""`Language`: everything that the models make of a text."""
+"""`Language`: everything that the models make of a text. Each model is loaded once per process."""
 
-from collections.abc import Sequence
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 import numpy as np
 
+from producer.contract.errors import InvalidInputError
 from producer.contract.events import Event
-from resonance_worker.language import models
-from resonance_worker.language.embedders.base import Embedder, Vectors
-from resonance_worker.language.embedders.custom import CustomEmbedder
-from resonance_worker.language.embedders.model_files import is_folder
+from resonance_worker.downloads import fetch_spacy_model
+from resonance_worker.language.concepts.glossary import Glossary
+from resonance_worker.language.embedding import CustomEmbedder, Embedder, Vectors
+from resonance_worker.language.onnx_embedder import OnnxEmbedder, is_folder, locate
 from resonance_worker.rules.pairing import choose_pairs
 from resonance_worker.rules.parameters import Lexicon
 from resonance_worker.rules.records import Extraction, Pair
 from resonance_worker.settings import DEFAULT_EMBEDDER, ModelSettings
 
 if TYPE_CHECKING:
+    from spacy.language import Language as Spacy
     from spacy.tokens import Doc
 
-    from resonance_worker.language.concepts.finder import Finder
+    from resonance_worker.language.concepts.mentions import MentionFinder
+    from resonance_worker.language.concepts.pipeline import RenewedPipeline
 
 
 class Language:
@@ -76,10 +81,10 @@ class Language:
 
     def concepts(self, text: str, lexicon: Lexicon) -> list[str]:
         """The concepts of `text` as a user's message, in order of first mention."""
-        return self._finder(lexicon).turn(text).concepts
+        return self._finder(lexicon).read(text).concepts
 
     def pairs(self, text: str, lexicon: Lexicon) -> list[Pair]:
-        return choose_pairs([self._finder(lexicon).turn(text)], limit=lexicon.max_pairs)
+        return choose_pairs([self._finder(lexicon).read(text)], limit=lexicon.max_pairs)
 
     def query_concepts(self, text: str, lexicon: Lexicon) -> list[list[str]]:
         """For each concept of a query, the names that it may be stored under, best first."""
@@ -92,15 +97,71 @@ class Language:
         pipeline = self._finder(lexicon).pipeline
         return pipeline.parse(next(pipeline.tag([text])))
 
-    def _finder(self, lexicon: Lexicon) -> "Finder":
-        return models.finder(lexicon, self._cache_dir)
+    def _finder(self, lexicon: Lexicon) -> "MentionFinder":
+        return _load_mention_finder(lexicon, self._cache_dir)
 
     @cached_property
     def _embedder(self) -> Embedder:
         if self._custom:
             return self._custom
         if self._url:
-            from resonance_worker.language.embedders.endpoint import EndpointEmbedder
+            from resonance_worker.language.embedding import EndpointEmbedder
 
             return EndpointEmbedder(self.embedder_name, url=self._url, api_key=self._api_key)
-        return models.local_embedder(self.embedder_name, self._threads)
+        name, threads = self.embedder_name, self._threads
+        return _embedders.get((name, threads), lambda: OnnxEmbedder(locate(name), threads=threads))
+
+
+T = TypeVar("T")
+
+
+class _ModelCache(Generic[T]):
+    """The most recently used of something costly to make. Making one never delays the use of another."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._items: OrderedDict[Hashable, T] = OrderedDict()
+        self._looking = threading.Lock()
+        self._making = threading.Lock()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        if (item := self._find(key)) is not None:
+            return item
+        with self._making:
+            item = self._find(key) or make()
+            with self._looking:
+                self._items[key] = item
+                if len(self._items) > self._size:
+                    self._items.popitem(last=False)
+        return item
+
+    def _find(self, key: Hashable) -> T | None:
+        with self._looking:
+            if key in self._items:
+                self._items.move_to_end(key)
+            return self._items.get(key)
+
+
+_embedders: _ModelCache[Embedder] = _ModelCache(4)
+_pipelines: "_ModelCache[RenewedPipeline]" = _ModelCache(8)
+_glossaries: _ModelCache[Glossary] = _ModelCache(128)
+
+
+def _load_mention_finder(lexicon: Lexicon, cache_dir: Path) -> "MentionFinder":
+    from resonance_worker.language.concepts.mentions import MentionFinder
+    from resonance_worker.language.concepts.pipeline import RenewedPipeline
+
+    model = lexicon.spacy_model
+    pipeline = _pipelines.get(model, lambda: RenewedPipeline(lambda: _load_spacy(model, cache_dir))).current()
+    glossary = _glossaries.get(lexicon.fingerprint, lambda: Glossary(lexicon, stop_words=pipeline.stop_words))
+    return MentionFinder(pipeline, glossary)
+
+
+def _load_spacy(model: str, cache_dir: Path) -> "Spacy":
+    import spacy
+
+    source = fetch_spacy_model(model, cache_dir)
+    try:
+        return spacy.load(source)
+    except (OSError, ImportError, ValueError, AttributeError) as error:
+        raise InvalidInputError(f"spacy_model {model!r} could not be loaded: {error}") from error

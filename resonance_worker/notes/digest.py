@@ -11,45 +11,45 @@ SENTENCES = 4
 LONGEST_SENTENCE = 240
 
 
-class Turn(NamedTuple):
+class DayText(NamedTuple):
     role: str
     text: str
     concepts: list[str]
 
 
 class Digest(NamedTuple):
-    """`quoted` holds the places of the turns that `text` quotes."""
+    """`quoted` holds the places of the messages that `text` quotes."""
 
     text: str
     topics: list[str]
     quoted: list[int]
 
 
-def digest(turns: Sequence[Turn]) -> Digest:
+def digest(messages: Sequence[DayText]) -> Digest:
     weights: Counter[str] = Counter()
-    for turn in turns:
-        weights.update(dict.fromkeys(turn.concepts, 3 if turn.role == "user" else 1))
-    chosen = _cover(_sentences(turns), weights)
+    for message in messages:
+        weights.update(dict.fromkeys(message.concepts, 3 if message.role == "user" else 1))
+    chosen = _cover(_sentences(messages), weights)
     text = " ".join(sentence.text for sentence in chosen)
-    return Digest(text, [topic for topic, _ in weights.most_common(TOPICS)], [s.turn for s in chosen])
+    return Digest(text, [topic for topic, _ in weights.most_common(TOPICS)], [s.message for s in chosen])
 
 
 class _Sentence(NamedTuple):
-    turn: int
+    message: int
     place: int
     text: str
     concepts: frozenset[str]
 
 
-def _sentences(turns: Sequence[Turn]) -> list[_Sentence]:
+def _sentences(messages: Sequence[DayText]) -> list[_Sentence]:
     """The user's sentences or, on a day when the user said nothing, the assistant's."""
-    role = "user" if any(turn.role == "user" for turn in turns) else "assistant"
+    role = "user" if any(message.role == "user" for message in messages) else "assistant"
     found = []
-    for index, turn in enumerate(turns):
-        pieces = re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n+", turn.text) if turn.role == role else []
+    for index, message in enumerate(messages):
+        pieces = re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n+", message.text) if message.role == role else []
         for place, piece in enumerate(filter(str.strip, pieces)):
             lowered = piece.casefold()
-            concepts = frozenset(c for c in turn.concepts if c.replace("_", " ").rstrip("y") in lowered)
+            concepts = frozenset(c for c in message.concepts if c.replace("_", " ").rstrip("y") in lowered)
             found.append(_Sentence(index, place, _clipped(" ".join(piece.split())), concepts))
     return found
 

@@ -6,8 +6,12 @@ true duplicate only costs a line, so any difference of the kinds below keeps two
 
 import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from resonance_worker.rules.erasure import words
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
 
 SAME_MEANING = 0.85
 """The cosine similarity from which two notes may be duplicates."""
@@ -89,3 +93,17 @@ def _swapped(first: str, second: str) -> bool:
 def _names_differ(names: set[str], first: list[str], second: list[str]) -> bool:
     in_order = [list(dict.fromkeys(word for word in text if word in names)) for text in (first, second)]
     return in_order[0] != in_order[1]
+
+
+def possible_names(doc: "Doc") -> list[str]:
+    """It errs towards too many, as the tagger takes an unfamiliar name for a noun or an adjective."""
+    return [token.text for token in doc if token.text != "I" and _may_be_name(token)]
+
+
+def _may_be_name(token: "Token") -> bool:
+    if token.text == token.text.lower():
+        return token.pos_ == "PROPN"
+    if token.i > 0 or not token.is_title:
+        return True
+    is_ordinary = token.is_stop or token.tag_ in ("NNS", "VBZ", "RB") or token.lower_ in ("user", "customer")
+    return not is_ordinary

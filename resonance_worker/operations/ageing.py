@@ -5,8 +5,8 @@ from typing_extensions import TypedDict
 
 from producer.contract import limits
 from producer.contract.results import FadedEdge, Pruned
-from resonance_worker.engine import generations, prune, retention
-from resonance_worker.journal import edge_views, memories
+from resonance_worker.engine import generations, tick
+from resonance_worker.journal import edges, memories
 from resonance_worker.operations.base import (
     LONG_TIMEOUT,
     Access,
@@ -57,16 +57,16 @@ def prune_faded(call: Call, request: PruneRequest) -> Pruned:
         if request.user and not memory:
             return {"edges": 0, "concepts": 0, "sample": []}
         scope = memory.id if memory else None
-        sample = [_faded(call, *row) for row in edge_views.faded_sample(db, scope, _SAMPLE)]
-        edges, concepts = edge_views.faded(db, scope) if request.dry_run else (0, 0)
+        sample = [_faded(call, *row) for row in edges.faded_sample(db, scope, _SAMPLE)]
+        pruned, concepts = edges.faded(db, scope) if request.dry_run else (0, 0)
     if not request.dry_run:
-        edges, concepts = prune.prune(call.stores, scope)
-        if edges:
+        pruned, concepts = generations.prune(call.stores, scope)
+        if pruned:
             call.stores.graph.flush()
-    return {"edges": edges, "concepts": concepts, "sample": sample}
+    return {"edges": pruned, "concepts": concepts, "sample": sample}
 
 
-def _faded(call: Call, user: str, present: int, edge: edge_views.NamedEdge) -> FadedEdge:
+def _faded(call: Call, user: str, present: int, edge: edges.NamedEdge) -> FadedEdge:
     curve = call.stores.graph.curve
     strength = decayed(curve.at(edge.activations)[0], elapsed=present - edge.last_generation, rate=curve.rate)
     return {"user": user, "a": min(edge.a, edge.b), "b": max(edge.a, edge.b), "strength": strength}
@@ -83,7 +83,7 @@ class Expired(TypedDict):
 def expire(call: Call, request: ExpireRequest) -> Expired:
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)
-    return {"messages": retention.expire(call.stores, request.before, memory.id) if memory else 0}
+    return {"messages": tick.expire(call.stores, request.before, memory.id) if memory else 0}
 
 
 OPERATIONS = [

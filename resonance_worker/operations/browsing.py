@@ -8,8 +8,8 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from producer.contract import limits
-from resonance_worker.journal import concepts, edge_views, memories, sources
-from resonance_worker.journal.edge_views import NamedEdge
+from resonance_worker.journal import concepts, edges, memories
+from resonance_worker.journal.edges import NamedEdge
 from resonance_worker.journal.memories import Memory
 from resonance_worker.operations.base import Access, Call, Operation, UserRequest
 from resonance_worker.rules.strength import Curve, decayed
@@ -48,10 +48,10 @@ def neighbourhood(call: Call, request: NeighbourhoodRequest) -> Neighbourhood:
         if memory is None:
             return {"generation": 0, "edges": []}
         if request.concept is None:
-            edges = edge_views.longest_lived(db, memory, request.limit)
+            found = edges.longest_lived(db, memory, request.limit)
         else:
-            edges = _around(call, db, memory, request.concept, request.limit)[: request.limit]
-    views = [_view(edge, call.stores.graph.curve, memory.generation, request.ahead) for edge in edges]
+            found = _around(call, db, memory, request.concept, request.limit)[: request.limit]
+    views = [_view(edge, call.stores.graph.curve, memory.generation, request.ahead) for edge in found]
     return {"generation": memory.generation, "edges": sorted(views, key=lambda view: -view["strength"])}
 
 
@@ -116,7 +116,7 @@ def source_messages(call: Call, request: SourcesRequest) -> dict[str, object]:
         if any(name not in ids for name in names):
             return {"messages": []}
         other = ids[request.other] if request.other else None
-        return {"messages": sources.messages_about(db, ids[request.concept], other, request.limit)}
+        return {"messages": concepts.messages_about(db, ids[request.concept], other, request.limit)}
 
 
 class InterestsRequest(UserRequest):
@@ -137,7 +137,7 @@ def interests(call: Call, request: InterestsRequest) -> Interests:
     totals: defaultdict[str, float] = defaultdict(float)
     with call.stores.journal.read() as db:
         if memory := memories.find(db, request.user):
-            for edge in edge_views.longest_lived(db, memory, _EDGES_FOR_INTERESTS):
+            for edge in edges.longest_lived(db, memory, _EDGES_FOR_INTERESTS):
                 strength = _view(edge, call.stores.graph.curve, memory.generation, 0)["strength"]
                 totals[edge.a] += strength
                 totals[edge.b] += strength

@@ -5,19 +5,19 @@ from typing_extensions import TypedDict
 
 from producer.contract import limits
 from producer.contract.results import Stats
-from resonance_worker.engine import notes
-from resonance_worker.journal import edge_views, memories
+from resonance_worker.journal import edges, memories
+from resonance_worker.notes import rows
 from resonance_worker.operations.base import Access, Call, Id, Operation, Request, Seconds, Time, UserRequest
 
 
 def stats(call: Call, request: UserRequest) -> Stats:
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)
-        concepts, associations, activations = edge_views.totals(db, memory) if memory else (0, 0, 0)
+        concepts, associations, activations = edges.totals(db, memory) if memory else (0, 0, 0)
         return {
             "events": memory.events if memory else 0,
             "messages": memory.messages if memory else 0,
-            "notes": notes.count(db, memory.id) if memory else 0,
+            "notes": rows.count(db, memory.id) if memory else 0,
             "concepts": concepts,
             "associations": associations,
             "activations": activations,

@@ -7,7 +7,7 @@ from pydantic import Field, WithJsonSchema, model_validator
 from typing_extensions import TypedDict
 
 from producer.contract import times
-from resonance_worker.engine import forget, purge
+from resonance_worker.engine import forget
 from resonance_worker.operations.base import LONG_TIMEOUT, Access, Call, Flag, Id, Operation, Request, Time
 from resonance_worker.rules.erasure import phrase
 
@@ -53,7 +53,7 @@ def forget_selected(call: Call, request: ForgetRequest) -> dict[str, int]:
     submitted = min(present if request.submitted is None else request.submitted, present + _CLOCK_SKEW)
     erased = forget.forget(call.stores, request.user, selection, submitted=submitted)
     if request.purge:
-        purge.purge(call.stores)
+        forget.purge(call.stores)
     return asdict(erased)
 
 
@@ -73,7 +73,7 @@ class Purged(TypedDict):
 
 
 def purge_erased(call: Call, request: Request) -> Purged:
-    return {"purged": purge.purge(call.stores)}
+    return {"purged": forget.purge(call.stores)}
 
 
 OPERATIONS = [

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from resonance_worker.journal import export, memories
+from resonance_worker.journal import edges, memories
+from resonance_worker.journal import events as journal_events
 from resonance_worker.operations.base import Access, Call, Operation, UserRequest
 from resonance_worker.rules.strength import decayed
 
@@ -30,7 +31,9 @@ def export_events(call: Call, request: EventsRequest) -> EventPage:
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)
         found = (
-            export.events(db, memory.id, request.after or export.BEFORE_ALL, request.limit) if memory else ()
+            journal_events.page(db, memory.id, request.after or journal_events.BEFORE_ALL, request.limit)
+            if memory
+            else ()
         )
         for place, event in found:
             events.append(event)
@@ -65,7 +68,7 @@ def export_edges(call: Call, request: EdgesRequest) -> EdgePage:
     with call.stores.journal.read() as db:
         if (memory := memories.find(db, request.user)) is None:
             return {"edges": [], "next": None}
-        rows = export.live_edges(db, memory, request.after or (0, 0), request.limit)
+        rows = edges.live_edges(db, memory, request.after or (0, 0), request.limit)
     rate = call.stores.parameters.decay_rate
     return {
         "edges": [_edge(row, memory.generation, rate) for row in rows],
@@ -73,7 +76,7 @@ def export_edges(call: Call, request: EdgesRequest) -> EdgePage:
     }
 
 
-def _edge(row: export.EdgeRow, generation: int, rate: float) -> ExportedEdge:
+def _edge(row: edges.EdgeRow, generation: int, rate: float) -> ExportedEdge:
     return {
         "a": min(row.a, row.b),
         "b": max(row.a, row.b),

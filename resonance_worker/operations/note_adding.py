@@ -14,7 +14,7 @@ from producer.contract.ids import new_id
 from producer.notes import AddedNote, Note
 from resonance_worker.journal import memories
 from resonance_worker.language import findings
-from resonance_worker.notes import duplicates, note_rows, note_search, note_statements, note_writes
+from resonance_worker.notes import duplicates, rows, search, statements, writes
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Time, UserRequest
 from resonance_worker.rules.note_kinds import usual_importance, wording
@@ -48,10 +48,10 @@ def add(call: Call, request: AddRequest) -> AddedNote:
     note = _described(call, _drafted(call, request), request)
     (vector,) = fields.vectors_of(call, [note])
     with call.stores.journal.write() as db:
-        if note_writes.is_forgotten(db, request.user, note):
+        if writes.is_forgotten(db, request.user, note):
             raise NotFoundError("This note was forgotten after it was submitted, so it has not been stored.")
         note.memory = memories.ensure(db, request.user).id
-        added = note_writes.add(db, note, vector, partial(_duplicate, call, db, note, vector, request.merge))
+        added = writes.add(db, note, vector, partial(_duplicate, call, db, note, vector, request.merge))
     return {**added.note.public(), "created": added.created, "reinforced": added.reinforced}
 
 
@@ -88,20 +88,18 @@ def _duplicate(
 ) -> StoredNote | None:
     if merge is None:
         return None
-    wanted = note_search.Filter(
-        note.memory, kinds=[note.kind], fades=note.fades_from is not None, completed=False
-    )
-    notes = note_search.scan(db, wanted, np.frombuffer(vector, "<f2").astype(np.float32))
+    wanted = search.Filter(note.memory, kinds=[note.kind], fades=note.fades_from is not None, completed=False)
+    notes = search.scan(db, wanted, np.frombuffer(vector, "<f2").astype(np.float32))
     alike = (other for other in notes if _is_alike(note.content, other, merge))
     for other in heapq.nlargest(
         DUPLICATE_CANDIDATES, alike, lambda o: (o.content == note.content, o.similarity)
     ):
         if not duplicates.differ(note.content, other.content, partial(_names, call)):
-            return note_rows.by_ids(db, [other.id])[0]
+            return rows.by_ids(db, [other.id])[0]
     return None
 
 
-def _is_alike(content: str, other: note_search.Candidate, merge: str) -> bool:
+def _is_alike(content: str, other: search.ScannedNote, merge: str) -> bool:
     # The vectors of long texts cover only their beginnings, so they cannot vouch for the rest.
     if max(len(content), len(other.content)) > duplicates.LONGEST_COMPARED:
         return content == other.content
@@ -111,7 +109,7 @@ def _is_alike(content: str, other: note_search.Candidate, merge: str) -> bool:
 
 
 def _names(call: Call, text: str) -> list[str]:
-    return findings.names(call.language.parse(text, call.stores.parameters.lexicon))
+    return duplicates.possible_names(call.language.parse(text, call.stores.parameters.lexicon))
 
 
 class ReinforceRequest(UserRequest):
@@ -123,14 +121,14 @@ def reinforce(call: Call, request: ReinforceRequest) -> Note:
     statement = Statement("", request.request_id or new_id(), None, call.now, times.stamp())
     with call.stores.journal.write() as db:
         memory = memories.find(db, request.user)
-        note = note_writes.require(db, memory.id if memory else None, request.id)
+        note = writes.require(db, memory.id if memory else None, request.id)
         if note.origin != "caller":
             raise InvalidInputError(
                 "A note made from messages is reinforced only by the user saying it again."
             )
-        if note_statements.note_written_by(db, note.memory, statement.key) is None:
+        if statements.note_written_by(db, note.memory, statement.key) is None:
             # Agreeing with a note is no second source for it: it still goes with its session.
-            note = note_writes.reinforce(db, note, statement._replace(session=note.session))
+            note = writes.reinforce(db, note, statement._replace(session=note.session))
     return note.public()
 
 

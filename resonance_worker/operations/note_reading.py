@@ -13,13 +13,13 @@ from producer.notes import PAGE, Note, Order
 from resonance_worker.journal import memories
 from resonance_worker.language import findings
 from resonance_worker.language.terms import terms
-from resonance_worker.notes import note_rows, note_search
-from resonance_worker.notes.note_search import Filter
+from resonance_worker.notes import rows, search
+from resonance_worker.notes.search import Filter
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Request, UserRequest
 from resonance_worker.recall.notes import SHARED_WORDS_BONUS
-from resonance_worker.rules.note_confidence import score
 from resonance_worker.rules.note_kinds import EMBEDDED_CHARS
+from resonance_worker.rules.notes import score
 
 LOOSELY_RELATED = 0.2
 TAG_WORD = 2
@@ -50,13 +50,13 @@ class Found(TypedDict):
     total: int
 
 
-def search(call: Call, request: SearchRequest) -> Found:
+def search_notes(call: Call, request: SearchRequest) -> Found:
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)
         if memory is None:
             return {"notes": [], "total": 0}
         scores, total = _page(call, db, _filter(call, request, memory.id), request)
-        notes = note_rows.by_ids(db, list(scores))
+        notes = rows.by_ids(db, list(scores))
     points = call.stores.points
     found = [note.public(unwritten_points=points.for_note(memory.id, note.key)) for note in notes]
     for note, shown in zip(notes, found, strict=True):
@@ -86,19 +86,19 @@ def _page(
         order = "confidence" if order == "similarity" else "importance"
     elif query:
         matching = dict(_scores(call, db, wanted, query, "relevance"))
-        ids = [id for id in note_search.sorted_ids(db, wanted, order, limit=-1, offset=0) if id in matching]
+        ids = [id for id in search.sorted_ids(db, wanted, order, limit=-1, offset=0) if id in matching]
         return {id: matching[id] for id in ids[request.offset :][: request.limit]}, len(ids)
-    ids = note_search.sorted_ids(db, wanted, order, limit=request.limit, offset=request.offset)
-    return dict.fromkeys(ids), note_search.count(db, wanted)
+    ids = search.sorted_ids(db, wanted, order, limit=request.limit, offset=request.offset)
+    return dict.fromkeys(ids), search.count(db, wanted)
 
 
 def _scores(
     call: Call, db: Connection, wanted: Filter, query: str, order: Order
 ) -> Iterator[tuple[int, float]]:
     words = list(dict.fromkeys(terms(query)))[:QUERY_TERMS]
-    in_content = note_search.term_counts(db, wanted.memory, words)
+    in_content = search.term_counts(db, wanted.memory, words)
     vector = None if order == "words" else call.language.embed([query[:EMBEDDED_CHARS]])[0]
-    for note in note_search.scan(db, wanted, vector):
+    for note in search.scan(db, wanted, vector):
         if order == "similarity":
             yield note.id, score(note.similarity, note.confidence)
             continue
@@ -148,7 +148,7 @@ OPERATIONS = [
         "List or search notes",
         SearchRequest,
         Found,
-        search,
+        search_notes,
         access=Access.READ,
         compares_vectors=True,
     ),

@@ -11,10 +11,10 @@ from typing_extensions import TypedDict
 
 from producer.contract.masking import mask
 from producer.contract.times import format_time
-from resonance_worker.journal import concepts, marks, memories, tagged
+from resonance_worker.journal import concepts, marks, memories, messages, tagged
 from resonance_worker.journal.points import Points
 from resonance_worker.journal.tombstones import Tombstones
-from resonance_worker.notes import note_days, note_rows
+from resonance_worker.notes import rows
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Access, Call, Id, Operation, Time, UserRequest
 from resonance_worker.rules.notes import StoredNote, tag_key
@@ -88,9 +88,9 @@ def turns(call: Call, request: TurnsRequest) -> Turns:
     return {"turns": found, "now": format_time(call.now)}
 
 
-def _turn(db: Connection, memory: int, turn: tagged.Turn) -> Turn:
+def _turn(db: Connection, memory: int, turn: tagged.TaggedMessage) -> Turn:
     given = marks.tags_of(db, memory, turn.event_id, turn.id, inherited=False)
-    tags = list(dict.fromkeys(given + note_days.concepts(db, turn.row)))[: fields.MAX_TAGS]
+    tags = list(dict.fromkeys(given + messages.concept_names(db, turn.row)))[: fields.MAX_TAGS]
     return Turn(
         id=turn.id, event_id=turn.event_id, role=turn.role, text=turn.text, at=format_time(turn.at), tags=tags
     )
@@ -136,10 +136,10 @@ def related(call: Call, request: RelatedRequest) -> Related:
         best = heapq.nlargest(
             request.limit, _ranked(db, memory.id, tags, points, set(request.exclude_events))
         )
-        notes = {note.id: note for note in note_rows.by_ids(db, [one.row for one in best if one.is_note])}
-        messages = tagged.by_rows(db, [one.row for one in best if not one.is_note], length=TEXT_CHARS)
-    points.award(memory.id, messages, [note.key for note in notes.values()])
-    return {"content": [_content(one, notes[one.row] if one.is_note else messages[one.row]) for one in best]}
+        notes = {note.id: note for note in rows.by_ids(db, [one.row for one in best if one.is_note])}
+        said = tagged.by_rows(db, [one.row for one in best if not one.is_note], length=TEXT_CHARS)
+    points.award(memory.id, said, [note.key for note in notes.values()])
+    return {"content": [_content(one, notes[one.row] if one.is_note else said[one.row]) for one in best]}
 
 
 def _spellings(call: Call, db: Connection, memory: int, tags: list[str]) -> list[list[str]]:
@@ -162,17 +162,17 @@ def _ranked(
     db: Connection, memory: int, tags: list[list[str]], points: Points, skip: set[str]
 ) -> Iterator[_Ranked]:
     matches = Counter(row for spellings in tags for row in tagged.messages_tagged(db, memory, spellings))
-    for row, event, earned, at in tagged.standings(db, matches):
+    for row, event, earned, at in tagged.points_of(db, matches):
         if event not in skip:
             yield _Ranked(matches[row], earned + points.for_message(row), at, row, False)
     matches = Counter(id for spellings in tags for id in tagged.notes_tagged(db, memory, spellings))
-    for note in note_rows.by_ids(db, list(matches)):
+    for note in rows.by_ids(db, list(matches)):
         yield _Ranked(
             matches[note.id], note.points + points.for_note(memory, note.key), note.at, note.id, True
         )
 
 
-def _content(rank: _Ranked, found: StoredNote | tagged.Turn) -> RelatedContent:
+def _content(rank: _Ranked, found: StoredNote | tagged.TaggedMessage) -> RelatedContent:
     if isinstance(found, StoredNote):
         id, event, role, text = found.key, found.event, None, found.content[:TEXT_CHARS]
     else:

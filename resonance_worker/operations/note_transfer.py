@@ -11,9 +11,8 @@ from producer.contract.errors import InvalidInputError
 from producer.contract.masking import mask
 from producer.contract.times import format_time
 from producer.notes import Origin
-from resonance_worker.engine import notes
 from resonance_worker.journal import marks, memories
-from resonance_worker.notes import note_restore, note_rows, note_statements
+from resonance_worker.notes import rows, statements, writes
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Time, UserRequest
 from resonance_worker.rules.notes import FIRST_CONFIDENCE, ORDINARY, Statement, StoredNote
@@ -82,7 +81,7 @@ class Exported(TypedDict):
 def export(call: Call, request: ExportRequest) -> Exported:
     """A page of records: first the marks on messages, and then the notes."""
     stage, first, second = _place(request.after)
-    notes.flush(call.stores)
+    call.stores.points.flush(call.stores.journal)
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)
         if memory is None:
@@ -92,7 +91,7 @@ def export(call: Call, request: ExportRequest) -> Exported:
         ):
             records = [_mark_record(mark) for mark in held]
             return {"records": records, "next": json.dumps(["mark", held[-1].event, held[-1].message])}
-        page = note_rows.page(db, memory.id, after=first if stage == "note" else "", limit=request.limit)
+        page = rows.page(db, memory.id, after=first if stage == "note" else "", limit=request.limit)
         following = json.dumps(["note", page[-1].key, ""]) if len(page) == request.limit else None
         return {"records": [_note_record(db, note) for note in page], "next": following}
 
@@ -126,7 +125,7 @@ def _note_record(db: Connection, note: StoredNote) -> dict[str, Any]:
         "corrected": note.corrected or None,
     }
     moments["fades_from"] = note.fades_from
-    statements = [
+    said = [
         {
             "event_id": statement.event or None,
             "id": statement.key,
@@ -135,10 +134,10 @@ def _note_record(db: Connection, note: StoredNote) -> dict[str, Any]:
             "submitted": format_time(statement.submitted),
             "position": statement.position,
         }
-        for statement in note_statements.of_note(db, note.id)
+        for statement in statements.of_note(db, note.id)
     ]
     dated = {name: format_time(moment) for name, moment in moments.items() if moment is not None}
-    return {"type": "note", **shown, **dated, "statements": statements}
+    return {"type": "note", **shown, **dated, "statements": said}
 
 
 class RestoreRequest(UserRequest):
@@ -161,10 +160,8 @@ def restore(call: Call, request: RestoreRequest) -> Restored:
     vectors = fields.vectors_of(call, [note for note, _ in drafts])
     with call.stores.journal.write() as db:
         restored = sum(_restore_mark(call, db, request.user, record, submitted) for record in marked)
-        for (note, statements), vector in zip(drafts, vectors, strict=True):
-            restored += note_restore.restore_note(
-                db, request.user, note, statements, vector, submitted=submitted
-            )
+        for (note, said), vector in zip(drafts, vectors, strict=True):
+            restored += writes.restore_note(db, request.user, note, said, vector, submitted=submitted)
     return {"restored": restored, "skipped": len(request.records) - restored}
 
 
@@ -173,7 +170,7 @@ def _restore_mark(call: Call, db: Connection, user: str, record: MarkRecord, sub
         [mask(tag) if call.mask else tag for tag in tags] for tags in (record.tags, record.context_tags)
     )
     mark = marks.Mark(record.event_id, record.message_id, record.points, record.settled, own, inherited)
-    return note_restore.restore_mark(db, user, mark, submitted=submitted)
+    return writes.restore_mark(db, user, mark, submitted=submitted)
 
 
 def _draft(call: Call, record: NoteRecord) -> tuple[StoredNote, list[Statement]]:
@@ -183,13 +180,13 @@ def _draft(call: Call, record: NoteRecord) -> tuple[StoredNote, list[Statement]]
     note = StoredNote(0, record.id, **same, submitted=record.submitted or record.at)
     note.edited, note.corrected = record.edited or 0, record.corrected or 0
     note.details = fields.checked_details(note.kind, note.details)
-    statements = [
+    said = [
         Statement(one.event_id or "", one.id, one.session, one.at, one.submitted, one.position)
         for one in record.statements
     ]
-    if not statements and note.origin != "scheduler":
-        statements = [Statement("", note.key, None, note.at, note.submitted)]
-    return fields.mask_note(call, note), statements
+    if not said and note.origin != "scheduler":
+        said = [Statement("", note.key, None, note.at, note.submitted)]
+    return fields.mask_note(call, note), said
 
 
 OPERATIONS = [

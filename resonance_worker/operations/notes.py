@@ -9,10 +9,10 @@ from typing_extensions import TypedDict
 from producer.contract import times
 from producer.contract.errors import InvalidInputError, NotFoundError, UnavailableError
 from producer.notes import Note
-from resonance_worker.engine import notes, retention
+from resonance_worker.engine import tick
 from resonance_worker.journal import memories
 from resonance_worker.language import findings
-from resonance_worker.notes import note_decay, note_rows, note_upkeep, note_writes
+from resonance_worker.notes import decay, rows, statements, writes
 from resonance_worker.operations import (
     erasure,
     note_adding,
@@ -53,13 +53,13 @@ def update(call: Call, request: UpdateRequest) -> Note:
             return before.public()
         (vector,) = note_fields.vectors_of(call, [after])
         with call.stores.journal.write() as db:
-            if note_writes.is_forgotten(db, request.user, replace(after, submitted=submitted, session=None)):
+            if writes.is_forgotten(db, request.user, replace(after, submitted=submitted, session=None)):
                 raise NotFoundError(
                     "This change concerns something that was forgotten after it was submitted."
                 )
             latest = _named_note(db, request)
             if replace(latest, points=before.points) == before:
-                return note_writes.correct(
+                return writes.correct(
                     db, latest, replace(after, points=latest.points), vector, call.now
                 ).public()
     raise UnavailableError("The note keeps being changed by others. Try again.")
@@ -67,7 +67,7 @@ def update(call: Call, request: UpdateRequest) -> Note:
 
 def _named_note(db: Connection, request: UpdateRequest) -> StoredNote:
     memory = memories.find(db, request.user)
-    return note_writes.require(db, memory.id if memory else None, request.id)
+    return writes.require(db, memory.id if memory else None, request.id)
 
 
 def _changed(call: Call, before: StoredNote, request: UpdateRequest) -> StoredNote:
@@ -124,10 +124,10 @@ class Decayed(TypedDict):
     deleted: int
 
 
-def decay(call: Call, request: UserRequest) -> Decayed:
+def decay_notes(call: Call, request: UserRequest) -> Decayed:
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)
-    decayed, deleted = note_decay.decay(call.stores, call.now, memory=memory.id) if memory else (0, 0)
+    decayed, deleted = decay.decay(call.stores, call.now, memory=memory.id) if memory else (0, 0)
     return {"decayed": decayed, "deleted": deleted}
 
 
@@ -143,15 +143,15 @@ class Cleaned(TypedDict):
 def cleanup(call: Call, request: CleanupRequest) -> Cleaned:
     """Remove the text of old messages, and old summaries that are not important."""
     before = call.now - round(request.days * times.DAY)
-    notes.flush(call.stores)
+    call.stores.points.flush(call.stores.journal)
     with call.stores.journal.write() as db:
         memory = memories.find(db, request.user)
         if memory is None:
             return {"summaries": 0, "messages": 0}
         # A summary is dated at the start of its day, and is old only once all of that day is.
-        old = note_rows.minor_summaries(db, memory.id, before=before - times.DAY, importance=IMPORTANT)
-        summaries = note_upkeep.remove(db, old)
-    return {"summaries": summaries, "messages": retention.expire(call.stores, before, memory.id)}
+        old = rows.minor_summaries(db, memory.id, before=before - times.DAY, importance=IMPORTANT)
+        summaries = statements.remove(db, old)
+    return {"summaries": summaries, "messages": tick.expire(call.stores, before, memory.id)}
 
 
 OPERATIONS = [
@@ -182,7 +182,7 @@ OPERATIONS = [
         "Lower the confidence of notes that fade",
         UserRequest,
         Decayed,
-        decay,
+        decay_notes,
         access=Access.BOTH,
         creates=False,
         compares_vectors=True,

@@ -3,7 +3,7 @@
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from resonance_worker.engine import rebuild, upkeep, verify
+from resonance_worker.engine import rebuild, upkeep
 from resonance_worker.operations.base import LONG_TIMEOUT, Access, Call, Flag, Operation, Request
 
 
@@ -21,7 +21,7 @@ class Verified(TypedDict):
 
 
 def verify_indexes(call: Call, request: Request) -> Verified:
-    problems = verify.verify(call.stores) if call.stores.intact else []
+    problems = rebuild.verify(call.stores) if call.stores.intact else []
     return {"ok": not problems, "problems": problems}
 
 

@@ -8,10 +8,10 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.journal import concepts, episodes, episodes_search, keywords, sources
+from resonance_worker.journal import concepts, episodes, episodes_search, keywords
 from resonance_worker.journal.memories import Memory
 from resonance_worker.language.terms import terms
-from resonance_worker.rules.associations import Neighbour, choose
+from resonance_worker.rules.strength import Neighbour, choose
 
 MOST_CONCEPTS = 16
 _STAND_INS = 3
@@ -126,7 +126,7 @@ class Associations:
 
     def _explained(self, name: str, link: Link, ids: dict[str, int]) -> dict[str, Any]:
         near, far = ids.get(link.via or name), ids.get(link.edge.concept)
-        events = sources.events_of_pair(self.db, near, far, _SOURCES) if near and far else []
+        events = concepts.events_of_pair(self.db, near, far, _SOURCES) if near and far else []
         return {**link.edge._asdict(), "strength": link.strength, "via": link.via, "events": events}
 
     def _around(self, concept: int) -> list[Neighbour]:

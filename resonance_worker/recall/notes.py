@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import Any
 
-from resonance_worker.notes import note_rows
-from resonance_worker.notes.note_search import Vector, similarities
-from resonance_worker.rules.note_confidence import score
-from resonance_worker.rules.notes import clears_the_bar
+from resonance_worker.notes import rows as note_rows
+from resonance_worker.notes.search import Vector, similarities
+from resonance_worker.rules.notes import clears_the_bar, score
 
 SCANNED = 1000
 """The most important notes are all compared with the query. The rest must share a word with it."""

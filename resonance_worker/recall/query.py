@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from resonance_worker.language.dates import periods, undated
-from resonance_worker.language.terms import folded, light_terms, terms
-from resonance_worker.language.terms_english import FUNCTION_WORDS
+from resonance_worker.language.terms import FUNCTION_WORDS, folded, light_terms, terms
 from resonance_worker.rules.records import Period
 
 _EDGE = 2000

@@ -1,9 +1,10 @@
-"""The one record behind facts, preferences, the profile, reminders, moods and summaries."""
+"""The one record behind every kind of note, and how its confidence grows, fades and weighs in a ranking."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from producer.contract.times import format_time
+from producer.contract.times import DAY, format_time
 from producer.notes import Detail, Note, Origin
 
 FIRST_CONFIDENCE = 0.5
@@ -12,6 +13,13 @@ IMPORTANT = 0.7
 """A summary of at least this importance outlives clean-up."""
 KEEP_POINTS = 3
 """Retention spares a message that has been recalled this often."""
+
+DECAY_FACTOR = 0.95
+DECAY_DAYS = 30
+DECAY_PERIOD = DECAY_DAYS * DAY
+MIN_CONFIDENCE = 0.1
+SIMILARITY_WEIGHT = 0.7
+CONFIDENCE_WEIGHT = 0.3
 
 
 @dataclass(slots=True)
@@ -91,3 +99,32 @@ def clears_the_bar(closeness: float, *, importance: float) -> bool:
     `closeness` is a cosine similarity. An ordinary note needs 0.38, and a vital one 0.2.
     """
     return closeness >= 0.38 - 0.36 * (importance - ORDINARY)
+
+
+def reinforced(confidence: float, count: int) -> float:
+    """The confidence after one more reinforcement, where `count` is the reinforcements so far."""
+    return min(1.0, confidence + 0.1 / math.log(count + 2))
+
+
+def confidence_after(reinforcements: int) -> float:
+    confidence = FIRST_CONFIDENCE
+    for count in range(reinforcements):
+        confidence = reinforced(confidence, count)
+        if confidence == 1:
+            break
+    return confidence
+
+
+def faded(
+    confidence: float, *, since: int, now: int, factor: float = DECAY_FACTOR, period: int = DECAY_PERIOD
+) -> tuple[float, int]:
+    """The confidence after the whole periods that have passed, and the time to count from next.
+
+    Carrying that time forward makes the result the same however often decay runs.
+    """
+    periods = max(0, (now - since) // period)
+    return confidence * factor**periods, since + periods * period
+
+
+def score(similarity: float, confidence: float) -> float:
+    return SIMILARITY_WEIGHT * similarity + CONFIDENCE_WEIGHT * confidence

@@ -46,7 +46,7 @@ class Mention(NamedTuple):
     specificity: Specificity
 
 
-class Turn(NamedTuple):
+class MessageMentions(NamedTuple):
     """One message, as its mentions in order."""
 
     by_user: bool
@@ -57,13 +57,13 @@ class Turn(NamedTuple):
         return list(dict.fromkeys(mention.concept for mention in self.mentions))
 
 
-def choose_pairs(turns: Sequence[Turn], *, limit: int) -> list[Pair]:
+def choose_pairs(messages: Sequence[MessageMentions], *, limit: int) -> list[Pair]:
     """All pairs of a short event, and up to `limit` of a longer one, in sorted order."""
-    salience = _salience(turns)
+    salience = _salience(messages)
     if len(salience) <= ALL_PAIRS_UP_TO:
         return list(combinations(sorted(salience), 2))
     scores: dict[Pair, float] = {}
-    for links in (_topical(turns, salience), *map(_nearby, turns)):
+    for links in (_topical(messages, salience), *map(_nearby, messages)):
         for a, b, closeness in links:
             pair = (a, b) if a < b else (b, a)
             scores[pair] = max(scores.get(pair, 0), closeness * salience[a] * salience[b])
@@ -71,44 +71,50 @@ def choose_pairs(turns: Sequence[Turn], *, limit: int) -> list[Pair]:
     return sorted(best[:FEWEST_PAIRS] + [pair for pair in best[FEWEST_PAIRS:] if scores[pair] >= LEAST_SCORE])
 
 
-def without_echo(pairs: Iterable[Pair], turns: Sequence[Turn], context: Collection[Pair]) -> list[Pair]:
+def without_echo(
+    pairs: Iterable[Pair], messages: Sequence[MessageMentions], context: Collection[Pair]
+) -> list[Pair]:
     """Leave out what the agent only repeated of its `context`, or a memory would confirm itself.
 
     An agent that recites "python: pandas, jupyter" also puts pandas beside jupyter, so that pair goes too.
     """
-    said = _concepts(turns, by_user=True)
+    said = _concepts(messages, by_user=True)
     recited = {concept for pair in context for concept in pair} - said
     return [
         pair for pair in pairs if said.issuperset(pair) or not (pair in context or recited.issuperset(pair))
     ]
 
 
-def _concepts(turns: Sequence[Turn], *, by_user: bool) -> set[str]:
-    return {mention.concept for turn in turns if turn.by_user == by_user for mention in turn.mentions}
+def _concepts(messages: Sequence[MessageMentions], *, by_user: bool) -> set[str]:
+    return {
+        mention.concept for message in messages if message.by_user == by_user for mention in message.mentions
+    }
 
 
-def _salience(turns: Sequence[Turn]) -> dict[str, float]:
+def _salience(messages: Sequence[MessageMentions]) -> dict[str, float]:
     """Higher for a concept that is specific, repeated, and the user's own."""
-    mentions = [mention for turn in turns for mention in turn.mentions]
+    mentions = [mention for message in messages for mention in message.mentions]
     specificity = {mention.concept: mention.specificity.value for mention in reversed(mentions)}
-    said = _concepts(turns, by_user=True)
+    said = _concepts(messages, by_user=True)
     return {
         concept: specificity[concept] * (1 + math.log(count)) * (USER_WEIGHT if concept in said else 1)
         for concept, count in Counter(mention.concept for mention in mentions).items()
     }
 
 
-def _nearby(turn: Turn) -> Iterator[tuple[str, str, float]]:
-    for index, first in enumerate(turn.mentions):
-        for between, second in enumerate(turn.mentions[index + 1 : index + 1 + REACH]):
+def _nearby(message: MessageMentions) -> Iterator[tuple[str, str, float]]:
+    for index, first in enumerate(message.mentions):
+        for between, second in enumerate(message.mentions[index + 1 : index + 1 + REACH]):
             sentences = second.sentence - first.sentence
             if sentences <= 1 and first.concept != second.concept:
                 yield first.concept, second.concept, NEXT_SENTENCE**sentences * FADE_PER_MENTION**between
 
 
-def _topical(turns: Sequence[Turn], salience: Mapping[str, float]) -> Iterator[tuple[str, str, float]]:
+def _topical(
+    messages: Sequence[MessageMentions], salience: Mapping[str, float]
+) -> Iterator[tuple[str, str, float]]:
     """An answer is about its question throughout, though it may say "it" or nothing for the topic."""
-    said, answered = _concepts(turns, by_user=True), _concepts(turns, by_user=False)
+    said, answered = _concepts(messages, by_user=True), _concepts(messages, by_user=False)
     candidates = said if len(said) <= TOPICS else said & answered
     ranked = sorted(salience, key=salience.__getitem__, reverse=True)
     topics = [concept for concept in ranked if concept in candidates][:TOPICS]

@@ -1,7 +1,11 @@
-"""How an association grows and fades."""
+"""How an association grows and fades, and which of a concept's neighbours are recalled."""
 
+import heapq
 import math
+import random
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from resonance_worker.rules.parameters import Growth, Parameters
 
@@ -54,3 +58,31 @@ class Curve:
             if activations < 1000:
                 self._points[activations] = point
         return point
+
+
+class Neighbour(NamedTuple):
+    """The far end of an edge. `strength` is `base_strength` decayed to the present generation."""
+
+    concept: str
+    strength: float
+    base_strength: float
+    activations: int
+    last_generation: int
+
+
+def rank(neighbour: Neighbour) -> tuple[float, int, str]:
+    return -neighbour.strength, -neighbour.activations, neighbour.concept
+
+
+def choose(
+    ranked: Sequence[Neighbour], limit: int, *, exploration_rate: float, source: random.Random
+) -> list[Neighbour]:
+    """The strongest neighbours or, when exploring, a sample weighted by strength. Strongest first."""
+    if len(ranked) <= limit or source.random() >= exploration_rate:
+        return list(ranked[:limit])
+
+    # Each neighbour draws an exponential waiting time; the first to arrive are a sample without replacement.
+    def waiting_time(neighbour: Neighbour) -> float:
+        return source.expovariate(1) / neighbour.strength if neighbour.strength else math.inf
+
+    return sorted(heapq.nsmallest(limit, ranked, key=waiting_time), key=rank)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from resonance_worker.language.concepts import english_words as lists
-from resonance_worker.language.concepts.dictionary import Dictionary, guessed_plural, guessed_singular
+from resonance_worker.language.concepts.english_words import Dictionary, guessed_plural, guessed_singular
 from resonance_worker.language.concepts.roles import Role, Roles
-from resonance_worker.language.concepts.words import Found, Word
+from resonance_worker.language.concepts.words import NamedConcept, Word
 
 LONGEST_CHUNK = 4
 """More nouns than this in a row are a list without commas."""
@@ -22,14 +22,14 @@ class English:
         self._dictionary = dictionary
         self._roles = Roles(dictionary, stop_words)
 
-    def concepts(self, sentence: list[Word]) -> Iterator[Found]:
+    def concepts(self, sentence: list[Word]) -> Iterator[NamedConcept]:
         for role, run in groupby(zip(self._roles.of(sentence), sentence, strict=True), _kind_of_run):
             if role is Role.NOUN:
                 yield from self._chunk(list(run))
             elif role is Role.PROPER:
                 yield from self._name([word for _, word in run], sentence)
             elif role is Role.ALONE:
-                yield from (Found(self._own_name(word), [word], True) for _, word in run)
+                yield from (NamedConcept(self._own_name(word), [word], True) for _, word in run)
 
     def lemma(self, word: Word) -> str:
         lower = word.lower
@@ -61,7 +61,7 @@ class English:
         as_written = word.lower in lists.AMBIGUOUS_NAMES or (word.text.isupper() and len(word.text) <= 5)
         return word.term or (word.lower if as_written else self.lemma(word))
 
-    def _chunk(self, run: list[Member]) -> Iterator[Found]:
+    def _chunk(self, run: list[Member]) -> Iterator[NamedConcept]:
         """Nouns join in twos from the left, as English mostly brackets them: (customer dashboard) project."""
         may_join = len(run) <= LONGEST_CHUNK
         waiting = run[::-1]
@@ -69,9 +69,9 @@ class English:
             role, word = waiting.pop()
             if may_join and waiting and self._joins(word, *waiting[-1]):
                 _, head = waiting.pop()
-                yield Found(f"{word.lower}_{self.lemma(head)}", [word, head], False)
+                yield NamedConcept(f"{word.lower}_{self.lemma(head)}", [word, head], False)
             elif role is Role.NOUN and not self.is_filler(word.lower):
-                yield Found(self.lemma(word), [word], False)
+                yield NamedConcept(self.lemma(word), [word], False)
 
     def _joins(self, word: Word, head_role: Role, head: Word) -> bool:
         is_plural = self._dictionary.singular(word.lower) != word.lower
@@ -79,9 +79,9 @@ class English:
             return False
         return not (self.is_filler(word.lower) and self.is_filler(head.lower))
 
-    def _name(self, words: list[Word], sentence: list[Word]) -> Iterator[Found]:
+    def _name(self, words: list[Word], sentence: list[Word]) -> Iterator[NamedConcept]:
         if len(words) > LONGEST_CHUNK:
-            yield from (Found(self.lemma(word), [word], True) for word in words)
+            yield from (NamedConcept(self.lemma(word), [word], True) for word in words)
             return
         *first, last = words
         # "Wales" and "Star Wars" keep their plural. "Elephants" and a heading's "Unit Tests" do not.
@@ -89,7 +89,7 @@ class English:
         is_unknown = not self._dictionary.knows(last.lower)
         as_written = is_listed or (words[0] is not sentence[0] and (first or is_unknown))
         ending = last.lower if as_written else self.lemma(last)
-        yield Found("_".join([*(word.lower for word in first), ending]), words, True)
+        yield NamedConcept("_".join([*(word.lower for word in first), ending]), words, True)
 
 
 def _kind_of_run(member: Member) -> Role:

@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from resonance_worker.language.concepts.dictionary import guessed_plural
-from resonance_worker.language.concepts.english_words import IDIOMS, PHRASES, TECHNICAL_NAMES
+from resonance_worker.language.concepts.english_words import IDIOMS, PHRASES, TECHNICAL_NAMES, guessed_plural
 from resonance_worker.rules.parameters import Lexicon
 
 # Hyphens and underscores count as spaces, so "machine-learning" is "machine learning".

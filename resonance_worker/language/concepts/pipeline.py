@@ -8,7 +8,7 @@ from typing import Any
 from spacy.language import Language as Spacy
 from spacy.tokens import Doc
 
-from resonance_worker.language.concepts.dictionary import Dictionary
+from resonance_worker.language.concepts.english_words import Dictionary
 
 MAX_NEW_STRINGS = 100_000
 BATCH_TOKENS = 1500

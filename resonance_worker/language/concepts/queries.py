@@ -6,16 +6,16 @@ A query is short, so the tagger has little to go on, and its case and number nee
 from collections.abc import Iterator
 
 from resonance_worker.language.concepts.english_words import AMBIGUOUS_NAMES
-from resonance_worker.language.concepts.finder import Budget, Finder
 from resonance_worker.language.concepts.glossary import concept_name
-from resonance_worker.language.concepts.words import Found, Word, could_be_concept
+from resonance_worker.language.concepts.mentions import Budget, MentionFinder
+from resonance_worker.language.concepts.words import NamedConcept, Word, could_be_concept
 
 BUDGET = Budget(600, 600)
 MAX_CONCEPTS = 32
 MAX_KEYWORDS = 4
 
 
-def query_concepts(text: str, finder: Finder) -> list[list[str]]:
+def query_concepts(text: str, finder: MentionFinder) -> list[list[str]]:
     """The spellings of each concept, best first.
 
     A compound has an entry for each of its words, which stands in if the compound is not known.
@@ -38,11 +38,11 @@ def query_concepts(text: str, finder: Finder) -> list[list[str]]:
     return [list(entry) for entry in dict.fromkeys(entries) if entry]
 
 
-def _keywords(words: list[Word], found: list[Found], finder: Finder) -> Iterator[Found]:
+def _keywords(words: list[Word], found: list[NamedConcept], finder: MentionFinder) -> Iterator[NamedConcept]:
     """In a query of bare words, those that the tagger passed over: "swim", "react", "running"."""
     words = [word for word in words if word.text[0].isalnum()]
     if len(words) == 1 and not found and words[0].lower in AMBIGUOUS_NAMES:
-        yield Found(words[0].lower, words, True)
+        yield NamedConcept(words[0].lower, words, True)
         return
     if len(words) > 1 and any(word.lower in finder.pipeline.stop_words for word in words):
         words = words[-1:] if not found else []
@@ -52,10 +52,10 @@ def _keywords(words: list[Word], found: list[Found], finder: Finder) -> Iterator
         if word.start in taken or not could_be_concept(word.lower) or grammar.is_filler(word.lower):
             continue
         if len(words) == 1 or grammar.could_be_noun(word.lower):
-            yield Found(grammar.lemma(word), [word], False)
+            yield NamedConcept(grammar.lemma(word), [word], False)
 
 
-def _spellings(found: Found, finder: Finder) -> Iterator[list[str]]:
+def _spellings(found: NamedConcept, finder: MentionFinder) -> Iterator[list[str]]:
     written = concept_name(" ".join(word.text for word in found.words))
     stem, joint, last = written.replace("-", "_").rpartition("_")
     forms = [written, *(stem + joint + form for form in (last, *finder.grammar.forms(last)))]
@@ -70,7 +70,7 @@ def _spellings(found: Found, finder: Finder) -> Iterator[list[str]]:
         yield [*spellings, part, *finder.grammar.forms(part)]
 
 
-def _joins(found: list[Found], index: int) -> Iterator[str]:
+def _joins(found: list[NamedConcept], index: int) -> Iterator[str]:
     """Typed in lower case, "ana silva" is two concepts, where "Ana Silva" was stored as one."""
     for left, right in zip(
         found[max(0, index - 1) :], found[max(0, index - 1) + 1 : index + 2], strict=False
@@ -79,5 +79,5 @@ def _joins(found: list[Found], index: int) -> Iterator[str]:
             yield f"{left.concept}_{right.concept}"
 
 
-def _resolved(spellings: list[str], finder: Finder) -> tuple[str, ...]:
+def _resolved(spellings: list[str], finder: MentionFinder) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(finder.glossary.resolve, filter(None, spellings)))))

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from resonance_worker.language.concepts import english_words as lists
-from resonance_worker.language.concepts.dictionary import Dictionary
+from resonance_worker.language.concepts.english_words import Dictionary
 from resonance_worker.language.concepts.words import Word, could_be_concept
 
 _BEYOND_LATIN = "\u0370"

@@ -1,4 +1,4 @@
-"""spaCy's tokens as whole words, with "scikit-learn", "C#" and each glossary term in one piece."""
+"""spaCy's tokens as whole words, such as "scikit-learn" and "C#", and which are concepts in any language."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc, Token
 
+from resonance_worker.language.concepts.english_words import TECHNICAL_NAMES
 from resonance_worker.language.concepts.glossary import Term
 
 MAX_LENGTH = 40
@@ -29,7 +30,7 @@ class Word:
     term: str | None = None
 
 
-class Found(NamedTuple):
+class NamedConcept(NamedTuple):
     concept: str
     words: list[Word]
     is_name: bool
@@ -80,3 +81,34 @@ def _words(doc: Doc, text: str, terms: Iterable[Term]) -> Iterator[Word]:
             last = next(tokens)
         written = text[start : last.idx + len(last)]
         yield Word(written, written.lower(), last, start, concept)
+
+
+class AnyLanguage:
+    """With a tagger, the lemmas of nouns are concepts. Without one, every word but the stop words is."""
+
+    def __init__(self, stop_words: frozenset[str]) -> None:
+        self._stop_words = stop_words
+
+    def concepts(self, sentence: list[Word]) -> Iterator[NamedConcept]:
+        for word in sentence:
+            if word.term or word.lower in TECHNICAL_NAMES:
+                yield NamedConcept(word.term or word.lower, [word], True)
+            elif _may_be_noun(word) and could_be_concept(word.lower) and not self.is_filler(word.lower):
+                yield NamedConcept(self.lemma(word), [word], word.token.pos_ == "PROPN")
+
+    def lemma(self, word: Word) -> str:
+        lemma = word.token.lemma_.lower()
+        return lemma if word.lower.isalpha() and word.token.pos_ == "NOUN" and lemma.isalpha() else word.lower
+
+    def forms(self, lower: str) -> list[str]:
+        return []
+
+    def could_be_noun(self, lower: str) -> bool:
+        return True
+
+    def is_filler(self, lower: str) -> bool:
+        return lower in self._stop_words
+
+
+def _may_be_noun(word: Word) -> bool:
+    return word.token.pos_ in ("NOUN", "PROPN", "") or any(map(str.isdigit, word.lower))

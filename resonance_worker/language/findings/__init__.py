@@ -6,7 +6,6 @@ A wrong note is repeated to the agent in every later conversation, so every rule
 from resonance_worker.language.findings.finder import find
 from resonance_worker.language.findings.gate import worth_parsing
 from resonance_worker.language.findings.meanings import category_of, complete
-from resonance_worker.language.findings.names import names
-from resonance_worker.language.findings.voice import own_part
+from resonance_worker.language.findings.sentence import own_part
 
-__all__ = ["category_of", "complete", "find", "names", "own_part", "worth_parsing"]
+__all__ = ["category_of", "complete", "find", "own_part", "worth_parsing"]

@@ -9,8 +9,7 @@ from resonance_worker.language.findings.gate import worth_parsing
 from resonance_worker.language.findings.preferences import preferences
 from resonance_worker.language.findings.profile import profile
 from resonance_worker.language.findings.reminders import reminders
-from resonance_worker.language.findings.sentence import Sentence
-from resonance_worker.language.findings.voice import own_words
+from resonance_worker.language.findings.sentence import Sentence, own_words
 from resonance_worker.rules.note_kinds import wording
 from resonance_worker.rules.records import Finding
 

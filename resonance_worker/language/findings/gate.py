@@ -2,7 +2,7 @@
 
 import re
 
-from resonance_worker.language.findings.values import DIETS, OCCUPATIONS
+from resonance_worker.language.findings.profile import DIETS, OCCUPATIONS
 
 _BETWEEN = (
     r"(?:\w+ly|just|also|still|always|now|quite|so|very|much|too|even|rather|pretty|super|all|both|such"

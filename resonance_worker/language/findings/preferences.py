@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from resonance_worker.language.findings.items import items
-from resonance_worker.language.findings.phrases import Phrase, listed
+from resonance_worker.language.findings.phrases import Phrase, items, listed
 from resonance_worker.language.findings.sentence import ADVERB, Sentence
 
 Details = dict[str, str]

@@ -1,11 +1,129 @@
 """Who the speaker says they are: name, home, work, allergies and the like."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from resonance_worker.language.findings import values
-from resonance_worker.language.findings.sentence import ADVERB, LATELY, MONTH, Sentence
-from resonance_worker.language.findings.values import OCCUPATIONS
+from resonance_worker.language.findings.phrases import listed
+from resonance_worker.language.findings.sentence import ADVERB, HIDDEN, LATELY, MONTH, Sentence
+
+Reader = Callable[[Sentence, int], list[str]]
+
+DIETS = r"vegetarian|vegan|pesc[ae]tarian|(?:gluten|dairy|lactose)[ -]+(?:free|intolerant)"
+OCCUPATIONS = (
+    r"engineer|developer|programmer|designer|manager|teacher|professor|lecturer|tutor|student|nurse|doctor"
+    r"|surgeon|physician|dentist|pharmacist|therapist|lawyer|attorney|accountant|analyst|architect"
+    r"|consultant|scientist|researcher|journalist|editor|translator|librarian|chef|electrician|plumber"
+    r"|carpenter|mechanic|pilot|farmer|firefighter|paramedic|officer|veterinarian|specialist|technician"
+    r"|administrator|assistant|director|freelancer|entrepreneur|barista|cashier|receptionist|midwife"
+    r"|\w+ologist|economist|recruiter"
+)
+
+_PARTICLES = ("de", "del", "da", "do", "van", "von", "of", "upon", "la", "le", "al", "-", "&", "'s")
+_NO_NAME = (
+    rf"(?:(?:{MONTH}) \d|(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|today|tonight|fear|hope|denial"
+    r"|peace"
+    r"|pain|poverty|town|bed|chaos|silence|luxury|harmony|shame|debt|home|night|step|chapter|level|plan"
+    r"|version|trash|archive|drafts|spam|inbox|backlog|done|production|staging)"
+)
+_JOB_WORD = r"(?!(?:at|in|for|with|on|and|but|who|from|of|so|because|now|since) )[\w-]+ "
+_QUALIFIER = (
+    r"(?:(?!(?:bit|little|former|retired|future|good|bad|terrible|great|better|lot|not|an?|the|\w+ing) )"
+    rf"{_JOB_WORD}|(?:marketing|engineering|nursing|learning) )"
+)
+
+
+def proper_name(sentence: Sentence, start: int) -> list[str]:
+    """A run of capitalised words. From those who type no capitals, one noun or a run of proper nouns."""
+    article = "the " if sentence.words_from(start).startswith("the ") else ""
+    end = first = start + bool(article)
+    while end < len(sentence.tokens) and _is_name_part(sentence, end, first=end == first):
+        end += 1
+    while end > first and sentence.forms[end - 1] in _PARTICLES[:-1]:
+        end -= 1
+    if end == first or re.match(rf"{_NO_NAME}\b", sentence.words_from(first)) or _modifies(sentence, end - 1):
+        return []
+    name = sentence.text(range(first, end))
+    return [article + (name.title() if name.islower() else name)]
+
+
+def person(sentence: Sentence, start: int) -> list[str]:
+    return [name for name in proper_name(sentence, start) if not name.startswith("the ")]
+
+
+def introduced(sentence: Sentence, start: int) -> list[str]:
+    """After a greeting, "I'm Ana" gives a name, and "I'm Italian" does not."""
+    is_name = any(token.pos_ == "PROPN" and token.is_title for token in sentence.tokens[start : start + 1])
+    return person(sentence, start) if is_name else []
+
+
+def things(sentence: Sentence, start: int) -> list[str]:
+    phrases = listed(sentence, start + sentence.words_from(start).startswith("both "))
+    short = [phrase.places for phrase in phrases if len(phrase.places) <= 5]
+    named = [places for places in short if all(sentence.tokens[place].pos_ != "PRON" for place in places)]
+    return [sentence.text(places) for places in named if sentence.forms[places[0]] not in ("this", "that")]
+
+
+def languages(sentence: Sentence, start: int) -> list[str]:
+    names = (thing.removeprefix("fluent ") for thing in things(sentence, start))
+    return [name for name in names if name.istitle() and len(name.split()) <= 2]
+
+
+def job(sentence: Sentence, start: int) -> list[str]:
+    places = _matched(rf"(an? (?:{_JOB_WORD}){{1,5}})", sentence, start)
+    while places and sentence.tokens[places[-1]].pos_ not in ("NOUN", "PROPN"):
+        places.pop()
+    return [sentence.text(places)] if places else []
+
+
+def known_job(sentence: Sentence, start: int) -> list[str]:
+    """Only a known occupation will do after "I'm a", which also starts "I'm a bit tired"."""
+    places = _matched(rf"(an? (?:{_QUALIFIER}){{0,4}}(?:{OCCUPATIONS}) )(?!'s|-|of )", sentence, start)
+    return [sentence.text(places)] if places and not _modifies(sentence, places[-1]) else []
+
+
+def diet(sentence: Sentence, start: int) -> list[str]:
+    match = re.match(rf"(?:an? )?(?:strict )?({DIETS}) (?!chef|cook|blogger|-)", sentence.words_from(start))
+    return [re.sub(r"[ -]+(?:free|intolerant)", "-free", match[1])] if match else []
+
+
+def matching(pattern: str) -> Reader:
+    """A reader of whatever the pattern's first group holds."""
+
+    def read(sentence: Sentence, start: int) -> list[str]:
+        places = _matched(pattern, sentence, start)
+        text = sentence.text(places)
+        # A capital that only opens the sentence is not part of the value.
+        return [text.lower() if start == 0 and text[1:].islower() else text] if places else []
+
+    return read
+
+
+def _matched(pattern: str, sentence: Sentence, start: int) -> list[int]:
+    match = re.match(pattern, sentence.words_from(start))
+    return list(range(start, start + match[1].count(" "))) if match else []
+
+
+def _modifies(sentence: Sentence, place: int) -> bool:
+    """True for the first word of "Victorian house" or "teacher trainee"."""
+    if not re.match(r"\S+ (?!area|region|last|this|full|part)[a-z]", sentence.words_from(place)):
+        return False
+    is_modifier = sentence.tokens[place].dep_ in ("compound", "amod", "case", "nmod")
+    return is_modifier and sentence.tokens[place + 1].pos_ == "NOUN"
+
+
+def _is_name_part(sentence: Sentence, place: int, *, first: bool) -> bool:
+    token, form = sentence.tokens[place], sentence.forms[place]
+    if form in ("i", HIDDEN):
+        return False
+    if token.text[0].isupper() or (not first and form in _PARTICLES):
+        return True
+    if any(other.text != "I" and other.text != other.lower_ for other in sentence.tokens[1:]):
+        return False
+    types_small = sentence.tokens[0].is_lower and sentence.forms[place - 1] != "the"
+    # After "to", the tagger takes an unknown word for a verb, but hardly any English verb ends like "porto".
+    is_noun = token.pos_ == "NOUN" or (token.pos_ == "VERB" and len(form) > 3 and form[-1] in "aiou")
+    return not token.is_stop and (token.pos_ == "PROPN" or (first and types_small and is_noun))
+
 
 _ALSO = rf"(?:{ADVERB} ){{0,3}}"
 _NOT = rf"{_ALSO}(?P<ended>(?:do not|not|no longer) )?{_ALSO}"
@@ -33,71 +151,71 @@ _FOR_A_WHILE = (
     r"|when i was|but (?:then |later )?(?:left|moved|came))"
 )
 
-_RULES: tuple[tuple[str, str, values.Reader], ...] = (
+_RULES: tuple[tuple[str, str, Reader], ...] = (
     (
         "name",
         r"(?:my (?:full |first )?name (?:is|'s)|(?:you can |just )?call me|i go by|i am called) ",
-        values.person,
+        person,
     ),
-    ("name", r"(?:hi|hello|hey)(?: there)? (?:, )?i am ", values.introduced),
+    ("name", r"(?:hi|hello|hey)(?: there)? (?:, )?i am ", introduced),
     (
         "home",
         rf"{_WE} {_NOT}(?:live|reside|(?:am|are) {_ALSO}(?:living|based)|have (?:been living|settled)) in ",
-        values.proper_name,
+        proper_name,
     ),
-    ("home", rf"{_WE} (?:have (?:since )?)?{_ALSO}{_MOVED}", values.proper_name),
+    ("home", rf"{_WE} (?:have (?:since )?)?{_ALSO}{_MOVED}", proper_name),
     # Without its subject, a move needs a time to tell it from "Moved to Sprint 4" in a pasted log.
-    ("home", rf"^(?:just|recently|finally) {_MOVED}", values.proper_name),
-    ("home", rf"^{_MOVED}(?=(?:\S+ ){{1,4}}{LATELY} )", values.proper_name),
-    ("home", rf"(?:my|our) (?:new )?home is {_ALSO}in |my new home is ", values.proper_name),
-    ("home", r"^(?=(?:\S+ ){1,3}is (?:now my home|my new home|my home now) (?:[.!,]|$))", values.proper_name),
-    ("home", r"i used to live in (?:\S+ ){1,5}(?:now i am|i am now) in ", values.proper_name),
-    ("home", rf"{_WE} {_ALSO}live in an? (?:\w+ ){{1,3}}in ", values.proper_name),
-    ("origin", rf"i (?:am {_NOT}|{_ALSO}come {_ALSO})from ", values.proper_name),
-    ("work", rf"{_WORK} (?:as an? (?:\w+ ){{1,4}})?(?:at|for) ", values.proper_name),
-    ("work", rf"(?:{_HIRED}) ", values.proper_name),
-    ("work", rf"{_AM}an? (?:\w+ ){{0,3}}(?:{OCCUPATIONS})(?<!student) at ", values.proper_name),
-    ("work", rf"i (?:have )?{_ALSO}(?P<ended>quit|left|lost) my job at ", values.proper_name),
-    ("occupation", rf"{_WORK} (?:(?:at|for) (?:\w+ ){{1,3}})?as ", values.job),
-    ("occupation", rf"i {_ALSO}am {_NOT}", values.known_job),
-    ("age", rf"i am {_ALSO}(?:an? )?", values.matching(r"(\d\d? )(?:- )?years? (?:- )?old ")),
+    ("home", rf"^(?:just|recently|finally) {_MOVED}", proper_name),
+    ("home", rf"^{_MOVED}(?=(?:\S+ ){{1,4}}{LATELY} )", proper_name),
+    ("home", rf"(?:my|our) (?:new )?home is {_ALSO}in |my new home is ", proper_name),
+    ("home", r"^(?=(?:\S+ ){1,3}is (?:now my home|my new home|my home now) (?:[.!,]|$))", proper_name),
+    ("home", r"i used to live in (?:\S+ ){1,5}(?:now i am|i am now) in ", proper_name),
+    ("home", rf"{_WE} {_ALSO}live in an? (?:\w+ ){{1,3}}in ", proper_name),
+    ("origin", rf"i (?:am {_NOT}|{_ALSO}come {_ALSO})from ", proper_name),
+    ("work", rf"{_WORK} (?:as an? (?:\w+ ){{1,4}})?(?:at|for) ", proper_name),
+    ("work", rf"(?:{_HIRED}) ", proper_name),
+    ("work", rf"{_AM}an? (?:\w+ ){{0,3}}(?:{OCCUPATIONS})(?<!student) at ", proper_name),
+    ("work", rf"i (?:have )?{_ALSO}(?P<ended>quit|left|lost) my job at ", proper_name),
+    ("occupation", rf"{_WORK} (?:(?:at|for) (?:\w+ ){{1,3}})?as ", job),
+    ("occupation", rf"i {_ALSO}am {_NOT}", known_job),
+    ("age", rf"i am {_ALSO}(?:an? )?", matching(r"(\d\d? )(?:- )?years? (?:- )?old ")),
     (
         "age",
         rf"i (?:have )?{_ALSO}turned ",
-        values.matching(r"([1-9]\d )(?:[.!,]|$|last|this|today|yesterday|and)"),
+        matching(r"([1-9]\d )(?:[.!,]|$|last|this|today|yesterday|and)"),
     ),
     (
         "birthday",
         r"my birthday (?:is|'s) (?:on )?(?:the )?",
-        values.matching(rf"((?:{MONTH}) {_DAY} |{_DAY} (?:of )?(?:{MONTH}) )"),
+        matching(rf"((?:{MONTH}) {_DAY} |{_DAY} (?:of )?(?:{MONTH}) )"),
     ),
-    ("diet", rf"i {_ALSO}am {_NOT}", values.diet),
-    ("allergies", rf"{_AM}allergic to ", values.things),
-    ("allergies", rf"^{_ALSO}allergic to ", values.things),
+    ("diet", rf"i {_ALSO}am {_NOT}", diet),
+    ("allergies", rf"{_AM}allergic to ", things),
+    ("allergies", rf"^{_ALSO}allergic to ", things),
     (
         "allergies",
         rf"(?:my|the) (?:doctor|allergist) (?:says|said|told me|confirmed) (?:that )?"
         rf"i am {_ALSO}allergic to ",
-        values.things,
+        things,
     ),
-    ("allergies", rf"{_HAVE} (?:an? )?{_SEVERITY}(?:(?!no )\w+ )?allerg(?:y|ies) to ", values.things),
-    ("allergies", rf"{_HAVE} (?:an? )?{_SEVERITY}", values.matching(_ALLERGEN)),
-    ("allergies", rf"(?:note|remember|given|because of|due to) my {_SEVERITY}", values.matching(_ALLERGEN)),
-    ("allergies", rf"i (?:have )?{_ALSO}(?:had|have|get) {_REACTION} (?:to|from) ", values.things),
+    ("allergies", rf"{_HAVE} (?:an? )?{_SEVERITY}(?:(?!no )\w+ )?allerg(?:y|ies) to ", things),
+    ("allergies", rf"{_HAVE} (?:an? )?{_SEVERITY}", matching(_ALLERGEN)),
+    ("allergies", rf"(?:note|remember|given|because of|due to) my {_SEVERITY}", matching(_ALLERGEN)),
+    ("allergies", rf"i (?:have )?{_ALSO}(?:had|have|get) {_REACTION} (?:to|from) ", things),
     (
         "allergies",
         r"i can not (?:take|eat|have) "
         rf"(?=(?:\w+ ){{1,3}}(?:\W )?(?:because |as )?i am {_ALSO}allergic (?:to it |to them )?(?:[.!,]|$))",
-        values.things,
+        things,
     ),
     (
         "allergies",
         "^",
-        values.matching(
+        matching(
             rf"(?!(?:it|th\w+|what|\w+thing) )((?:\w+ ){{1,2}})(?<!not )(?<!never )gives? me {_REACTION}"
         ),
     ),
-    ("languages", rf"{_I} {_NOT}(?:can )?speak ", values.languages),
+    ("languages", rf"{_I} {_NOT}(?:can )?speak ", languages),
 )
 
 

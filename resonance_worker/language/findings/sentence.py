@@ -1,12 +1,10 @@
-"""A parsed sentence that patterns can be matched against, and whether a clause of it is asserted."""
+"""One sentence of the user's own words, told apart from what they quote, paste or play-act."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
-
-from resonance_worker.language.findings.voice import HIDDEN
 
 if TYPE_CHECKING:
     from spacy.tokens import Span, Token
@@ -52,6 +50,27 @@ _EARLIER_CLAUSE = (
     r"(?:(?!(?:to|who|that|which|\w+ing|can|will|would|should|might) )\S+ ){1,8}$"
 )
 _TAKEN_BACK = r"\b(?:just kidding|jk|said no one|yeah right)\b|(?:\.\.\.|…) not\W*$"
+
+HIDDEN = "\x01"
+
+_QUOTED = (
+    r"(?s:```.*?(?:```|$))|`[^`\n]{1,600}`|(?m:^[ \t]*>.*)"
+    r"|\"[^\"]{1,2000}\"|“[^“”]{1,2000}”|«[^«»]{1,2000}»"
+    r"|(?<!\w)['‘](?=\w)(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,600}['’](?!\w)"
+)
+_TASK = (
+    r"translate|re-?write|rephrase|paraphrase|proofread|summari[sz]e|classify|analy[sz]e|correct|edit"
+    r"|continue|following|below|wrote|writes|said|says|e-?mail|letter|essay|story|lyrics|poem|transcript"
+    r"|sentences?|text"
+)
+# Whatever follows one of these belongs to a document or to a character.
+_HANDOVER = (
+    rf"(?i)\b(?:{_TASK})\b[^.!?:\n]{{0,80}}:(?!\d|//)"
+    r"|\b(?:translate|re-?write|rephrase|paraphrase|proofread|summari[sz]e) (?:this|these|the following)\b"
+    r"|\b(?:role-?\s?play|in character|(?:pretend|imagine|suppose|say) (?:that )?(?:i am|i['’]m|we are))\b"
+)
+
+_ABOUT_THEMSELVES = r"(?i)\b(?:remember|note|know|keep in mind|about (?:me|myself))\b"
 
 
 class Sentence:
@@ -106,3 +125,24 @@ def _form(token: "Token", hidden: bool) -> str:
     form = token.lower_.replace("’", "'").replace(" ", "_")
     joined = token.i > 0 and not token.nbor(-1).whitespace_
     return _SPELLED_OUT.get(form, form) if joined or not token.whitespace_ or len(form) > 3 else form
+
+
+def own_part(text: str) -> str:
+    """The text up to where it hands over to a document or a character."""
+    for handover in re.finditer(_HANDOVER, text):
+        lead_in = re.split(r"[.!?\n]", text[max(0, handover.start() - 40) : handover.end()])[-1]
+        if not re.search(_ABOUT_THEMSELVES, lead_in):
+            return text[: handover.end()]
+    return text
+
+
+def own_words(text: str) -> str:
+    """The text with other voices blanked out, and every remaining character in its place."""
+    return own_part(re.sub(_QUOTED, lambda match: _blank(match[0]), text))
+
+
+def _blank(quotation: str) -> str:
+    """A quotation that ends a sentence still ends it."""
+    if re.search(r"[.!?\n][\"”»'’`]*$", quotation[-8:]):
+        return HIDDEN * (len(quotation) - 1) + "\n"
+    return HIDDEN * len(quotation)

@@ -10,7 +10,7 @@ from resonance import ResonanceMemory
 from resonance_worker.cli.options import open_memory
 from resonance_worker.engine.folders import agent_folders
 from resonance_worker.journal.lock import LOCK_FILE
-from resonance_worker.language.embedders.model_files import locate
+from resonance_worker.language.onnx_embedder import locate
 from resonance_worker.settings import DEFAULT_EMBEDDER
 from tests.support.cli import environment, exchange, lines
 

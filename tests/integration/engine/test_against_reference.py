@@ -14,7 +14,7 @@ from resonance_worker.engine.apply import apply
 from resonance_worker.engine.forget import Selection, forget
 from resonance_worker.engine.generations import advance
 from resonance_worker.engine.tick import tick
-from resonance_worker.journal import edge_views, memories
+from resonance_worker.journal import edges, memories
 from tests.support.extractions import extracted, neighbours, open_stores
 from tests.support.reference import Reference, read_graph
 
@@ -98,7 +98,7 @@ class Engine(RuleBasedStateMachine):
                         len(live),
                         sum(n for n, _ in live.values()),
                     )
-                    assert edge_views.totals(db, memory) == totals
+                    assert edges.totals(db, memory) == totals
                     assert (memory.generation, memory.events) == (model.generation, len(model.events))
 
     def teardown(self):

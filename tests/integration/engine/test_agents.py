@@ -5,12 +5,11 @@ from contextlib import closing
 import pytest
 
 from producer import FolderLockedError, InvalidInputError, MismatchError
-from resonance_worker.engine.adopt import adopt
 from resonance_worker.engine.agents import Agents, folder_name
 from resonance_worker.engine.apply import apply
-from resonance_worker.engine.backup import backup, restore
+from resonance_worker.engine.backup import adopt, backup, restore
 from resonance_worker.engine.manifest import check_manifest
-from resonance_worker.engine.verify import verify
+from resonance_worker.engine.rebuild import verify
 from resonance_worker.journal.lock import FolderLock
 from resonance_worker.settings import load_settings
 from tests.support.extractions import extracted, nearest_texts, neighbours, open_stores

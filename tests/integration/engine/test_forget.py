@@ -5,9 +5,8 @@ from resonance_worker.engine import upkeep
 from resonance_worker.engine.apply import apply, is_erased
 from resonance_worker.engine.forget import Erased, Selection, forget
 from resonance_worker.engine.generations import advance
-from resonance_worker.engine.retention import expire
-from resonance_worker.engine.tick import tick
-from resonance_worker.engine.verify import verify
+from resonance_worker.engine.rebuild import verify
+from resonance_worker.engine.tick import expire, tick
 from tests.support.extractions import extracted, files_holding, nearest_texts, neighbours
 
 SELECTIONS = {

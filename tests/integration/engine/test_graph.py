@@ -7,8 +7,7 @@ import pytest
 
 from producer import UnavailableError
 from resonance_worker.engine.apply import apply
-from resonance_worker.engine.generations import advance
-from resonance_worker.engine.prune import prune
+from resonance_worker.engine.generations import advance, prune
 from resonance_worker.indexes import graph, overlay
 from resonance_worker.settings import load_model_settings
 from tests.support.extractions import extracted, neighbours, open_stores

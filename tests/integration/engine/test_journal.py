@@ -8,9 +8,8 @@ from producer import MismatchError, UnavailableError
 from producer.contract.times import stamp
 from resonance_worker.engine.apply import apply
 from resonance_worker.engine.generations import advance
-from resonance_worker.engine.rebuild import rebuild
+from resonance_worker.engine.rebuild import rebuild, verify
 from resonance_worker.engine.tick import tick
-from resonance_worker.engine.verify import verify
 from resonance_worker.journal import memories
 from tests.support.extractions import extracted, neighbours
 

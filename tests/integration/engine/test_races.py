@@ -8,14 +8,14 @@ import pytest
 
 from producer import InvalidInputError
 from producer.contract.times import stamp
-from resonance_worker.engine import backup, notes, retention, sweep, upkeep
+from resonance_worker.engine import backup, upkeep
+from resonance_worker.engine import forget as forgetting
 from resonance_worker.engine.apply import apply
-from resonance_worker.engine.forget import Selection, forget
-from resonance_worker.engine.purge import purge
-from resonance_worker.engine.tick import tick
-from resonance_worker.engine.verify import verify
+from resonance_worker.engine.forget import Selection, forget, purge
+from resonance_worker.engine.rebuild import verify
+from resonance_worker.engine.tick import expire, tick
 from resonance_worker.indexes import graph
-from resonance_worker.journal import edge_views, events, meta
+from resonance_worker.journal import edges, events, meta
 from tests.support.extractions import extracted, files_holding, nearest_texts, neighbours, open_stores
 
 
@@ -93,19 +93,19 @@ def test_the_journal_can_be_compacted_while_the_graph_is_written(stores, monkeyp
 def test_writes_land_while_the_graph_is_verified(stores, pool, monkeypatch):
     apply(stores, [extracted("tea milk")])
     batch = [extracted("tea milk lemon")]
-    once_after(monkeypatch, edge_views, "changed_since", lambda: pool.submit(apply, stores, batch).result(20))
+    once_after(monkeypatch, edges, "changed_since", lambda: pool.submit(apply, stores, batch).result(20))
     assert stores.graph.differences() == 0
 
 
 def test_writes_during_the_search_for_a_concept_land_and_are_searched_too(stores, pool, monkeypatch):
     apply(stores, [extracted("Zorvane!", id="gone"), extracted("ZORVANE"), extracted("tea")])
-    monkeypatch.setattr(sweep, "_PAGE", 2)
+    monkeypatch.setattr(forgetting, "_PAGE", 2)
 
     def meanwhile():
         erase(stores, event_id="gone")
         apply(stores, [extracted("zor vane"), extracted("milk")])
 
-    once_after(monkeypatch, sweep, "mentions", lambda: pool.submit(meanwhile).result(20))
+    once_after(monkeypatch, forgetting, "mentions", lambda: pool.submit(meanwhile).result(20))
     assert erase(stores, phrases=frozenset({"zorvane", "zor vane"})).messages == 2
     assert sorted(nearest_texts(stores, "x", k=9)) == ["milk", "tea"]
 
@@ -132,7 +132,7 @@ def test_erasure_during_a_re_extraction_takes_the_old_edges(stores, folder):
 def test_a_tick_purges_even_if_its_other_work_fails(stores, folder, monkeypatch):
     apply(stores, [extracted("zorvane asthma")])
     erase(stores)
-    monkeypatch.setattr(notes, "tick", Mock(side_effect=ValueError))
+    monkeypatch.setattr("resonance_worker.engine.tick.summarise", Mock(side_effect=ValueError))
     with pytest.raises(ValueError):
         tick(stores, slot=1, now=stamp())
     assert files_holding(folder, "zorvane") == []
@@ -158,6 +158,6 @@ def test_a_restore_does_not_overwrite_an_agent_that_was_made_meanwhile(opened, f
 
 
 def test_retention_in_several_transactions_reaches_every_message(stores, monkeypatch):
-    monkeypatch.setattr(retention, "_BATCH", 2)
+    monkeypatch.setattr("resonance_worker.engine.tick._BATCH", 2)
     apply(stores, [extracted("tea", "milk", "lemon", user=user, at="2020-01-01") for user in "ab"])
-    assert [retention.expire(stores, stamp()) for _ in range(2)] == [6, 0]
+    assert [expire(stores, stamp()) for _ in range(2)] == [6, 0]

@@ -4,7 +4,7 @@ import pytest
 
 from producer import MismatchError
 from resonance_worker.engine.apply import apply
-from resonance_worker.engine.verify import verify
+from resonance_worker.engine.rebuild import verify
 from resonance_worker.indexes import vectors
 from resonance_worker.indexes.chroma import ChromaIndex
 from resonance_worker.journal import meta

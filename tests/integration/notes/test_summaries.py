@@ -2,7 +2,7 @@ import pytest
 
 from producer.contract.times import DAY, now, parse_time
 from resonance import MemoryManager, MemoryStore
-from resonance_worker.engine import notes
+from resonance_worker.engine.tick import tidy
 from resonance_worker.language.llm import Llm
 from tests.support.extractions import files_holding
 from tests.support.llm import chat_server
@@ -22,7 +22,7 @@ def day(memory):
 
 
 def tick(memory, at=NEXT_DAY, llm=None):
-    notes.tick(memory._folder.stores, at, llm)
+    tidy(memory._folder.stores, now=at, llm=llm)
     return memory.search_notes(kinds="summary")
 
 
@@ -71,7 +71,7 @@ def test_a_message_erased_while_the_llm_writes_is_not_summarised(day):
 
 
 def test_with_no_time_for_the_llm_yesterday_waits_and_older_days_do_not(day, monkeypatch):
-    monkeypatch.setattr("resonance_worker.notes.note_summaries.LLM_SECONDS", -1)
+    monkeypatch.setattr("resonance_worker.notes.summaries.LLM_SECONDS", -1)
     with chat_server() as server:
         llm = Llm(server.url, "writer")
         assert [len(tick(day, at, llm)) for at in (NEXT_DAY, NEXT_DAY + DAY)] == [0, 1]

@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from resonance_worker.rules.pairing import Mention, Specificity, Turn, choose_pairs, without_echo
+from resonance_worker.rules.pairing import Mention, MessageMentions, Specificity, choose_pairs, without_echo
 
 
 def turn(text, *, by_user):
@@ -16,7 +16,7 @@ def turn(text, *, by_user):
         for number, sentence in enumerate(text.split("."))
         for word in sentence.split()
     ]
-    return Turn(by_user, mentions)
+    return MessageMentions(by_user, mentions)
 
 
 def exchange(asked, answered):

@@ -1,7 +1,7 @@
 import pytest
 
 from producer.contract.times import parse_time
-from resonance_worker.language.findings.due import take_due
+from resonance_worker.language.findings.reminders import take_due
 
 MONDAY_AFTERNOON = parse_time("2023-05-08T13:56:00Z")
 

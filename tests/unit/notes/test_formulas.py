@@ -4,7 +4,7 @@ import math
 import pytest
 
 from producer.contract.errors import InvalidInputError
-from resonance_worker.companions.formulas import (
+from resonance_worker.companions.memory_store import (
     apply_decay,
     compute_reinforcement,
     cosine_similarity,

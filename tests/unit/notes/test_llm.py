@@ -5,8 +5,7 @@ import threading
 import pytest
 
 from producer.contract.errors import AccessError, InvalidInputError, NotFoundError, UnavailableError
-from resonance_worker.companions.llm_agent import LLMAgent
-from resonance_worker.companions.prompts import tags_in
+from resonance_worker.companions.llm_agent import LLMAgent, tags_in
 from resonance_worker.service.ports import free_ports
 from tests.support.llm import Raw, chat_server, chunk
 

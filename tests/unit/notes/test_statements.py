@@ -6,9 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from producer.contract.times import DAY, format_time
-from resonance_worker.engine import notes
 from resonance_worker.journal.database import Journal
-from resonance_worker.notes import note_rows
+from resonance_worker.notes import recording, rows
 from resonance_worker.rules.records import Finding
 from tests.support.extractions import extracted
 
@@ -29,14 +28,12 @@ def test_the_latest_surviving_statement_is_current_and_the_rest_are_history(step
     with journal.write() as db:
         for action, day, home in steps:
             if action == "say":
-                notes.record(db, MEMORY, day, saying(day, home), [day], again=day in said)
+                recording.record(db, MEMORY, saying(day, home), again=day in said)
                 said[day] = home
             else:
-                notes.erase(db, MEMORY, event_id=f"day-{day}")
+                recording.erase(db, MEMORY, event_id=f"day-{day}")
                 said.pop(day, None)
-            held = {
-                n.details["value"]: (n.current, n.reinforcements + 1) for n in note_rows.of_memory(db, MEMORY)
-            }
+            held = {n.details["value"]: (n.current, n.reinforcements + 1) for n in rows.of_memory(db, MEMORY)}
             homes = list(said.values())
             assert held == {one: (one == said[max(said)], homes.count(one)) for one in homes}
     journal.close()

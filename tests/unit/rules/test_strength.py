@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from resonance_worker.rules.associations import Neighbour, choose
-from resonance_worker.rules.strength import base_strength, decayed, lifespan
+from resonance_worker.rules.strength import Neighbour, base_strength, choose, decayed, lifespan
 
 
 def test_repeats_compound_up_to_the_cap():

@@ -55,7 +55,7 @@ class Filter:
     current: bool | None = True
 
 
-class Candidate(NamedTuple):
+class ScannedNote(NamedTuple):
     id: int
     confidence: float
     importance: float
@@ -75,7 +75,7 @@ def sorted_ids(db: Connection, wanted: Filter, order: Sorting, *, limit: int, of
     return [id for (id,) in db.execute(query, {**values, "limit": limit, "offset": offset})]
 
 
-def scan(db: Connection, wanted: Filter, vector: Vector | None) -> Iterator[Candidate]:
+def scan(db: Connection, wanted: Filter, vector: Vector | None) -> Iterator[ScannedNote]:
     """Every note that passes, with its similarity to `vector`. Only a chunk is in memory at a time."""
     condition, values = _where(wanted)
     stored = "NULL" if vector is None else "(SELECT vector FROM note_vectors WHERE note = notes.id)"
@@ -83,7 +83,7 @@ def scan(db: Connection, wanted: Filter, vector: Vector | None) -> Iterator[Cand
     cursor = db.execute(query, values)
     while rows := cursor.fetchmany(CHUNK):
         for row, similarity in zip(rows, similarities([row[3] for row in rows], vector), strict=True):
-            yield Candidate(row[0], row[1], row[2], similarity, row[4], row[5])
+            yield ScannedNote(row[0], row[1], row[2], similarity, row[4], row[5])
 
 
 def term_counts(db: Connection, memory: int, terms: Sequence[str]) -> Counter[int]:

@@ -1,20 +1,19 @@
-"""Finding the concepts of messages with one pipeline and one lexicon."""
+"""Finding where a message mentions concepts, with one spaCy pipeline and one lexicon."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-from resonance_worker.language.concepts.any_language import AnyLanguage
 from resonance_worker.language.concepts.english import English
-from resonance_worker.language.concepts.english_words import GENERAL
-from resonance_worker.language.concepts.entities import join_entities
-from resonance_worker.language.concepts.glossary import Glossary
+from resonance_worker.language.concepts.english_words import FILLERS, GENERAL, TECHNICAL_NAMES
+from resonance_worker.language.concepts.glossary import Glossary, concept_name
 from resonance_worker.language.concepts.pipeline import Pipeline
 from resonance_worker.language.concepts.prose import MAX_LINE, prose_lines
-from resonance_worker.language.concepts.words import Found, Word, sentences
-from resonance_worker.rules.pairing import Mention, Specificity, Turn
+from resonance_worker.language.concepts.words import MAX_LENGTH, AnyLanguage, NamedConcept, Word, sentences
+from resonance_worker.rules.pairing import Mention, MessageMentions, Specificity
 
 
 class Budget(NamedTuple):
@@ -27,8 +26,14 @@ class Budget(NamedTuple):
 USER_BUDGET = Budget(8000, 8000)
 ANSWER_BUDGET = Budget(1500, 1500)
 
+CONTEXT_TOKENS = 4
 
-class Finder:
+_CONNECTORS = frozenset(("of", "the", "de", "da", "del", "la", "van", "von", "for", "on", "in"))
+_SHAPE = re.compile(r"C(?:c{0,2}C){1,5}")
+"""Over one letter a word: C for a capitalised word, c for a connector."""
+
+
+class MentionFinder:
     def __init__(self, pipeline: Pipeline, glossary: Glossary) -> None:
         self.pipeline = pipeline
         self.glossary = glossary
@@ -45,8 +50,8 @@ class Finder:
             later = _take(reversed(list(lines)), budget.later)[::-1]
         return list(packed(opening + later))
 
-    def turn(self, text: str) -> Turn:
-        return Turn(True, self.mentions(self.pipeline.tag(self.chunks(text, USER_BUDGET))))
+    def read(self, text: str) -> MessageMentions:
+        return MessageMentions(True, self.mentions(self.pipeline.tag(self.chunks(text, USER_BUDGET))))
 
     def mentions(self, docs: Iterable[Doc]) -> list[Mention]:
         """The mentions in the chunks of one message."""
@@ -63,7 +68,7 @@ class Finder:
         for sentence in sentences(doc, text, self.glossary.find(text)):
             yield join_entities(sentence, self.pipeline)
 
-    def concepts(self, sentence: list[Word]) -> Iterator[Found]:
+    def concepts(self, sentence: list[Word]) -> Iterator[NamedConcept]:
         for found in self.grammar.concepts(sentence):
             if concept := self.glossary.resolve(found.concept):
                 yield found._replace(concept=concept)
@@ -97,7 +102,53 @@ def _holds_any(text: str, cues: Collection[str]) -> bool:
     return any(cue in text for cue in cues)
 
 
-def _specificity(found: Found) -> Specificity:
+def _specificity(found: NamedConcept) -> Specificity:
     if found.concept in GENERAL:
         return Specificity.GENERAL
     return Specificity.NAME if found.is_name or len(found.words) > 1 else Specificity.NOUN
+
+
+def join_entities(sentence: list[Word], pipeline: Pipeline) -> list[Word]:
+    """The sentence, with a name that tags alone would cut or singularise as one word: "Bank of England"."""
+    shape = "".join(map(_letter, sentence))
+    for match in reversed(list(_SHAPE.finditer(shape))):
+        start, end = match.span()
+        if _is_doubtful(sentence, start, end) or not pipeline.staged:
+            sentence[start:end] = _joined(sentence[start:end], pipeline)
+    return sentence
+
+
+def _letter(word: Word) -> str:
+    if word.term or word.lower in TECHNICAL_NAMES or not word.text.isalpha():
+        return " "
+    if word.lower in _CONNECTORS:
+        return "c"
+    return "C" if word.text[0].isupper() and len(word.text) > 1 else " "
+
+
+def _is_doubtful(sentence: list[Word], start: int, end: int) -> bool:
+    """Whether the recogniser could change anything. It takes most headings for names, so it is not asked."""
+    words, rest = sentence[start:end], sentence[end:]
+    if start == 0 and (not rest or rest[0].text in (":", "-", "–", "—", "(")):
+        return False
+    if start == 0 and len(words) == 2 and not words[0].token.tag_.startswith(("NN", "JJ")):
+        return False
+    return words[-1].lower.endswith("s") or any(
+        word.token.tag_ != "NNP" or word.lower in FILLERS for word in words
+    )
+
+
+def _joined(words: list[Word], pipeline: Pipeline) -> Iterator[Word]:
+    first, last = words[0].token, words[-1].token
+    done = 0
+    for start, end in pipeline.entities(
+        first.doc, max(0, first.i - CONTEXT_TOKENS), last.i + 1 + CONTEXT_TOKENS
+    ):
+        inside = [i for i, word in enumerate(words) if start <= word.start < end and _letter(word) == "C"]
+        if len(inside) > 1 and end - start <= 2 * MAX_LENGTH:
+            name = words[inside[0] : inside[-1] + 1]
+            text = " ".join(word.text for word in name)
+            yield from words[done : inside[0]]
+            yield Word(text, text.lower(), name[-1].token, name[0].start, concept_name(text))
+            done = inside[-1] + 1
+    yield from words[done:]

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from resonance_worker.notes import note_rows, note_upkeep
-from resonance_worker.rules.note_confidence import DECAY_PERIOD, MIN_CONFIDENCE, faded
+from resonance_worker.notes import rows, statements
+from resonance_worker.rules.notes import DECAY_PERIOD, MIN_CONFIDENCE, faded
 
 if TYPE_CHECKING:
     from resonance_worker.agent_stores import AgentStores
@@ -23,15 +23,15 @@ def decay(stores: "AgentStores", now: int, *, memory: int | None = None) -> Deca
     decayed = deleted = 0
     while _any_due(stores, now, memory):
         with stores.journal.write() as db:
-            notes = note_rows.fading(db, since_before=now - DECAY_PERIOD, memory=memory, limit=BATCH)
+            notes = rows.fading(db, since_before=now - DECAY_PERIOD, memory=memory, limit=BATCH)
             for note in notes:
                 note.confidence, note.fades_from = faded(note.confidence, since=note.fades_from or 0, now=now)
-                note_rows.save(db, note)
-            gone = note_upkeep.remove(db, [note for note in notes if note.confidence < MIN_CONFIDENCE])
+                rows.save(db, note)
+            gone = statements.remove(db, [note for note in notes if note.confidence < MIN_CONFIDENCE])
         decayed, deleted = decayed + len(notes) - gone, deleted + gone
     return Decay(decayed, deleted)
 
 
 def _any_due(stores: "AgentStores", now: int, memory: int | None) -> bool:
     with stores.journal.read() as db:
-        return bool(note_rows.fading(db, since_before=now - DECAY_PERIOD, memory=memory, limit=1))
+        return bool(rows.fading(db, since_before=now - DECAY_PERIOD, memory=memory, limit=1))

@@ -1,13 +1,20 @@
-"""Finding a sentence model's files, in a folder or on the Hugging Face hub."""
+"""A sentence model run in this process: finding its files, in a folder or on the hub, and running it."""
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from producer.contract.errors import InvalidInputError, UnavailableError
+from resonance_worker.language.embedding import Vectors, unit_rows
 from resonance_worker.settings import DEFAULT_EMBEDDER
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER = "tokenizer.json"
@@ -16,6 +23,10 @@ POOLING = "1_Pooling/config.json"
 Lookup = Callable[[str], Path | None]
 
 logger = logging.getLogger(__name__)
+
+MAX_TOKENS = 256
+MAX_CHARACTERS = 16 * MAX_TOKENS
+"""The tokenizer would read all of a huge text before it dropped the excess."""
 
 
 @dataclass(frozen=True)
@@ -100,3 +111,47 @@ def _download(name: str) -> ModelFiles | None:
             f"Could not fetch the embedder {name!r} from Hugging Face ({type(error).__name__}). "
             "Check the name and the network, or set RESONANCE_EMBEDDER to a folder that holds the model."
         ) from error
+
+
+class OnnxEmbedder:
+    def __init__(self, files: ModelFiles, *, threads: int) -> None:
+        from tokenizers import Tokenizer, Truncation
+
+        tokenizer = Tokenizer.from_file(str(files.tokenizer))
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
+        self._session = _open_session(files, threads)
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        outputs = [made.name for made in self._session.get_outputs()]
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        self._first_token_pooling = files.first_token_pooling
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        # A quantised model scales its activations over the whole batch, so a text's vector would depend on
+        # its companions. On a CPU, one text at a time is no slower.
+        return unit_rows([self._embed_one(text) for text in texts], len(texts))
+
+    def _embed_one(self, text: str) -> Vectors:
+        ids = np.array([self._tokenizer.encode(text[:MAX_CHARACTERS]).ids], dtype=np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        states: Vectors = self._session.run([self._output], {name: given[name] for name in self._inputs})[0][
+            0
+        ]
+        if states.ndim == 1:
+            return states
+        pooled: Vectors = states[0] if self._first_token_pooling else states.mean(axis=0)
+        return pooled
+
+
+def _open_session(files: ModelFiles, threads: int) -> "InferenceSession":
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    options.enable_mem_pattern = False  # It would keep a plan for every length of input.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(str(files.weights), options, providers=["CPUExecutionProvider"])

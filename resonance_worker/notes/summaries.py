@@ -1,4 +1,4 @@
-"""The scheduler's summary of each finished day."""
+"""The scheduler's summary of each finished day, and the list of days that await one."""
 
 import json
 import logging
@@ -13,8 +13,10 @@ from producer.contract.errors import ResonanceError
 from producer.contract.masking import mask
 from producer.contract.text import clean
 from producer.contract.times import DAY, format_time
-from resonance_worker.notes import note_days, note_rows, note_upkeep
-from resonance_worker.notes.digest import Turn, digest
+from resonance_worker.journal import meta
+from resonance_worker.journal.messages import concept_names
+from resonance_worker.notes import rows, statements
+from resonance_worker.notes.digest import DayText, digest
 from resonance_worker.rules.note_kinds import Claim
 from resonance_worker.rules.notes import StoredNote
 
@@ -40,11 +42,19 @@ PROMPT = (
 
 MemoryDay = tuple[int, int]
 
+_SEEN = "notes_last_event"
+
+
+class _Message(NamedTuple):
+    row: int
+    role: str
+    content: str
+
 
 class _Draft(NamedTuple):
     memory: int
     day: int
-    messages: list[note_days.DayMessage]
+    messages: list[_Message]
     note: StoredNote | None = None
     vector: bytes = b""
 
@@ -65,25 +75,38 @@ def summarise(stores: "AgentStores", now: int, llm: "Llm | None" = None) -> None
 def retract(db: Connection, memory: int, days: Collection[int]) -> int:
     """Remove the scheduler's summaries of these days. A later tick summarises what is left of them."""
     made = [note for day in days for note in _summaries(db, memory, day) if note.origin == "scheduler"]
-    note_days.reopen(db, memory, days)
-    return note_upkeep.remove(db, made)
+    db.executemany("INSERT OR IGNORE INTO unsummarised VALUES (?, ?)", [(day, memory) for day in days])
+    return statements.remove(db, made)
 
 
 def _waiting(stores: "AgentStores", now: int) -> list[MemoryDay]:
+    """Latest first."""
     with stores.journal.read() as db:
-        behind = note_days.behind(db)
+        behind = db.execute("SELECT 1 FROM events WHERE id > ? LIMIT 1", (meta.get(db, _SEEN, 0),)).fetchone()
     if behind:
         with stores.journal.write() as db:
-            note_days.catch_up(db)
+            _list_new_days(db)
     with stores.journal.read() as db:
-        return note_days.waiting(db, before=now // DAY, limit=DAYS_PER_TICK)
+        query = "SELECT memory, day FROM unsummarised WHERE day < ? ORDER BY day DESC LIMIT ?"
+        return db.execute(query, (now // DAY, DAYS_PER_TICK)).fetchall()
+
+
+def _list_new_days(db: Connection) -> None:
+    """List the days of new events. Doing so here, once a tick, keeps it off the path of each event."""
+    seen = meta.get(db, _SEEN, 0)
+    db.execute(
+        """INSERT OR IGNORE INTO unsummarised
+           SELECT DISTINCT at / ?1 - (at % ?1 < 0), memory FROM events WHERE id > ?2""",
+        (DAY, seen),
+    )
+    meta.put(db, _SEEN, db.execute("SELECT coalesce(max(id), ?) FROM events", (seen,)).fetchone()[0])
 
 
 def _draft(db: Connection, memory: int, day: int, now: int) -> _Draft:
     messages = _messages(db, memory, day)
     if not _is_wanted(db, memory, day, len(messages)):
         return _Draft(memory, day, messages)
-    found = digest([Turn(m.role, m.content, note_days.concepts(db, m.row)) for m in messages])
+    found = digest([DayText(m.role, m.content, concept_names(db, m.row)) for m in messages])
     date = _date(day)
     note = StoredNote(memory, f"summary-{date}", "summary", found.text, day * DAY, now, "scheduler")
     note.importance, note.tags, note.details = (
@@ -91,7 +114,7 @@ def _draft(db: Connection, memory: int, day: int, now: int) -> _Draft:
         found.topics,
         {"date": date, "messages": len(messages)},
     )
-    vector = _mean([note_days.first_vector(db, messages[place].row) for place in found.quoted])
+    vector = _mean([_first_vector(db, messages[place].row) for place in found.quoted])
     return _Draft(memory, day, messages, note if found.text else None, vector)
 
 
@@ -122,7 +145,7 @@ def _summarise_by_llm(stores: "AgentStores", days: list[MemoryDay], now: int, ll
     return []
 
 
-def _written_by(llm: "Llm", messages: Sequence[note_days.DayMessage]) -> str:
+def _written_by(llm: "Llm", messages: Sequence[_Message]) -> str:
     share = max(80, PROMPT_CHARS // len(messages))
     lines = "\n".join(json.dumps({one.role: one.content[:share]}, ensure_ascii=False) for one in messages)
     text = llm.complete([{"role": "system", "content": PROMPT}, {"role": "user", "content": lines}])
@@ -133,19 +156,15 @@ def _save(db: Connection, draft: _Draft) -> None:
     # The draft was made outside this transaction, and must not outlive a message erased in between.
     if _messages(db, draft.memory, draft.day) != draft.messages:
         return
-    note_days.close(db, draft.memory, draft.day)
+    db.execute("DELETE FROM unsummarised WHERE day = ? AND memory = ?", (draft.day, draft.memory))
     if draft.note and _is_wanted(db, draft.memory, draft.day, len(draft.messages)):
-        note_rows.delete(db, _summaries(db, draft.memory, draft.day))
-        if not note_rows.by_key(db, draft.memory, draft.note.key):
-            note_upkeep.write(db, draft.note, draft.vector)
-
-
-def _messages(db: Connection, memory: int, day: int) -> list[note_days.DayMessage]:
-    return note_days.messages(db, memory, day, limit=MESSAGES, length=MESSAGE_CHARS)
+        rows.delete(db, _summaries(db, draft.memory, draft.day))
+        if not rows.by_key(db, draft.memory, draft.note.key):
+            rows.write(db, draft.note, draft.vector)
 
 
 def _summaries(db: Connection, memory: int, day: int) -> list[StoredNote]:
-    return note_rows.by_claim(db, memory, Claim(f"summary:{_date(day)}", ""))
+    return rows.by_claim(db, memory, Claim(f"summary:{_date(day)}", ""))
 
 
 def _date(day: int) -> str:
@@ -154,7 +173,25 @@ def _date(day: int) -> str:
 
 def _mean(vectors: Sequence[bytes]) -> bytes:
     """The quoted messages' vectors stand in for the summary's own, so that a tick needs no model."""
-    rows = [np.frombuffer(vector, "<f2").astype(np.float32) for vector in vectors if vector]
-    total = np.sum(rows, axis=0)
+    floats = [np.frombuffer(vector, "<f2").astype(np.float32) for vector in vectors if vector]
+    total = np.sum(floats, axis=0)
     length = float(np.linalg.norm(total))
     return bytes((total / length).astype("<f2").tobytes()) if length else b""
+
+
+def _messages(db: Connection, memory: int, day: int) -> list[_Message]:
+    """The beginnings of some of the day's messages, in order. The user's own are chosen first."""
+    found = db.execute(
+        """SELECT m.id, m.role, substr(m.content, 1, ?), e.at, e.submitted, m.position
+           FROM events e JOIN messages m ON m.event = e.id
+           WHERE e.memory = ? AND e.at >= ? AND e.at < ?
+               AND m.content != '' AND m.role IN ('user', 'assistant')
+           ORDER BY m.role != 'user', e.at DESC, e.submitted DESC, m.position LIMIT ?""",
+        (MESSAGE_CHARS, memory, day * DAY, (day + 1) * DAY, MESSAGES),
+    )
+    return [_Message(*row[:3]) for row in sorted(found, key=lambda row: tuple(row[3:]))]
+
+
+def _first_vector(db: Connection, message: int) -> bytes:
+    row = db.execute("SELECT vector FROM passages WHERE message = ? ORDER BY start", (message,)).fetchone()
+    return bytes(row[0]) if row else b""

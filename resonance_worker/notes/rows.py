@@ -1,11 +1,12 @@
 """Saving, loading and deleting notes, with their vectors and terms."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields
 from sqlite3 import Connection
 from typing import Any
 
+from resonance_worker.language.terms import terms
 from resonance_worker.rules.note_kinds import Claim, claim_of, standing
 from resonance_worker.rules.notes import StoredNote, tag_key
 
@@ -64,6 +65,7 @@ def after_row(db: Connection, row: int, *, limit: int) -> list[StoredNote]:
 
 
 def count(db: Connection, memory: int) -> int:
+    """Current notes, without the scheduler's summaries."""
     query = "SELECT count(*) FROM notes WHERE memory = ? AND current AND origin != 'scheduler'"
     return int(db.execute(query, (memory,)).fetchone()[0])
 
@@ -82,10 +84,13 @@ def save(db: Connection, note: StoredNote) -> None:
     note.id = note.id or cursor.lastrowid or 0
 
 
-def set_terms(db: Connection, note: StoredNote, terms: Iterable[str]) -> None:
+def write(db: Connection, note: StoredNote, vector: bytes) -> None:
+    """Save a note whose text is new. An empty `vector` keeps the one that it has."""
+    save(db, note)
     db.execute("DELETE FROM note_terms WHERE note = ?", (note.id,))
-    keys = {*terms, *(f"#{tag_key(tag)}" for tag in note.tags)}
+    keys = {*terms(note.content), *(f"#{tag_key(tag)}" for tag in note.tags)}
     db.executemany("INSERT INTO note_terms VALUES (?, ?, ?)", [(note.memory, key, note.id) for key in keys])
+    set_vector(db, note.id, vector)
 
 
 def set_vector(db: Connection, note: int, vector: bytes) -> None:

@@ -1,0 +1,125 @@
+"""Text to vectors, by the caller's own object or an OpenAI-compatible endpoint, and what embedders share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, Protocol
+
+import httpx
+import numpy as np
+from numpy.typing import NDArray
+
+from producer.contract.errors import AccessError, InvalidInputError, UnavailableError
+
+Vectors = NDArray[np.float32]
+
+_PROBE = ["one", "two", "three"]
+
+BATCH = 32
+MAX_CHARACTERS = 4096
+TIMEOUT = httpx.Timeout(30, connect=5)
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row of unit length for each of `texts`, which is not empty."""
+
+
+def unit_rows(rows: Any, count: int) -> Vectors:
+    """`rows` as `count` vectors of unit length. One that is not finite would spoil every later search."""
+    try:
+        vectors = np.asarray(rows, dtype=np.float32)
+    except (TypeError, ValueError):
+        raise InvalidInputError("The embedder must return vectors of numbers, all of one size.") from None
+    if vectors.ndim != 2 or len(vectors) != count or not vectors.size:
+        raise InvalidInputError(
+            f"The embedder must return one vector per text, but gave shape {vectors.shape} for {count}."
+        )
+    if not np.isfinite(vectors).all():
+        raise InvalidInputError("The embedder returned NaN or infinity. Check the model, or set another.")
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return (vectors / np.where(lengths > 0, lengths, 1)).astype(np.float32, copy=False)
+
+
+class CustomEmbedder:
+    """Libraries differ on whether `embed` takes a list or one text, so the first call finds out."""
+
+    def __init__(self, model: Any) -> None:
+        if not callable(getattr(model, "embed", None)):
+            raise InvalidInputError("embedder must be a model's name, a folder, or an object with `embed`.")
+        self._model = model
+        self._takes_list: bool | None = None
+
+    @property
+    def name(self) -> str:
+        """The object's `name` or `model_name`, or else the name of its class."""
+        names = (getattr(self._model, attribute, None) for attribute in ("name", "model_name"))
+        return next((name for name in names if name and isinstance(name, str)), type(self._model).__name__)
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        if self._takes_list is None:
+            self._takes_list = self._probe()
+        return self._by_text(texts) if self._takes_list is False else self._by_list(texts)
+
+    def _probe(self) -> bool | None:
+        """None if neither way works. The fault may pass, and the real call will report it."""
+        for takes_list, embed in ((True, self._by_list), (False, self._by_text)):
+            with suppress(Exception):
+                embed(_PROBE)
+                return takes_list
+        return None
+
+    def _by_list(self, texts: Sequence[str]) -> Vectors:
+        return unit_rows(self._call(list(texts)), len(texts))
+
+    def _by_text(self, texts: Sequence[str]) -> Vectors:
+        rows = [self._call(text) for text in texts]
+        return unit_rows([row[0] if np.ndim(row) == 2 and len(row) == 1 else row for row in rows], len(texts))
+
+    def _call(self, given: str | list[str]) -> Any:
+        result = self._model.embed(given)
+        return list(result) if isinstance(result, Iterator) else result
+
+
+class EndpointEmbedder:
+    def __init__(self, model: str, *, url: str, api_key: str | None) -> None:
+        self._model = model
+        base = httpx.URL(url)
+        self._url = base.copy_with(path=base.path.rstrip("/").removesuffix("/embeddings") + "/embeddings")
+        # The rest of the URL may hold a credential.
+        self._label = f"The embedder at {base.netloc.decode()}"
+        headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
+        self._client = httpx.Client(headers=headers, timeout=TIMEOUT)
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
+        return unit_rows([row for batch in batches for row in self._request(batch)], len(texts))
+
+    def _request(self, texts: Sequence[str]) -> list[Any]:
+        # Servers refuse an empty text and one beyond the model's window.
+        body = {"model": self._model, "input": [text[:MAX_CHARACTERS] or " " for text in texts]}
+        try:
+            response = self._client.post(self._url, json=body)
+        except httpx.HTTPError as error:
+            raise UnavailableError(
+                f"{self._label} did not answer ({type(error).__name__}). Check RESONANCE_EMBEDDER_URL."
+            ) from None
+        self._check(response.status_code)
+        try:
+            rows = sorted(response.json()["data"], key=lambda row: row.get("index", 0))
+            return [row["embedding"] for row in rows]
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise UnavailableError(
+                f"{self._label} did not answer in OpenAI's format. Check RESONANCE_EMBEDDER_URL."
+            ) from None
+
+    def _check(self, status: int) -> None:
+        # An error's body is left out, since servers quote the input in it.
+        answered = f"{self._label} answered {status}."
+        if status in (401, 403):
+            raise AccessError(f"{answered} Check RESONANCE_EMBEDDER_API_KEY.")
+        if status in (400, 413, 422):
+            raise InvalidInputError(f"{answered} Check that RESONANCE_EMBEDDER names one of its models.")
+        if status != 200:
+            raise UnavailableError(
+                f"{answered} If that lasts, check RESONANCE_EMBEDDER_URL and RESONANCE_EMBEDDER."
+            )
