@@ -14,7 +14,7 @@ from random import Random
 
 from benchmarks.chaos.story import AGENTS, NOUNS, USERS, Story
 from producer.contract.wire import enqueue_events
-from resonance_worker.jobs import counters
+from resonance_worker.jobs.status import read_counters
 from tests.support.deployment import Deployment
 from tests.support.service import service_settings, wait_until
 
@@ -58,8 +58,8 @@ def soak(deployment: Deployment, ticks: int) -> list[Sample]:
         if tick % TICKS_AN_ERASURE == 0:
             user, agent = next(memories)
             deployment.call("forget", agent, user=user)
-        done = counters.read(deployment.redis)["ticks"]
-        wait_until(lambda done=done: counters.read(deployment.redis)["ticks"] > done)
+        done = read_counters(deployment.redis)["ticks"]
+        wait_until(lambda done=done: read_counters(deployment.redis)["ticks"] > done)
         samples.append(sample(deployment, processes))
         if tick % 100 == 0:
             print(f"{tick} ticks, store {samples[-1]['store MB']:.0f} MB", flush=True)
@@ -87,7 +87,7 @@ def run(folder: Path, ticks: int, interval: float) -> list[str]:
         samples = soak(deployment, ticks)
         done.set()
         recaller.join()
-        totals = counters.read(deployment.redis) | {"recalls": recalls.pop("answered", 0)}
+        totals = read_counters(deployment.redis) | {"recalls": recalls.pop("answered", 0)}
     print(", ".join(f"{name} {count}" for name, count in totals.items() if count))
     complaints = [line for line in deployment.log.splitlines() if " ERROR " in line or " WARNING " in line]
     return [*growing(samples), *recalls, *complaints[:5]]

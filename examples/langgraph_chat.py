@@ -10,7 +10,7 @@ from langgraph.graph import START, StateGraph
 from openai import OpenAI
 
 from resonance import ResonanceMemory
-from resonance_worker.integrations.langgraph import MemoryNodes, MemoryState
+from resonance.integrations.langgraph import MemoryNodes, MemoryState
 
 MODEL = os.environ.get("MODEL", "gpt-4.1-mini")
 

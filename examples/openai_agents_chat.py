@@ -10,7 +10,7 @@ from agents import Agent, OpenAIChatCompletionsModel, RunConfig
 from openai import AsyncOpenAI
 
 from resonance import ResonanceMemory
-from resonance_worker.integrations.openai_agents import MemoryTurn
+from resonance.integrations.openai_agents import MemoryTurn
 
 MODEL = os.environ.get("MODEL", "gpt-4.1-mini")
 

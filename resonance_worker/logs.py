@@ -1,9 +1,12 @@
-"""Logging for the service's processes, as text or as one JSON object a line."""
+"""Logging for the service's processes, as text or as JSON lines, with no conversation in it."""
 
 import json
 import logging
+import traceback
 from datetime import UTC, datetime
+from pathlib import Path
 
+from producer.contract.errors import ResonanceError
 from resonance_worker.settings import Settings
 
 # At lower levels these log every job or request, with its address or arguments.
@@ -31,3 +34,15 @@ def configure_logging(settings: Settings) -> None:
     logging.basicConfig(level=settings.log_level.upper(), handlers=[handler], force=True)
     for name in _TALKATIVE:
         logging.getLogger(name).setLevel(logging.WARNING)
+
+
+def describe_safely(error: BaseException) -> str:
+    """Safe to log: our own errors never quote a conversation."""
+    return str(error) if isinstance(error, ResonanceError) else locate(error)
+
+
+def locate(error: BaseException) -> str:
+    """Its kind and where it was raised, such as "ValueError in embed (onnx.py:41)"."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" in {frames[-1].name} ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
+    return type(error).__name__ + place

@@ -15,13 +15,14 @@ from producer import Producer
 from producer.contract.times import now
 from producer.store_client import StoreClient
 from resonance_worker.engine.folders import folder_name
-from resonance_worker.jobs import counters, keys, messages
+from resonance_worker.jobs import keys, messages
 from resonance_worker.jobs.scheduler import Scheduler
 from resonance_worker.jobs.settlement import Settlement
+from resonance_worker.jobs.status import read_counters
 from resonance_worker.jobs.transaction import commit
 from resonance_worker.rules.records import Extraction
-from resonance_worker.service.background import running_service
 from resonance_worker.service.ports import free_ports
+from resonance_worker.service.supervisor import running_service
 from resonance_worker.settings import Settings, load_settings
 
 JOB_EVENTS = 32
@@ -48,7 +49,7 @@ class Rig:
         return self._client.call(operation, {"agent": agent, **arguments}, timeout=PATIENCE)
 
     def count(self, counter: str) -> int:
-        return counters.read(self.redis)[counter]
+        return read_counters(self.redis)[counter]
 
     def folder(self, agent: str) -> Path:
         return self.settings.agents_dir / folder_name(agent)

@@ -14,8 +14,8 @@ from producer.contract.errors import ResonanceError
 from producer.store_client import StoreClient
 from resonance_worker.cli.output import console, count, say, say_indented, text
 from resonance_worker.cli.views import strength_bar
-from resonance_worker.service.background import running_service
 from resonance_worker.service.ports import free_ports
+from resonance_worker.service.supervisor import running_service
 from resonance_worker.settings import Settings, load_model_settings
 
 TICK_SECONDS = 0.5

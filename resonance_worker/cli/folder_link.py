@@ -10,7 +10,7 @@ from producer.contract.errors import ResonanceError
 from producer.contract.events import Event
 from resonance_worker.embedded.local import LocalDesk, open_desk
 from resonance_worker.engine.folders import agent_folders
-from resonance_worker.importers.destination import Fate, Load
+from resonance_worker.importers.destination import EventStatus, ServiceLoad
 from resonance_worker.jobs.shards import shard_of
 from resonance_worker.service.reshard import check_layout
 from resonance_worker.settings import Settings
@@ -33,11 +33,11 @@ class FolderLink:
     def call(self, operation: str, body: dict[str, Any], *, timeout: float | None = None) -> dict[str, Any]:
         return self._desk(body["agent"]).run(operation, body)
 
-    def send(self, events: Sequence[Event]) -> Sequence[Fate]:
+    def send(self, events: Sequence[Event]) -> Sequence[EventStatus]:
         groups = groupby(events, lambda event: event["agent"])
-        return [fate for agent, group in groups for fate in _remember(self._desk(agent), list(group))]
+        return [status for agent, group in groups for status in _remember(self._desk(agent), list(group))]
 
-    def load(self) -> Load | None:
+    def load(self) -> ServiceLoad | None:
         return None
 
     def agents(self) -> Iterator[str]:
@@ -67,7 +67,7 @@ def shard_owning(settings: Settings, agent: str) -> Settings:
     return settings.model_copy(update={"shard": shard_of(agent, settings.shards)})
 
 
-def _remember(desk: LocalDesk, events: list[Event]) -> list[Fate]:
+def _remember(desk: LocalDesk, events: list[Event]) -> list[EventStatus]:
     """An event that the models fail on does not take its batch along."""
     try:
         return ["forgotten" if outcome.status == "erased" else "stored" for outcome in desk.remember(events)]
@@ -75,5 +75,7 @@ def _remember(desk: LocalDesk, events: list[Event]) -> list[Fate]:
         raise
     except Exception:
         return (
-            ["dead"] if len(events) == 1 else [fate for event in events for fate in _remember(desk, [event])]
+            ["dead"]
+            if len(events) == 1
+            else [status for event in events for status in _remember(desk, [event])]
         )

@@ -1,7 +1,8 @@
-"""Printing. Every string is shown as it is: never as Rich markup, and never as a terminal escape."""
+"""Printing results and failures. A string is shown as it is, never as Rich markup or a terminal escape."""
 
 import json
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,9 @@ from rich.text import Text
 
 # Control characters but newline and tab, the marks that reorder a line, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+FAILED = 1
+TRACEBACK_VARIABLE = "RESONANCE_TRACEBACK"
 
 
 def plain(value: object) -> str:
@@ -69,7 +73,7 @@ class _Remarks(logging.Handler):
 @contextmanager
 def remarking_logs() -> Iterator[None]:
     """Show warnings, and the downloads that would otherwise make a first run seem to hang."""
-    for name in ("resonance_worker.downloads", "resonance_worker.language.embedders.model_files"):
+    for name in ("resonance_worker.downloads", "resonance_worker.language.onnx_embedder"):
         logging.getLogger(name).setLevel(logging.INFO)
     logging.root.addHandler(handler := _Remarks())
     try:
@@ -94,3 +98,27 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def describe(error: Exception) -> str:
+    from producer.contract.errors import ResonanceError
+
+    if isinstance(error, ResonanceError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    if getattr(error, "sqlite_errorname", "") == "SQLITE_FULL":
+        return "The disk is full. Make room. An import also needs some in TMPDIR, about the size of its text."
+    # The message of an unforeseen error may quote a conversation or a secret, so it is shown only on request.
+    return f"Unexpected {type(error).__name__}. Set {TRACEBACK_VARIABLE}=1 and run it again to see where."
+
+
+@contextmanager
+def reporting_failures() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if os.environ.get(TRACEBACK_VARIABLE):
+            raise
+        complain(f"Error: {describe(error)}")
+        sys.exit(FAILED)

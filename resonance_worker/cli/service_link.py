@@ -1,22 +1,27 @@
-"""A command's way to a running service, and the choice of which service that is."""
+"""A command's way to the service: through a store if one answers, and otherwise through its Redis."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, Literal
 
-from redis import RedisError
+from redis import Redis, RedisError
 
 from producer.contract.errors import ResonanceError, UnavailableError
 from producer.contract.events import Event
 from producer.redis_connection import connect
 from producer.store_client import StoreClient
 from resonance_worker.cli.output import remark
-from resonance_worker.importers.destination import Fate, Load
+from resonance_worker.importers.destination import EventStatus, ServiceLoad
+from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.shards import address_of
+from resonance_worker.jobs.status import report
+from resonance_worker.service.private_redis import own_redis
 from resonance_worker.settings import Settings
 
 PROBE_SECONDS = 10
 REDIS_SECONDS = 2
+
+STATUS_SECONDS = 3
 
 
 class ServiceLink:
@@ -38,14 +43,14 @@ class ServiceLink:
             f"v1/{path}", {name: value for name, value in query.items() if value is not None}
         )
 
-    def send(self, events: Sequence[Event]) -> Sequence[Fate]:
+    def send(self, events: Sequence[Event]) -> Sequence[EventStatus]:
         self.call("events", {"events": events})
         return ()
 
-    def load(self) -> Load | None:
+    def load(self) -> ServiceLoad | None:
         with suppress(ResonanceError):
             status = self.get("status")
-            return Load(status["workers"], status["backlog"], status["problems"])
+            return ServiceLoad(status["workers"], status["backlog"], status["problems"])
         return None
 
     def agents(self) -> Iterator[str]:
@@ -121,3 +126,49 @@ def _probe(url: str, settings: Settings) -> ServiceLink:
         if "folder" not in health:
             raise UnavailableError(f"What answers at {client.address} is not Resonance. Check RESONANCE_URL.")
     return ServiceLink(url, settings, health)
+
+
+def service_status(settings: Settings) -> dict[str, Any]:
+    if service := find_service(settings):
+        with closing(service):
+            return {"address": service.address, **service.get("status")}
+    with closing(connect(settings.redis_address, timeout=STATUS_SECONDS)) as redis:
+        found: dict[str, Any] = {"address": None, **report(redis, settings)}
+        if settings.redis_url or _is_ours(redis, settings):
+            return found
+    nothing = {name: type(value)() for name, value in found.items() if value is not None}
+    stopped = f"No service is running on {settings.data_dir}. Start one with `resonance up`."
+    return found | nothing | {"shards": settings.shards, "persistent": None, "problems": [stopped]}
+
+
+def _is_ours(redis: Redis, settings: Settings) -> bool:
+    try:
+        return redis.config_get("dir").get("dir") == str((settings.data_dir / "redis").resolve())
+    except RedisError:
+        return False
+
+
+def dead_letters(settings: Settings, agent: str | None, limit: int) -> dict[str, Any]:
+    if service := find_service(settings):
+        with closing(service):
+            return service.get("dead-letters", agent=agent, limit=limit)
+    with own_redis(settings) as redis:
+        found = DeadLetters(redis).list(agents=[agent] if agent else None) if redis else []
+    return {"dead_letters": found[:limit], "total": len(found)}
+
+
+def settle_dead_letters(
+    settings: Settings, action: Literal["retry", "drop"], ids: Sequence[str], agent: str | None
+) -> int:
+    """With no ids, all of them. Returns how many."""
+    if service := find_service(settings):
+        body = ({"ids": list(ids)} if ids else {"all": True}) | ({"agent": agent} if agent else {})
+        with closing(service):
+            return int(
+                service.call(f"dead-letters/{action}", body)["retried" if action == "retry" else "dropped"]
+            )
+    with own_redis(settings) as redis:
+        if redis is None:
+            return 0
+        act = DeadLetters(redis).retry if action == "retry" else DeadLetters(redis).drop
+        return act(ids or None, agents=[agent] if agent else None)

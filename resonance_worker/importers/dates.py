@@ -24,7 +24,7 @@ _ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST"
 _ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
 
-class Dates:
+class DateReader:
     """Reads the times of one file. `survey` yields them all, and is called only to settle 01/02/2024."""
 
     def __init__(

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.times import parse_time
-from resonance_worker.importers.items import Entry, Item, Skip
-from resonance_worker.importers.reading import Reading, digest
+from resonance_worker.importers.reading import Entry, FileContext, Item, Skip, digest
 
-MAX_TURNS = 20
+MAX_MESSAGES = 20
 
 SYSTEM = Skip("system prompts and hidden context")
 TOOLS = Skip("tool calls and results")
@@ -27,7 +26,7 @@ _ROLES: Mapping[str, str | Skip] = {
 }
 
 
-class Turn(NamedTuple):
+class ChatMessage(NamedTuple):
     role: str
     content: str
     id: str | None = None
@@ -42,7 +41,7 @@ def known_role(label: object) -> str | Skip | None:
     return _ROLES.get(unicodedata.normalize("NFKC", label).lower().strip(" \t.:"))
 
 
-def spoken(label: object, content: str, **fields: str | None) -> Turn | Skip:
+def chat_message(label: object, content: str, **fields: str | None) -> ChatMessage | Skip:
     """A speaker whom we do not know is a person, by that name."""
     if not isinstance(label, str) or not label.strip():
         raise InvalidInputError("A message does not say who wrote it.")
@@ -53,26 +52,26 @@ def spoken(label: object, content: str, **fields: str | None) -> Turn | Skip:
         return NO_TEXT
     if role is None:
         fields["name"] = fields.get("name") or label.strip()
-    return Turn(role or "user", content, **fields)
+    return ChatMessage(role or "user", content, **fields)
 
 
-class Thread:
+class EventBuilder:
     """One conversation, read a turn at a time. `fields` are those that its events share.
 
     A `whole` conversation without a session of its own is named after its first event.
     """
 
-    def __init__(self, reading: Reading, fields: Mapping[str, Any], format: str, *, whole: bool) -> None:
-        self._reading = reading
+    def __init__(self, context: FileContext, fields: Mapping[str, Any], format: str, *, whole: bool) -> None:
+        self._context = context
         self._fields = dict(fields)
         self._format = format
         self._whole = whole
         self._opening: str | None = None
-        self._turns: list[Turn] = []
+        self._turns: list[ChatMessage] = []
         self._place = ""
         self._metadata: object = None
 
-    def add(self, turn: Turn, place: str, metadata: object = None) -> Iterator[Entry]:
+    def add(self, turn: ChatMessage, place: str, metadata: object = None) -> Iterator[Entry]:
         if self._turns and not self._continues(turn):
             yield from self.end()
         if not self._turns:
@@ -90,39 +89,44 @@ class Thread:
                 event["metadata"] = self._metadata
             yield Entry("event", event, self._place, self._format)
 
-    def _continues(self, turn: Turn) -> bool:
+    def _continues(self, turn: ChatMessage) -> bool:
         # In a log that runs newest first, an answer is not the answer to the line above it.
         earlier = self._turns[0].at
         backwards = earlier and turn.at and not self._whole and parse_time(turn.at) < parse_time(earlier)
-        return turn.role != "user" and len(self._turns) < MAX_TURNS and not backwards
+        return turn.role != "user" and len(self._turns) < MAX_MESSAGES and not backwards
 
-    def _identity(self, turns: list[Turn]) -> dict[str, Any]:
+    def _identity(self, turns: list[ChatMessage]) -> dict[str, Any]:
         session = self._fields.get("session")
         if self._whole and session and turns[-1].id:
             # The last message fixes the whole exchange, even in a tree of edits.
             return {"id": digest(session, turns[-1].id)}
-        event_id = self._reading.content_id(self._fields, self._opening, turns)
+        event_id = self._context.content_id(self._fields, self._opening, turns)
         if self._whole and not session:
             self._opening = self._opening or event_id
             return {"id": event_id, "session": self._opening}
         return {"id": event_id}
 
 
-def _messages(turns: list[Turn]) -> list[dict[str, Any]]:
+def _messages(turns: list[ChatMessage]) -> list[dict[str, Any]]:
     return [{"id": turn.id, "role": turn.role, "name": turn.name, "content": turn.content} for turn in turns]
 
 
 def conversation(
-    turns: Iterable[Turn | Skip], fields: Mapping[str, Any], reading: Reading, *, place: str, format: str
+    turns: Iterable[ChatMessage | Skip],
+    fields: Mapping[str, Any],
+    context: FileContext,
+    *,
+    place: str,
+    format: str,
 ) -> Iterator[Item]:
     fields = {name: value for name, value in fields.items() if value or name in ("agent", "user")}
-    thread, empty = Thread(reading, fields, format, whole=True), True
+    builder, empty = EventBuilder(context, fields, format, whole=True), True
     for turn in list(turns):
         if isinstance(turn, Skip):
             yield turn
         else:
             empty = False
-            yield from thread.add(turn, place)
-    yield from thread.end()
+            yield from builder.add(turn, place)
+    yield from builder.end()
     if empty:
         yield EMPTY

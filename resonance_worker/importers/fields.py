@@ -9,9 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from producer.contract.errors import InvalidInputError
-from resonance_worker.importers.items import Notice
-from resonance_worker.importers.reading import Options
-from resonance_worker.importers.shapes import id_in
+from resonance_worker.importers.reading import Notice, ReadOptions, id_in
 
 # The first name that a file has wins. Case, spaces and punctuation do not matter.
 ALIASES: Mapping[str, str] = {
@@ -59,7 +57,7 @@ class FieldNames:
     def values(self, record: Mapping[str, Any]) -> dict[str, Any]:
         return {field: record[name] for field, name in self.taken.items()}
 
-    def check(self, options: Options) -> Iterator[Notice]:
+    def check(self, options: ReadOptions) -> Iterator[Notice]:
         """An ignored name that may be a user's or an agent's is refused, for it would pool their memories."""
         for name in self.ignored:
             for field, given in (("user", options.user), ("agent", options.agent)):
@@ -120,7 +118,7 @@ def quoted(name: str) -> str:
     return json.dumps(name if len(name) <= 40 else f"{name[:40]}…", ensure_ascii=False)
 
 
-def owners(given: Mapping[str, Any], options: Options) -> dict[str, str]:
+def owners(given: Mapping[str, Any], options: ReadOptions) -> dict[str, str]:
     """The agent and user that a record names. A blank one is refused, unless an option says who is meant."""
     named = {}
     for field, fallback in (("agent", options.agent), ("user", options.user)):

@@ -1,24 +1,44 @@
-"""Reading a path, whatever it holds."""
+"""Reading a path, whatever it holds: each file and each JSON record goes to the reader that knows it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from producer.contract.errors import InvalidInputError
-from resonance_worker.importers import json_records, tables
-from resonance_worker.importers.dates import Dates
-from resonance_worker.importers.encoding import WINDOWS, detect_encoding, open_text
-from resonance_worker.importers.items import Item, Notice, Problem, Skip, UnknownFormatError
-from resonance_worker.importers.json_values import Value, layout, values_of_document, values_of_lines
-from resonance_worker.importers.reading import Options, Reading
-from resonance_worker.importers.sources import DAMAGE, Source, sources
+from resonance_worker.importers import export, tables
+from resonance_worker.importers.dates import DateReader
+from resonance_worker.importers.fields import FieldNames, quoted
+from resonance_worker.importers.formats import chatgpt, claude, mem0, transcripts
+from resonance_worker.importers.formats.rows import RowReader, written_time
+from resonance_worker.importers.json_values import JsonValue, layout, values_of_document, values_of_lines
+from resonance_worker.importers.reading import (
+    FileContext,
+    Item,
+    Notice,
+    Problem,
+    ReadOptions,
+    Skip,
+    UnknownFormatError,
+    UnreadableError,
+)
+from resonance_worker.importers.sources import (
+    ADVICE,
+    DAMAGE,
+    WINDOWS,
+    Source,
+    detect_encoding,
+    open_text,
+    sources,
+)
 
+_READERS = (export, chatgpt, claude, mem0, transcripts)
 OTHER_FILES = Skip("files that hold no chats")
 
 Counters = Callable[[], Callable[[str], int]]
 """Gives a fresh count of occurrences, for a new file."""
 
 
-def read_path(path: Path, options: Options, counters: Counters) -> Iterator[tuple[str, Item]]:
+def read_path(path: Path, options: ReadOptions, counters: Counters) -> Iterator[tuple[str, Item]]:
     """Each item with the name of its file. No fault in one file stops the others."""
     found = False
     for source in sources(path):
@@ -34,18 +54,18 @@ def read_path(path: Path, options: Options, counters: Counters) -> Iterator[tupl
 
 
 def read_records(
-    records: Iterable[object], options: Options, occurrence: Callable[[str], int]
+    records: Iterable[object], options: ReadOptions, occurrence: Callable[[str], int]
 ) -> Iterator[Item]:
     """Records that are already parsed."""
-    reading = Reading(options, Dates(options.date_order, options.zone), occurrence)
-    values = (Value(record, None, position=position) for position, record in enumerate(records, 1))
+    context = FileContext(options, DateReader(options.date_order, options.zone), occurrence)
+    values = (JsonValue(record, None, position=position) for position, record in enumerate(records, 1))
     try:
-        yield from json_records.read_values(values, reading, incidental=False)
+        yield from read_values(values, context, incidental=False)
     except InvalidInputError as error:
         yield Problem("", str(error))
 
 
-def _guarded(source: Source, options: Options, occurrence: Callable[[str], int]) -> Iterator[Item]:
+def _guarded(source: Source, options: ReadOptions, occurrence: Callable[[str], int]) -> Iterator[Item]:
     try:
         yield from _read(source, options, occurrence)
     except UnknownFormatError as error:
@@ -60,24 +80,83 @@ def _guarded(source: Source, options: Options, occurrence: Callable[[str], int])
         yield Problem("", f"{error.strerror or 'It cannot be read'}.")
 
 
-def _read(source: Source, options: Options, occurrence: Callable[[str], int]) -> Iterator[Item]:
+def _read(source: Source, options: ReadOptions, occurrence: Callable[[str], int]) -> Iterator[Item]:
     encoding = options.encoding or detect_encoding(source)
     if encoding == WINDOWS and not options.encoding:
         yield Notice("It is not UTF-8, and was read as Windows-1252. --encoding names another.")
     with open_text(source, encoding) as stream:
         kind = layout(stream)
 
-    def values() -> Iterator[Value | Item]:
+    def values() -> Iterator[JsonValue | Item]:
         with open_text(source, encoding) as stream:
             yield from values_of_lines(stream) if kind == "lines" else values_of_document(stream)
 
     def survey() -> Iterator[str]:
         with open_text(source, encoding) as stream:
-            yield from json_records.times_in(values(), options) if kind else tables.times_in(stream, options)
+            yield from times_in(values(), options) if kind else tables.times_in(stream, options)
 
-    reading = Reading(options, Dates(options.date_order, options.zone, survey), occurrence)
+    context = FileContext(options, DateReader(options.date_order, options.zone, survey), occurrence)
     if kind:
-        yield from json_records.read_values(values(), reading, incidental=source.incidental)
+        yield from read_values(values(), context, incidental=source.incidental)
     else:
         with open_text(source, encoding) as stream:
-            yield from tables.read_table(stream, reading)
+            yield from tables.read_table(stream, context)
+
+
+def read_values(
+    values: Iterable[JsonValue | Item], context: FileContext, *, incidental: bool
+) -> Iterator[Item]:
+    """An `incidental` file whose first record is unknown raises UnknownFormatError."""
+    rows = RowReader(context)
+    for index, value in enumerate(values):
+        if not isinstance(value, JsonValue):
+            yield value
+            continue
+        try:
+            yield from _read_value(value, context, rows)
+        except UnreadableError:
+            raise
+        except RecursionError:
+            yield Problem(value.place, "The record is nested too deeply.")
+        except InvalidInputError as error:
+            if incidental and index == 0 and isinstance(error, UnknownFormatError):
+                raise
+            yield Problem(value.place, str(error))
+    yield from rows.end()
+
+
+def times_in(values: Iterable[JsonValue | Item], options: ReadOptions) -> Iterator[str]:
+    for value in values:
+        if isinstance(value, JsonValue) and isinstance(value.data, dict):
+            yield str(written_time(FieldNames.of(tuple(value.data), options.columns).values(value.data)))
+
+
+def _read_value(value: JsonValue, context: FileContext, rows: RowReader) -> Iterator[Item]:
+    if value.undecoded:
+        raise InvalidInputError(f"The text cannot be decoded. {ADVICE}")
+    if isinstance(value.data, list) and value.data and all(isinstance(one, dict) for one in value.data):
+        return transcripts.read({"conversation": value.data}, value.place, context)
+    if not isinstance(value.data, dict):
+        raise UnknownFormatError("A record must be a JSON object.")
+    for reader in _READERS:
+        if reader.recognises(value.data):
+            items: Iterator[Item] = reader.read(value.data, value.place, context)
+            return items
+    return _row(value.data, value, context, rows)
+
+
+def _row(record: dict[str, Any], value: JsonValue, context: FileContext, rows: RowReader) -> Iterator[Item]:
+    names = FieldNames.of(tuple(record), context.options.columns)
+    if names.shape is None and transcripts.is_message(record):
+        turn = transcripts.message_of(record, context)
+        yield from rows.add(turn, value.place, transcripts.format_of(record), value.array, {})
+    elif names.shape is None:
+        keys = ", ".join(map(quoted, list(record)[:8])) or "none"
+        raise UnknownFormatError(
+            f"No format that can be read has these keys: {keys}. An event has messages, or user_input and "
+            "agent_response; --column names others."
+        )
+    else:
+        yield from names.check(context.options)
+        format = "events" if names.shape == "event" else "messages"
+        yield from rows.read(names, record, value.place, format, value.array)

@@ -14,9 +14,8 @@ from producer.contract.times import parse_time
 from resonance_worker.importers import user_folder
 from resonance_worker.importers.fields import quoted, simplified
 from resonance_worker.importers.files import read_path, read_records
-from resonance_worker.importers.items import Entry, Item, Notice, Problem, Skip
-from resonance_worker.importers.reading import Options, digest
-from resonance_worker.importers.report import Report
+from resonance_worker.importers.reading import Entry, Item, Notice, Problem, ReadOptions, Skip, digest
+from resonance_worker.importers.report import ImportReport
 from resonance_worker.importers.staging import UNDATED, Owner, Staged, Staging
 
 DEFAULT = "default"
@@ -24,9 +23,9 @@ MOST_SPELLINGS = 100_000
 REPEATS = "repeats within the import"
 
 
-class Intake:
+class ImportReader:
     def __init__(
-        self, staging: Staging, report: Report, options: Options, *, mask: bool, require_user: bool
+        self, staging: Staging, report: ImportReport, options: ReadOptions, *, mask: bool, require_user: bool
     ) -> None:
         self._staging = staging
         self._report = report

@@ -12,8 +12,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TextIO
 
-from resonance_worker.importers.encoding import ADVICE, is_undecoded
-from resonance_worker.importers.items import Item, Notice, Problem
+from resonance_worker.importers.reading import Item, Notice, Problem
+from resonance_worker.importers.sources import ADVICE, is_undecoded
 
 WRAPPERS = frozenset({"results", "memories", "conversations", "events", "data", "items", "records"})
 MAX_RECORD = 256 << 20
@@ -26,7 +26,7 @@ _COMMENT = ("#", "//", "```")
 _DECODER = json.JSONDecoder()
 
 
-class Value(NamedTuple):
+class JsonValue(NamedTuple):
     """`array` numbers the array that holds the value. `undecoded` marks bytes of another encoding."""
 
     data: Any
@@ -75,7 +75,7 @@ def _is_whole(line: str) -> bool:
         return False
 
 
-def values_of_lines(stream: TextIO) -> Iterator[Value | Item]:
+def values_of_lines(stream: TextIO) -> Iterator[JsonValue | Item]:
     """A bad line costs only itself."""
     arrays = itertools.count()
     for number in itertools.count(1):
@@ -87,7 +87,7 @@ def values_of_lines(stream: TextIO) -> Iterator[Value | Item]:
             yield Problem(f"line {number}", error.reason)
 
 
-def values_of_document(stream: TextIO) -> Iterator[Value | Item]:
+def values_of_document(stream: TextIO) -> Iterator[JsonValue | Item]:
     try:
         yield from _Cursor(stream, 1, itertools.count()).values()
     except _InvalidJsonError as error:
@@ -104,7 +104,7 @@ class _Cursor:
         self._line = line
         self._arrays = arrays
 
-    def values(self) -> Iterator[Value | Item]:
+    def values(self) -> Iterator[JsonValue | Item]:
         while ahead := self._peek():
             if ahead == "[":
                 yield from self._elements()
@@ -118,7 +118,7 @@ class _Cursor:
                 yield self._value()
             self._take(",")
 
-    def _object(self) -> Iterator[Value | Item]:
+    def _object(self) -> Iterator[JsonValue | Item]:
         line, wrapped, undecoded = self._line, False, False
         fields: dict[str, Any] = {}
         for _ in self._entries("{", "}"):
@@ -130,7 +130,7 @@ class _Cursor:
                 value = self._value()
                 fields[key], undecoded = value.data, undecoded or value.undecoded
         if not wrapped:
-            yield Value(fields, line, undecoded=undecoded)
+            yield JsonValue(fields, line, undecoded=undecoded)
         elif fields.get("next"):
             yield Notice('It is partial: one page of a longer list, as "next" is set. Import the others too.')
 
@@ -150,7 +150,7 @@ class _Cursor:
         self._read_more()
         return bool(re.compile(r'\[\s*(\]|\{[^{\[]*?"(from|role)"\s*:)').match(self._text, self._at))
 
-    def _elements(self) -> Iterator[Value]:
+    def _elements(self) -> Iterator[JsonValue]:
         array = next(self._arrays)
         for position, _ in enumerate(self._entries("[", "]"), 1):
             yield self._value()._replace(array=array, position=position)
@@ -162,10 +162,10 @@ class _Cursor:
             if self._peek() != closing:
                 self._expect(",")
 
-    def _value(self) -> Value:
+    def _value(self) -> JsonValue:
         self._peek()
         data, end = self._decode()
-        value = Value(data, self._line, undecoded=is_undecoded(self._text[self._at : end]))
+        value = JsonValue(data, self._line, undecoded=is_undecoded(self._text[self._at : end]))
         self._move(end)
         return value
 

@@ -1,4 +1,4 @@
-"""What the reader of one file is given."""
+"""What the reader of one file is given, and what it yields: entries to keep, and an account of the rest."""
 
 import hashlib
 import json
@@ -6,14 +6,16 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
+from typing import Any, Literal, NamedTuple
 
-from resonance_worker.importers.dates import DateOrder, Dates
+from producer.contract.errors import InvalidInputError
+from resonance_worker.importers.dates import DateOrder, DateReader
 
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """`agent` and `user` serve records that name none or, with `reassign`, all records.
 
     `columns` maps a field of ours to the file's name for it. `only_agent` is for a memory that has no agents.
@@ -30,11 +32,11 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileContext:
     """`occurrence` counts the times that this file has shown it a digest, from 1."""
 
-    options: Options
-    dates: Dates
+    options: ReadOptions
+    dates: DateReader
     occurrence: Callable[[str], int]
 
     def content_id(self, *content: object) -> str:
@@ -56,3 +58,69 @@ def _plain(value: object) -> object:
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def object_in(value: object, what: str) -> dict[str, Any]:
+    """Null stands for an empty one."""
+    if value is not None and not isinstance(value, dict):
+        raise InvalidInputError(f"{what} must be an object.")
+    return value or {}
+
+
+def list_in(value: object, what: str) -> list[Any]:
+    """Null stands for an empty one."""
+    if value is not None and not isinstance(value, list):
+        raise InvalidInputError(f"{what} must be a list.")
+    return value or []
+
+
+def id_in(value: object, what: str) -> str | None:
+    """Databases number their rows, so a whole number serves. A blank is none."""
+    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
+        return str(int(value))
+    if value is not None and not isinstance(value, str):
+        raise InvalidInputError(f"{what} must be a string or a whole number.")
+    return value if value and not value.isspace() else None
+
+
+Kind = Literal["event", "fact", "note", "generation", "parameters"]
+
+
+class Entry(NamedTuple):
+    """An event, a fact from another memory, or a note, generation or parameters from our own export."""
+
+    kind: Kind
+    data: dict[str, Any]
+    place: str
+    format: str
+
+
+class Skip(NamedTuple):
+    """Something left out on purpose. `what` is a plural, such as "tool calls and results"."""
+
+    what: str
+    times: int = 1
+
+
+class Problem(NamedTuple):
+    """Something that should have been read and could not be."""
+
+    place: str
+    reason: str
+
+
+class Notice(NamedTuple):
+    """Something that the person importing should know, said once."""
+
+    text: str
+
+
+Item = Entry | Skip | Problem | Notice
+
+
+class UnreadableError(InvalidInputError):
+    """The rest of a file cannot be read."""
+
+
+class UnknownFormatError(InvalidInputError):
+    """A file or a record is in no format that we know."""

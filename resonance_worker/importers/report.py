@@ -12,7 +12,7 @@ MOST_MEMORIES = 20
 
 
 @dataclass
-class Report:
+class ImportReport:
     """`events`, `messages` and `notes` count what was new. `failures` counts all problems, listed or not."""
 
     events: int = 0

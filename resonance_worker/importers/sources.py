@@ -1,6 +1,8 @@
-"""Finding the files to read: in folders, ZIP archives, gzip streams and standard input."""
+"""Finding the files to read, in folders, archives and standard input, and opening them as text."""
 
+import codecs
 import gzip
+import io
 import re
 import shutil
 import sys
@@ -12,9 +14,9 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, TextIO, cast
 
-from resonance_worker.importers.items import UnreadableError
+from resonance_worker.importers.reading import UnreadableError
 
 STANDARD_INPUT = Path("-")
 SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".gz", ".zip"})
@@ -24,6 +26,21 @@ DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 _UPLOAD = re.compile("file[-_][A-Za-z0-9]{20,}")
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+WINDOWS = "cp1252"
+ADVICE = "Save the file as UTF-8, or name its encoding, as in --encoding cp1250."
+
+_CHUNK = 1 << 20
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_WESTERN = "àáâãäåæçèéêëíîïñóôõöøùúûüœßìòÀÁÂÄÅÆÇÈÉÊÍÑÓÖØÚÜ€£°«»¿¡‘’“”„–—…•©®™·×§½\xa0".encode(WINDOWS)
+_FOREIGN = re.compile(b"[^\x00-\x7f" + _WESTERN + rb"]|[\xc0-\xff]{4}|[A-Za-z][\xa3\xbf][a-z]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
@@ -115,3 +132,45 @@ def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
 def _may_hold_chats(path: PurePosixPath) -> bool:
     hidden = any(part.startswith((".", "__MACOSX")) and part != ".." for part in path.parts)
     return not hidden and path.suffix.lower() in SUFFIXES and not _UPLOAD.match(path.name)
+
+
+def detect_encoding(source: Source) -> str:
+    """By its byte-order mark, or else by its bytes. When in doubt, UTF-8."""
+    head = source.head(4096)
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) / 8 and min(even, odd) < max(even, odd) / 4:
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return WINDOWS if _is_western_windows(source) else "utf-8"
+
+
+def _is_western_windows(source: Source) -> bool:
+    """Excel's plain "CSV". Other code pages give other letters, or long runs of them, and are not guessed."""
+    found = False
+    with source.open() as stream:
+        for chunk in iter(partial(stream.read, _CHUNK), b""):
+            if chunk.isascii():
+                continue
+            if _FOREIGN.search(chunk) or _is_mostly_utf8(chunk):
+                return False
+            found = True
+    return found
+
+
+def _is_mostly_utf8(chunk: bytes) -> bool:
+    undecoded = len(chunk) - len(chunk.decode("utf-8", "ignore").encode())
+    return undecoded <= (len(chunk) - len(chunk.decode("ascii", "ignore"))) / 2
+
+
+@contextmanager
+def open_text(source: Source, encoding: str) -> Iterator[TextIO]:
+    """Any line ending reads as a newline. Bytes that do not decode are kept, for `is_undecoded` to find."""
+    errors = "replace" if codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")) else "surrogateescape"
+    with source.open() as stream:
+        yield io.TextIOWrapper(stream, encoding=encoding, errors=errors)
+
+
+def is_undecoded(text: str) -> bool:
+    return not text.isascii() and _UNDECODED.search(text) is not None

@@ -66,7 +66,7 @@ class Staging:
         return int(self._db.execute("SELECT count(*) FROM entries WHERE kind = ?", (kind,)).fetchone()[0])
 
     def counter(self) -> Callable[[str], int]:
-        """A new tally, which says how many times it has been given a digest."""
+        """A new count, which says how many times it has been given a digest."""
         file = next(self._files)
         query = """INSERT INTO occurrences VALUES (?, ?, 1)
                    ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count"""

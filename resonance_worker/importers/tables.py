@@ -10,11 +10,17 @@ from typing import TextIO
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.limits import MAX_EVENT_BYTES
-from resonance_worker.importers.encoding import ADVICE, is_undecoded
 from resonance_worker.importers.fields import FieldNames, quoted, simplified
-from resonance_worker.importers.formats.rows import Rows, written_time
-from resonance_worker.importers.items import Item, Problem, UnknownFormatError, UnreadableError
-from resonance_worker.importers.reading import Options, Reading
+from resonance_worker.importers.formats.rows import RowReader, written_time
+from resonance_worker.importers.reading import (
+    FileContext,
+    Item,
+    Problem,
+    ReadOptions,
+    UnknownFormatError,
+    UnreadableError,
+)
+from resonance_worker.importers.sources import ADVICE, is_undecoded
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50
@@ -35,7 +41,7 @@ class Header:
     names: FieldNames
 
 
-def find_header(stream: TextIO, options: Options) -> Header:
+def find_header(stream: TextIO, options: ReadOptions) -> Header:
     """The first line that names the columns of text, under any delimiter. The stream is left after it."""
     nearest = ""
     for number in range(1, HEADER_WITHIN + 1):
@@ -58,10 +64,10 @@ def _lacking(names: FieldNames) -> str | None:
     return next((partner for field, partner in _PARTNERS.items() if field in names.taken), None)
 
 
-def read_table(stream: TextIO, reading: Reading) -> Iterator[Item]:
-    header = find_header(stream, reading.options)
-    yield from _check(header, reading.options)
-    rows, format = Rows(reading), "TSV" if header.delimiter == "\t" else "CSV"
+def read_table(stream: TextIO, context: FileContext) -> Iterator[Item]:
+    header = find_header(stream, context.options)
+    yield from _check(header, context.options)
+    rows, format = RowReader(context), "TSV" if header.delimiter == "\t" else "CSV"
     for line, cells in _lines(stream, header):
         try:
             yield from rows.read(header.names, _row(cells, header), f"line {line}", format)
@@ -70,7 +76,7 @@ def read_table(stream: TextIO, reading: Reading) -> Iterator[Item]:
     yield from rows.end()
 
 
-def times_in(stream: TextIO, options: Options) -> Iterator[str]:
+def times_in(stream: TextIO, options: ReadOptions) -> Iterator[str]:
     header = find_header(stream, options)
     for _, cells in _lines(stream, header):
         if not isinstance(cells, str):
@@ -78,7 +84,7 @@ def times_in(stream: TextIO, options: Options) -> Iterator[str]:
             yield str(written_time(header.names.values(row)))
 
 
-def _check(header: Header, options: Options) -> Iterator[Item]:
+def _check(header: Header, options: ReadOptions) -> Iterator[Item]:
     counts = Counter(map(simplified, header.cells))
     for name in header.names.taken.values():
         if counts[simplified(name)] > 1:

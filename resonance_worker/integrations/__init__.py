@@ -1,1 +1,1 @@
-"""Ways in for MCP clients and agent frameworks. Each module needs the extra of its own name."""
+"""The MCP server, and the older import paths of `resonance.integrations`."""

@@ -1,1 +1,1 @@
-"""Everything on Redis: queues, workers, the scheduler and dead letters."""
+"""The RQ queues: workers, the scheduler and dead letters."""

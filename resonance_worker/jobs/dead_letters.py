@@ -13,7 +13,7 @@ from producer.contract.events import Event
 from producer.contract.times import format_time, now
 from producer.contract.wire import EXTRACT_QUEUE
 from resonance_worker.jobs import keys
-from resonance_worker.jobs.messages import Item, event_of
+from resonance_worker.jobs.messages import QueuedEvent, event_of
 from resonance_worker.jobs.settlement import Settlement
 from resonance_worker.jobs.transaction import Command, commit
 
@@ -48,7 +48,7 @@ def letter_id(agent: str, user: str, event_id: str) -> str:
     return hashlib.sha256(json.dumps([agent, user, event_id]).encode()).hexdigest()[:16]
 
 
-def post(item: Item, queue: str, reason: str, settlement: Settlement) -> DeadLetter:
+def post(item: QueuedEvent, queue: str, reason: str, settlement: Settlement) -> DeadLetter:
     agent, user = label(item.get("agent", "default")), label(item.get("user", "default"))
     event = json.dumps(event_of(item))
     event_id = label(item.get("id") or hashlib.sha256(event.encode()).hexdigest()[:16])

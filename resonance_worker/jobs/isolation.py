@@ -12,16 +12,15 @@ from redis import RedisError
 
 from producer.contract.errors import FolderLockedError, MismatchError, ResonanceError, UnavailableError
 from resonance_worker.jobs import dead_letters
-from resonance_worker.jobs.failures import describe, locate
-from resonance_worker.jobs.messages import Item, Message
-from resonance_worker.jobs.parking import Obstacle
-from resonance_worker.jobs.settlement import Settlement
+from resonance_worker.jobs.messages import QueuedEvent, QueueMessage
+from resonance_worker.jobs.settlement import ParkReason, Settlement
+from resonance_worker.logs import describe_safely, locate
 
 logger = logging.getLogger(__name__)
 
 ATTEMPTS = 3
 
-Task = Callable[[str, Sequence[Item], datetime, Settlement], None]
+Task = Callable[[str, Sequence[QueuedEvent], datetime, Settlement], None]
 """Does the work for one agent's events, given when the oldest was queued."""
 
 
@@ -33,24 +32,24 @@ _NOT_THEIR_FAULT = (BlockedError, UnavailableError, MismatchError, sqlite3.Opera
 
 
 @contextmanager
-def blameless(problem: str) -> Iterator[None]:
+def parking_on_failure(problem: str) -> Iterator[None]:
     """Whatever fails in this block is not the events' fault, so they wait instead of spending retries."""
     try:
         yield
     except _NOT_THEIR_FAULT:
         raise
     except Exception as error:
-        raise BlockedError(f"{problem}: {describe(error)}") from error
+        raise BlockedError(f"{problem}: {describe_safely(error)}") from error
 
 
-class Part(NamedTuple):
+class AgentEvents(NamedTuple):
     """The events of one job that belong to one agent."""
 
-    message: Message
-    items: list[Item]
+    message: QueueMessage
+    items: list[QueuedEvent]
 
 
-class Isolation:
+class IsolatingHandler:
     """The handler of a queue whose jobs hold events."""
 
     def __init__(self, queue: str, function: str, task: Task) -> None:
@@ -58,8 +57,8 @@ class Isolation:
         self._queue = queue
         self._task = task
 
-    def handle(self, batch: Sequence[Message], settlement: Settlement) -> None:
-        parts: dict[str, list[Part]] = defaultdict(list)
+    def handle(self, batch: Sequence[QueueMessage], settlement: Settlement) -> None:
+        parts: dict[str, list[AgentEvents]] = defaultdict(list)
         for message in batch:
             if message.deaths and len(message.items) > 1:
                 self._split(message, settlement)
@@ -70,15 +69,15 @@ class Isolation:
                     self._give_up(item, reason, reason, settlement)
             else:
                 for agent, items in _by_agent(message.items).items():
-                    parts[agent].append(Part(message, items))
+                    parts[agent].append(AgentEvents(message, items))
         for agent in parts:
             self._run(agent, parts[agent], settlement)
 
-    def _split(self, message: Message, settlement: Settlement) -> None:
+    def _split(self, message: QueueMessage, settlement: Settlement) -> None:
         for item in reversed(message.items):
             settlement.enqueue(self._queue, [item], since=message.since, front=True, deaths=1)
 
-    def _run(self, agent: str, parts: list[Part], settlement: Settlement) -> None:
+    def _run(self, agent: str, parts: list[AgentEvents], settlement: Settlement) -> None:
         items = [item for part in parts for item in part.items]
         error = self._attempt(agent, items, min(part.message.since for part in parts), settlement)
         if isinstance(error, _NOT_THEIR_FAULT):
@@ -87,9 +86,9 @@ class Isolation:
         elif error:
             for part in parts:
                 for item in part.items:
-                    self._run_alone(agent, Part(part.message, [item]), settlement)
+                    self._run_alone(agent, AgentEvents(part.message, [item]), settlement)
 
-    def _run_alone(self, agent: str, part: Part, settlement: Settlement) -> None:
+    def _run_alone(self, agent: str, part: AgentEvents, settlement: Settlement) -> None:
         for attempt in range(ATTEMPTS):
             settlement.count("retried", int(attempt > 0))
             error = self._attempt(agent, part.items, part.message.since, settlement)
@@ -102,7 +101,7 @@ class Isolation:
         self._give_up(part.items[0], f"{type(error).__name__}: {error}", locate(error), settlement)
 
     def _attempt(
-        self, agent: str, items: Sequence[Item], since: datetime, settlement: Settlement
+        self, agent: str, items: Sequence[QueuedEvent], since: datetime, settlement: Settlement
     ) -> Exception | None:
         trial = Settlement(settlement.redis)
         try:
@@ -115,15 +114,15 @@ class Isolation:
         settlement.served.add(agent)
         return None
 
-    def _park(self, agent: str, part: Part, error: Exception, settlement: Settlement) -> None:
+    def _park(self, agent: str, part: AgentEvents, error: Exception, settlement: Settlement) -> None:
         outage = isinstance(error, UnavailableError) and not isinstance(error, FolderLockedError)
-        obstacle = Obstacle(describe(error), outage)
+        obstacle = ParkReason(describe_safely(error), outage)
         if len(part.items) == len(part.message.items):
             settlement.park_job(self._queue, agent, part.message.job_id, obstacle)
         else:
             settlement.park(self._queue, agent, part.items, obstacle, since=part.message.since)
 
-    def _give_up(self, item: Item, reason: str, safe_reason: str, settlement: Settlement) -> None:
+    def _give_up(self, item: QueuedEvent, reason: str, safe_reason: str, settlement: Settlement) -> None:
         """`reason` may quote the event, so it is kept and erased with it. Only `safe_reason` is logged."""
         letter = dead_letters.post(item, self._queue, reason, settlement)
         logger.error(
@@ -135,8 +134,8 @@ class Isolation:
         )
 
 
-def _by_agent(items: Sequence[Item]) -> dict[str, list[Item]]:
-    groups: dict[str, list[Item]] = defaultdict(list)
+def _by_agent(items: Sequence[QueuedEvent]) -> dict[str, list[QueuedEvent]]:
+    groups: dict[str, list[QueuedEvent]] = defaultdict(list)
     for item in items:
         groups[dead_letters.label(item.get("agent", "default"))].append(item)
     return groups

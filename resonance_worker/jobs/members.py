@@ -1,18 +1,22 @@
-"""The processes of the service, as they announce themselves in Redis."""
+"""The processes of the service: their heartbeats in Redis, and recovering the jobs of those that die."""
 
 import json
 import logging
+import math
 import os
 import secrets
 import socket
-from collections.abc import Iterable
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
-from typing import Literal, Self
+from typing import Literal, Protocol, Self
 
-from redis import Redis
+from redis import Redis, RedisError
 from rq.worker import BaseWorker
 from rq.worker_registration import REDIS_WORKER_KEYS, WORKERS_BY_QUEUE_KEY
 
+from producer.redis_connection import explain
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.transaction import Command, commit, evaluate
 
@@ -23,7 +27,7 @@ DEAD_AFTER_SECONDS = 10.0
 
 Role = Literal["worker", "store", "ticker", "scheduler"]
 
-# Heartbeats are on Redis's clock, so that machines whose clocks disagree do not bury each other.
+# Heartbeats are on Redis's clock, so that machines whose clocks disagree do not take each other for dead.
 _BEAT = """
 local now = redis.call('TIME')
 redis.call('ZREM', KEYS[1], ARGV[2])
@@ -53,6 +57,12 @@ end
 if died then redis.call('HINCRBY', counters, 'recovered', #ids) end
 return #ids
 """
+
+REDIS_SECONDS = 5
+"""How long the service's own processes wait for an answer from Redis before they connect afresh."""
+
+# After an outage or a laptop's sleep everyone looks dead, so all get this long to be heard again.
+PATIENCE_SECONDS = 3 * BEAT_SECONDS
 
 
 @dataclass(frozen=True)
@@ -113,15 +123,15 @@ class Members:
         """Give back the jobs that a member still holds, with no mark against them."""
         self._remove(member, died=False, silence=0)
 
-    def bury(self, member: Member, *, silence: float = 0) -> None:
+    def recover(self, member: Member, *, silence: float = 0) -> None:
         """Requeue a dead member's jobs, unless it has been heard from in the last `silence` seconds."""
         if recovered := self._remove(member, died=True, silence=silence):
             logger.warning("Requeued %d jobs of %s, which died on %s.", recovered, member.name, member.host)
 
-    def bury_silent(self) -> None:
+    def recover_silent(self) -> None:
         for member, silence in self.silences().items():
             if silence >= DEAD_AFTER_SECONDS:
-                self.bury(member, silence=DEAD_AFTER_SECONDS)
+                self.recover(member, silence=DEAD_AFTER_SECONDS)
 
     def _remove(self, member: Member, *, died: bool, silence: float) -> int:
         ours = [
@@ -136,3 +146,71 @@ class Members:
         return int(
             evaluate(self._redis, _REMOVE, ours + rqs, [member.name, keys.job(""), int(died), silence])
         )
+
+
+class OutageLog:
+    """Logs an outage of Redis once, however often it is met."""
+
+    def __init__(self, who: str) -> None:
+        self._who = who
+        self.ongoing = False
+
+    def met(self, error: Exception) -> None:
+        if not self.ongoing:
+            logger.warning("The %s will keep trying: %s", self._who, explain(error))
+        self.ongoing = True
+
+    def ended(self) -> None:
+        if self.ongoing:
+            logger.info("The %s has Redis again.", self._who)
+        self.ongoing = False
+
+
+class HeartbeatSource(Protocol):
+    member: Member
+
+    def registration(self) -> list[Command]: ...
+
+
+class Heartbeat:
+    """`check` runs before every beat. If it raises, this process has no place in the service."""
+
+    def __init__(
+        self,
+        redis: Redis,
+        sources: Sequence[HeartbeatSource],
+        *,
+        check: Callable[[], None] = lambda: None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._members = Members(redis)
+        self._sources = sources
+        self._check = check
+        self._clock = clock
+        self._outage = OutageLog(sources[-1].member.role)
+        self._last_beat = -math.inf
+        self._in_touch_since = math.inf
+
+    def run(self, stopping: threading.Event) -> None:
+        while not stopping.is_set():
+            self.beat()
+            stopping.wait(BEAT_SECONDS / 4 if self._outage.ongoing else BEAT_SECONDS)
+
+    def beat(self) -> None:
+        try:
+            self._check()
+            for one in self._sources:
+                self._members.beat(one.member, one.registration())
+            if self._has_stayed_in_touch():
+                self._members.recover_silent()
+        except RedisError as error:
+            self._outage.met(error)
+        else:
+            self._outage.ended()
+
+    def _has_stayed_in_touch(self) -> bool:
+        now = self._clock()
+        if self._outage.ongoing or not 0 <= now - self._last_beat <= PATIENCE_SECONDS:
+            self._in_touch_since = now
+        self._last_beat = now
+        return now - self._in_touch_since >= PATIENCE_SECONDS

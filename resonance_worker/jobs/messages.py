@@ -20,12 +20,12 @@ from resonance_worker.rules.records import Extraction, Finding, Passage, Reading
 APPLY_JOB = "resonance_worker.jobs.tasks.apply"
 TICK_JOB = "resonance_worker.jobs.ticks.tick"
 
-Item = dict[str, Any]
+QueuedEvent = dict[str, Any]
 """An event in a job. On its way to the store, it has one more key: "extraction"."""
 
 
 @dataclass(frozen=True)
-class Message:
+class QueueMessage:
     """The one argument of a job, with what we know of the job itself."""
 
     job_id: str
@@ -34,11 +34,11 @@ class Message:
     deaths: int
 
     @property
-    def items(self) -> list[Item]:
-        return cast(list[Item], self.body["events"])
+    def items(self) -> list[QueuedEvent]:
+        return cast(list[QueuedEvent], self.body["events"])
 
 
-def read(redis: Redis, job_id: str, fields: Mapping[bytes, bytes], *, function: str) -> Message:
+def read(redis: Redis, job_id: str, fields: Mapping[bytes, bytes], *, function: str) -> QueueMessage:
     """The message of a job that calls `function`. Nothing that a job names is ever imported or run."""
     job = Job(connection=redis, serializer=JSONSerializer)
     try:
@@ -54,7 +54,7 @@ def read(redis: Redis, job_id: str, fields: Mapping[bytes, bytes], *, function: 
         )
     if called != function or not _is_whole(body, function):
         raise InvalidInputError(f"it is not a call of {function}")
-    return Message(job_id, body, job.created_at, deaths)
+    return QueueMessage(job_id, body, job.created_at, deaths)
 
 
 def _is_whole(body: Mapping[str, Any], function: str) -> bool:
@@ -83,11 +83,11 @@ def write(
     return job.id, set_fields(keys.job(job.id), {name: value for name, value in fields.items() if value})
 
 
-def event_of(item: Item) -> Event:
+def event_of(item: QueuedEvent) -> Event:
     return cast(Event, {name: value for name, value in item.items() if name != "extraction"})
 
 
-def pack(extraction: Extraction) -> Item:
+def pack(extraction: Extraction) -> QueuedEvent:
     return {
         **extraction.event,
         "extraction": {
@@ -100,7 +100,7 @@ def pack(extraction: Extraction) -> Item:
     }
 
 
-def unpack(item: Item) -> Extraction:
+def unpack(item: QueuedEvent) -> Extraction:
     packed = item["extraction"]
     return Extraction(
         event=event_of(item),

@@ -13,11 +13,10 @@ from producer.redis_connection import explain
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.apply import is_erased
-from resonance_worker.jobs import counters, keys
-from resonance_worker.jobs.backlog import measure
+from resonance_worker.jobs import keys
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.members import Members
-from resonance_worker.jobs.status import moving_lists
+from resonance_worker.jobs.status import measure_backlog, moving_lists, read_counters
 from resonance_worker.jobs.transaction import commit, set_fields
 from resonance_worker.settings import Settings
 
@@ -90,7 +89,7 @@ def _let_queued_events_pass(redis: Redis, settings: Settings) -> None:
     began, deadline = datetime.now(UTC), time.monotonic() + DRAIN_SECONDS
     members = Members(redis)
     while time.monotonic() < deadline and any(member.role == "store" for member in members.alive()):
-        oldest = measure(redis, moving_lists(settings.shards, members.silences())).oldest
+        oldest = measure_backlog(redis, moving_lists(settings.shards, members.silences())).oldest
         if oldest is None or oldest > began:
             return
         time.sleep(0.02)
@@ -129,7 +128,7 @@ def _pause(deadline: float) -> None:
 
 
 def _totals(redis: Redis) -> dict[str, float]:
-    total = counters.read(redis)
+    total = read_counters(redis)
     return {
         "at": time.time(),
         "erasures": total["erased"] + total["dropped"],

@@ -1,15 +1,18 @@
-"""Which store owns an agent, and where that store is."""
+"""Which store owns an agent, and what stores announce: their number, addresses, lexicons and embedder."""
 
 import hashlib
+import json
 from functools import lru_cache
 
+from pydantic import ValidationError
 from redis import Redis
 
 from producer.contract.errors import MismatchError
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members
-from resonance_worker.jobs.parking import Parking
+from resonance_worker.jobs.settlement import ParkedJobs
 from resonance_worker.jobs.transaction import commit, evaluate
+from resonance_worker.rules.parameters import Lexicon
 
 _MOVE_ALL = """
 redis.call('SREM', KEYS[3], KEYS[1])
@@ -62,7 +65,7 @@ def take_over(redis: Redis, store: Member) -> None:
     members = Members(redis)
     for other, silence in members.silences().items():
         if other.folder == store.folder:
-            members.bury(other)  # We hold the folder's lock, so it cannot be running.
+            members.recover(other)  # We hold the folder's lock, so it cannot be running.
         elif other.shard == store.shard and silence < DEAD_AFTER_SECONDS:
             raise MismatchError(
                 f"Shard {store.shard} is already served from another folder, by process {other.pid} on "
@@ -70,14 +73,53 @@ def take_over(redis: Redis, store: Member) -> None:
             )
 
 
-def adopt_orphans(redis: Redis, shards: int) -> None:
+def move_orphaned_jobs(redis: Redis, shards: int) -> None:
     """Move the jobs of shards that no longer exist to shard 0, whose store sends each on to its owner."""
     prefix = keys.waiting(keys.APPLY_PREFIX)
     names = [keys.text(name) for name in redis.smembers(keys.QUEUES)]
     for shard in (int(name.removeprefix(prefix)) for name in names if name.startswith(prefix)):
         if shard >= shards:
             queue = keys.apply_queue(shard)
-            parking = Parking(redis, queue)
+            parking = ParkedJobs(redis, queue)
             for agent in parking.obstacles():
                 parking.release_all(agent)
             evaluate(redis, _MOVE_ALL, [keys.waiting(queue), keys.waiting(keys.apply_queue(0)), keys.QUEUES])
+
+
+def publish_lexicon(redis: Redis, agent: str, lexicon: Lexicon) -> None:
+    """Tell the workers, who have only Redis, what to extract an agent's events with."""
+    entry = json.dumps({"fingerprint": lexicon.fingerprint, "lexicon": lexicon.model_dump(mode="json")})
+    if redis.hget(keys.LEXICONS, agent) != entry.encode():
+        commit(redis, [("HSET", keys.LEXICONS, agent, entry)])
+
+
+def published_lexicon(redis: Redis, agent: str) -> Lexicon | None:
+    entry = redis.hget(keys.LEXICONS, agent)
+    return None if entry is None else _parse_lexicon(entry)
+
+
+@lru_cache(maxsize=64)
+def _parse_lexicon(entry: bytes) -> Lexicon:
+    stated = json.loads(entry)
+    try:
+        lexicon = Lexicon(**stated["lexicon"])
+    except ValidationError:
+        lexicon = None
+    # The store would send back whatever we extracted with any other, for ever.
+    if lexicon is None or lexicon.fingerprint != stated["fingerprint"]:
+        raise MismatchError("The store and a worker are of different releases. Upgrade the older one.")
+    return lexicon
+
+
+def publish_embedder(redis: Redis, shard: int, embedder: str) -> None:
+    if redis.hget(keys.EMBEDDERS, str(shard)) != embedder.encode():
+        commit(redis, [("HSET", keys.EMBEDDERS, shard, embedder)])
+
+
+def check_embedder(redis: Redis, shard: int, embedder: str) -> None:
+    wanted = keys.text(redis.hget(keys.EMBEDDERS, str(shard)) or embedder)
+    if wanted != embedder:
+        raise MismatchError(
+            f"A worker embeds with {embedder}, but shard {shard} stores vectors of {wanted}. "
+            "Give them the same RESONANCE_EMBEDDER."
+        )

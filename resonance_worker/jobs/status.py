@@ -1,22 +1,42 @@
 """The state of the whole service, as Redis knows it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import NamedTuple, get_args
 
 from redis import Redis, RedisError, ResponseError
+from rq.utils import utcparse
 from typing_extensions import TypedDict
 
 from producer.contract.wire import ADMIT_BELOW, EXTRACT_QUEUE, memory_share
 from producer.redis_connection import explain
-from resonance_worker.jobs import counters, keys
-from resonance_worker.jobs.backlog import measure
+from resonance_worker.jobs import keys
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members
-from resonance_worker.jobs.parking import NEWER_FORMAT, Obstacle, Parking
+from resonance_worker.jobs.settlement import NEWER_FORMAT, Counter, ParkedJobs, ParkReason
 from resonance_worker.jobs.shards import shard_count
+from resonance_worker.jobs.transaction import evaluate
 from resonance_worker.settings import Settings
 
 MOST_OBSTACLES_SHOWN = 5
 DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
+
+SAMPLE_JOBS = 1000
+
+# A job's description gives its number of events, so no arguments are read.
+_MEASURE = """
+local events, oldest = 0, false
+for _, list in ipairs(KEYS) do
+    local ids, sampled = redis.call('LRANGE', list, 0, tonumber(ARGV[2]) - 1), 0
+    for _, id in ipairs(ids) do
+        local job = redis.call('HMGET', ARGV[1] .. id, 'description', 'created_at')
+        sampled = sampled + tonumber(string.match(job[1] or '', '(%d+) events$') or 1)
+        if job[2] and (not oldest or job[2] < oldest) then oldest = job[2] end
+    end
+    if #ids > 0 then events = events + math.floor(sampled * redis.call('LLEN', list) / #ids) end
+end
+return {events, oldest}
+"""
 
 
 class StatusReport(TypedDict):
@@ -68,14 +88,14 @@ def _report(redis: Redis, settings: Settings) -> StatusReport:
     roles = [member.role for member in alive]
     obstacles = _obstacles(redis, shards)
     parked = [keys.parked(queue, agent) for queue, agent in obstacles]
-    backlog = measure(redis, [*moving_lists(shards, silences), *parked])
+    backlog = measure_backlog(redis, [*moving_lists(shards, silences), *parked])
     risks, dead = _risks(redis), len(DeadLetters(redis))
     stoppages = list(_stoppages(redis, alive, shards))
     return StatusReport(
         ready=not stoppages and not any(obstacle.outage for obstacle in obstacles.values()),
         problems=[*stoppages, *_waits(obstacles), *_warnings(roles.count("scheduler"), dead, risks)],
         backlog=backlog.events,
-        parked=measure(redis, parked).events if parked else 0,
+        parked=measure_backlog(redis, parked).events if parked else 0,
         oldest_age=backlog.age,
         workers=roles.count("worker"),
         stores=roles.count("store"),
@@ -83,7 +103,7 @@ def _report(redis: Redis, settings: Settings) -> StatusReport:
         schedulers=roles.count("scheduler"),
         dead_letters=dead,
         persistent=None if risks is None else not risks,
-        counters=counters.read(redis),
+        counters=read_counters(redis),
     )
 
 
@@ -97,11 +117,11 @@ def _queues(shards: int) -> list[str]:
     return [EXTRACT_QUEUE, *map(keys.apply_queue, range(shards))]
 
 
-def _obstacles(redis: Redis, shards: int) -> dict[tuple[str, str], Obstacle]:
+def _obstacles(redis: Redis, shards: int) -> dict[tuple[str, str], ParkReason]:
     return {
         (queue, agent): obstacle
         for queue in _queues(shards)
-        for agent, obstacle in Parking(redis, queue).obstacles().items()
+        for agent, obstacle in ParkedJobs(redis, queue).obstacles().items()
     }
 
 
@@ -117,7 +137,7 @@ def _stoppages(redis: Redis, alive: list[Member], shards: int) -> Iterator[str]:
         yield "The workers are suspended. Run `rq resume`."
 
 
-def _waits(obstacles: Mapping[tuple[str, str], Obstacle]) -> Iterator[str]:
+def _waits(obstacles: Mapping[tuple[str, str], ParkReason]) -> Iterator[str]:
     for (_, agent), obstacle in sorted(obstacles.items())[:MOST_OBSTACLES_SHOWN]:
         whose = "" if agent == NEWER_FORMAT else f"Events of agent {agent!r} are waiting. "
         yield whose + obstacle.reason
@@ -148,3 +168,27 @@ def _has_no_log(redis: Redis) -> bool:
         return bool(redis.info("persistence").get("aof_enabled") == 0)
     except ResponseError:
         return False
+
+
+class Backlog(NamedTuple):
+    """`events` is exact up to `SAMPLE_JOBS` jobs a list, and estimated from those beyond."""
+
+    events: int
+    oldest: datetime | None
+
+    @property
+    def age(self) -> float | None:
+        return max(0.0, (datetime.now(UTC) - self.oldest).total_seconds()) if self.oldest else None
+
+
+def measure_backlog(redis: Redis, lists: Iterable[str]) -> Backlog:
+    """Over lists of job ids. It is one step in Redis, so a job that is moving between them is seen once."""
+    events, oldest = evaluate(redis, _MEASURE, list(lists), [keys.job(""), SAMPLE_JOBS])
+    return Backlog(events, utcparse(keys.text(oldest)).replace(tzinfo=UTC) if oldest else None)
+
+
+def read_counters(redis: Redis) -> dict[str, int]:
+    names = get_args(Counter)
+    return {
+        name: int(value or 0) for name, value in zip(names, redis.hmget(keys.COUNTERS, names), strict=True)
+    }

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from producer.contract.errors import InvalidInputError, UnavailableError
 from producer.contract.events import Event, accept
 from producer.contract.wire import EXTRACT_QUEUE
-from resonance_worker.jobs import dead_letters, keys, lexicons, messages
-from resonance_worker.jobs.isolation import BlockedError, blameless
-from resonance_worker.jobs.messages import Item
+from resonance_worker.jobs import dead_letters, keys, messages, shards
+from resonance_worker.jobs.isolation import BlockedError, parking_on_failure
+from resonance_worker.jobs.messages import QueuedEvent
 from resonance_worker.jobs.settlement import Settlement
 from resonance_worker.jobs.shards import shard_count, shard_of
 from resonance_worker.language.reader import Language
@@ -24,30 +24,30 @@ if TYPE_CHECKING:
     from resonance_worker.agent_stores import AgentStores
     from resonance_worker.engine.agents import Agents
 
-TURN_SECONDS = 0.5
+JOURNAL_WAIT_SECONDS = 0.5
 
 
 def extract(
     language: Language,
     settings: Settings,
     agent: str,
-    items: Sequence[Item],
+    items: Sequence[QueuedEvent],
     since: datetime,
     settlement: Settlement,
 ) -> None:
     """Read the events with the models, and queue the result for the agent's shard."""
     events = [_checked(item) for item in items]
     shard = shard_of(agent, shard_count(settlement.redis, settings.shards))
-    lexicons.check_embedder(settlement.redis, shard, language.embedder_name)
-    lexicon = lexicons.published(settlement.redis, agent) or settings.lexicon
-    with blameless("The models cannot be loaded"):
+    shards.check_embedder(settlement.redis, shard, language.embedder_name)
+    lexicon = shards.published_lexicon(settlement.redis, agent) or settings.lexicon
+    with parking_on_failure("The models cannot be loaded"):
         _load(language, lexicon.spacy_model)
     extracted = [messages.pack(extraction) for extraction in language.extract(events, lexicon)]
     settlement.enqueue(keys.apply_queue(shard), extracted, since=since)
     settlement.count("extracted", len(extracted))
 
 
-def _checked(item: Item) -> Event:
+def _checked(item: QueuedEvent) -> Event:
     """Anyone who can reach Redis can queue an event, not only our producer."""
     if item.get("id") is None or item.get("submitted") is None:
         raise InvalidInputError("A queued event needs `id` and `submitted`, or a redelivery would double it.")
@@ -73,7 +73,7 @@ def apply(
     settings: Settings,
     embedder: str,
     agent: str,
-    items: Sequence[Item],
+    items: Sequence[QueuedEvent],
     since: datetime,
     settlement: Settlement,
 ) -> None:
@@ -86,9 +86,9 @@ def apply(
         return
     extractions = [messages.unpack(item) for item in items]
     with ExitStack() as stack:
-        with blameless("Its folder cannot be opened"):
+        with parking_on_failure("Its folder cannot be opened"):
             stores = stack.enter_context(agents.open(agent, create=True))
-        _wait_for_turn(stores)
+        _wait_for_journal(stores)
         lexicon = stores.parameters.lexicon
         current = [one for one in extractions if _is_current(one, lexicon, embedder)]
         outcomes = apply_to_stores(stores, current) if current else []
@@ -96,13 +96,13 @@ def apply(
         settlement.count(status, count)
     dead_letters.withdraw([extraction.event for extraction in current], settlement)
     if stale := [dict(one.event) for one in extractions if not _is_current(one, lexicon, embedder)]:
-        lexicons.publish(settlement.redis, agent, lexicon)
+        shards.publish_lexicon(settlement.redis, agent, lexicon)
         settlement.enqueue(EXTRACT_QUEUE, stale, since=since, front=True)
 
 
-def _wait_for_turn(stores: "AgentStores") -> None:
+def _wait_for_journal(stores: "AgentStores") -> None:
     """One thread writes for every agent of the shard, so it must not queue behind one agent's long purge."""
-    if not stores.journal.writing.acquire(timeout=TURN_SECONDS):
+    if not stores.journal.writing.acquire(timeout=JOURNAL_WAIT_SECONDS):
         raise BlockedError("Its journal is busy with a long erasure, purge or rebuild.")
     stores.journal.writing.release()
 

@@ -12,19 +12,19 @@ from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.tick import TickReport
 from resonance_worker.engine.tick import tick as tick_stores
 from resonance_worker.jobs import keys
-from resonance_worker.jobs.failures import describe
 from resonance_worker.jobs.isolation import ATTEMPTS
-from resonance_worker.jobs.messages import TICK_JOB, Message
+from resonance_worker.jobs.messages import TICK_JOB, QueueMessage
 from resonance_worker.jobs.purge import purge_on_tick
 from resonance_worker.jobs.settlement import Settlement
 from resonance_worker.language.llm import Llm
+from resonance_worker.logs import describe_safely
 from resonance_worker.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Ticks:
+class TickHandler:
     """The handler of a shard's tick queue."""
 
     agents: Agents
@@ -32,7 +32,7 @@ class Ticks:
     stopping: threading.Event
     function: str = TICK_JOB
 
-    def handle(self, batch: Sequence[Message], settlement: Settlement) -> None:
+    def handle(self, batch: Sequence[QueueMessage], settlement: Settlement) -> None:
         for message in batch:
             if message.deaths > ATTEMPTS:
                 logger.error("Gave up a tick, during which the store died %d times.", message.deaths)
@@ -55,7 +55,7 @@ def tick(
     except RedisError:
         raise
     except Exception as error:
-        logger.error("Redis was not purged on this tick: %s", describe(error))
+        logger.error("Redis was not purged on this tick: %s", describe_safely(error))
     settlement.count("ticks")
     settlement.count("edges_pruned", sum(report.edges for report in reports))
     settlement.count("concepts_pruned", sum(report.concepts for report in reports))
@@ -67,5 +67,5 @@ def _tick_agent(agents: Agents, agent: str, slot: int, llm: Llm | None) -> TickR
         with agents.open(agent, sweep=True) as stores:
             return tick_stores(stores, slot=slot, now=now(), llm=llm)
     except Exception as error:
-        logger.warning("Agent %r misses this tick: %s", agent, describe(error))
+        logger.warning("Agent %r misses this tick: %s", agent, describe_safely(error))
         return None

@@ -1,10 +1,11 @@
-"""Taking a port, or saying clearly why it cannot be had."""
+"""Where a store can be reached, and taking a port or saying clearly why it cannot be had."""
 
 import errno
 import os
 import socket
 
 from producer.contract.errors import UnavailableError
+from resonance_worker.settings import Settings
 
 
 def listen(host: str, port: int, *, variable: str) -> socket.socket:
@@ -33,3 +34,17 @@ def free_ports(count: int) -> list[int]:
     for probe in probes:
         probe.close()
     return ports
+
+
+def listening_address(settings: Settings) -> str:
+    """Where a client on this machine finds this store, whatever RESONANCE_URL says."""
+    return settings.model_copy(update={"url": None}).store_address
+
+
+def advertised_address(settings: Settings) -> str:
+    """Where the other stores find this one."""
+    if settings.advertise_url:
+        return settings.advertise_url.rstrip("/")
+    if settings.host in ("0.0.0.0", "::"):
+        return f"http://{socket.gethostname()}:{settings.port}"
+    return listening_address(settings)

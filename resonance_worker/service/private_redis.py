@@ -12,7 +12,7 @@ import psutil
 from redis import Redis, RedisError
 
 from producer.contract.errors import FolderLockedError, UnavailableError
-from producer.redis_connection import connect
+from producer.redis_connection import connect, explain
 from resonance_worker.downloads import fetch_conda_program
 from resonance_worker.service import folder_lock
 from resonance_worker.service.ports import free_ports, listen
@@ -123,3 +123,16 @@ def service_redis(settings: Settings, *, timeout: float = 10) -> Iterator[Redis]
                 stack.enter_context(server.running())
             url = (folder / "address").read_text() or server.url
         yield stack.enter_context(connect(url, timeout=timeout))
+
+
+@contextmanager
+def own_redis(settings: Settings) -> Iterator[Redis | None]:
+    """None if this data folder has never had a Redis. Whatever listens on the port is then another's."""
+    if settings.redis_url is None and not (settings.data_dir / "redis" / "address").exists():
+        yield None
+        return
+    try:
+        with service_redis(settings) as redis:
+            yield redis
+    except RedisError as error:
+        raise UnavailableError(explain(error)) from None

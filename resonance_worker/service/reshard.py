@@ -11,8 +11,7 @@ from producer.contract.errors import InvalidInputError, MismatchError, Unavailab
 from producer.redis_connection import connect, explain
 from resonance_worker.engine.folders import agent_folders
 from resonance_worker.engine.manifest import Manifest, read_manifest, save_manifest
-from resonance_worker.jobs.heartbeat import REDIS_SECONDS
-from resonance_worker.jobs.members import Members
+from resonance_worker.jobs.members import REDIS_SECONDS, Members
 from resonance_worker.jobs.shards import set_shard_count, shard_of
 from resonance_worker.journal.files import make_private_folder, sync, write_whole
 from resonance_worker.journal.lock import FolderLock

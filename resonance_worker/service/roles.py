@@ -1,10 +1,19 @@
 """The processes of the service. Each runs until SIGINT or SIGTERM, and imports only what it needs."""
 
 import ctypes
+import logging
 import os
 import platform
+from contextlib import suppress
+from functools import partial
 
+from redis import RedisError
+
+from producer.redis_connection import connect, redact
+from resonance_worker.jobs.members import REDIS_SECONDS, Heartbeat, Members
+from resonance_worker.jobs.scheduler import Scheduler
 from resonance_worker.logs import configure_logging
+from resonance_worker.service.threads import ThreadGroup
 from resonance_worker.settings import Settings
 
 _M_ARENA_MAX = -8
@@ -12,7 +21,7 @@ _M_ARENA_MAX = -8
 
 def run_worker(settings: Settings) -> None:
     _prepare(settings)
-    from resonance_worker.service.extracting import serve
+    from resonance_worker.service.extract_worker import serve
 
     serve(settings)
 
@@ -20,14 +29,7 @@ def run_worker(settings: Settings) -> None:
 def run_store(settings: Settings) -> None:
     _prepare(settings)
     _share_one_heap()
-    from resonance_worker.service.storing import serve
-
-    serve(settings)
-
-
-def run_scheduler(settings: Settings) -> None:
-    _prepare(settings)
-    from resonance_worker.service.scheduling import serve
+    from resonance_worker.service.store import serve
 
     serve(settings)
 
@@ -43,3 +45,24 @@ def _share_one_heap() -> None:
     """glibc gives each thread a heap of its own, and a store's many threads would fill each to its peak."""
     if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+logger = logging.getLogger(__name__)
+
+
+def run_scheduler(settings: Settings) -> None:
+    _prepare(settings)
+    redis = connect(settings.redis_address, timeout=REDIS_SECONDS)
+    scheduler = Scheduler(redis, interval=settings.generation_interval, shards=settings.shards)
+    threads = ThreadGroup()
+    threads.stop_on_signals()
+    threads.start("scheduler", partial(scheduler.run, threads.stopping))
+    threads.start("heartbeat", partial(Heartbeat(redis, [scheduler]).run, threads.stopping))
+    logger.info(
+        "The scheduler ticks every %g s, on %s.", settings.generation_interval, redact(settings.redis_address)
+    )
+    threads.wait()
+    threads.finish(grace=1)
+    with suppress(RedisError):
+        Members(redis).leave(scheduler.member)
+    threads.raise_failure()

@@ -4,26 +4,25 @@ import logging
 import os
 import signal
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
+import psutil
 from redis import RedisError
 
-from producer.contract.errors import ResonanceError
+from producer.contract.errors import ResonanceError, UnavailableError
 from producer.redis_connection import connect, redact
 from resonance_worker.api.access import check_exposure
 from resonance_worker.jobs.members import Members
 from resonance_worker.jobs.shards import set_shard_count
 from resonance_worker.logs import configure_logging
 from resonance_worker.service import folder_lock
-from resonance_worker.service.addresses import listening_address
-from resonance_worker.service.environment import environment, role_command
-from resonance_worker.service.lifetime import Lifetime
-from resonance_worker.service.ports import listen
+from resonance_worker.service.ports import listen, listening_address
 from resonance_worker.service.private_redis import STOP_SECONDS, PrivateRedis
-from resonance_worker.service.processes import Process, ProcessGroup, stop
+from resonance_worker.service.processes import Process, ProcessGroup, environment, role_command, stop
 from resonance_worker.service.reshard import check_layout
+from resonance_worker.service.threads import ThreadGroup
 from resonance_worker.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -31,6 +30,9 @@ logger = logging.getLogger(__name__)
 GRACE_SECONDS = 8
 STEADY_SECONDS = 10
 LONGEST_DELAY_SECONDS = 5
+
+LOG = "service.log"
+SERVICE_STOP_SECONDS = 20
 
 
 @dataclass
@@ -54,12 +56,12 @@ def run_up(settings: Settings) -> None:
     configure_logging(settings)
     _check(settings)
     private = None if settings.redis_url else PrivateRedis.of(settings)
-    lifetime = Lifetime()
-    lifetime.stop_on_signals()
+    threads = ThreadGroup()
+    threads.stop_on_signals()
     with private.reserved() if private else nullcontext(), ProcessGroup() as group:
         supervisor = Supervisor(settings, group, private)
         try:
-            supervisor.run(lifetime)
+            supervisor.run(threads)
         finally:
             supervisor.stop()
 
@@ -96,16 +98,16 @@ class Supervisor:
         ]
         self._ready = False
 
-    def run(self, lifetime: Lifetime) -> None:
+    def run(self, threads: ThreadGroup) -> None:
         logger.info("Starting. The first start on a machine downloads the models.")
         if self._private:
-            self._private.wait_for(self._start(self._redis[0]), going_on=lifetime.goes_on)
+            self._private.wait_for(self._start(self._redis[0]), going_on=threads.goes_on)
             with suppress(RedisError):
                 set_shard_count(self._client, self._settings.shards)  # The folders agree, perhaps newly.
-        while lifetime.goes_on():
-            self._group.keep_tethered()
+        while threads.goes_on():
+            self._group.keep_watchdog()
             for child in (*self._redis, *self._roles):
-                self._tend(child)
+                self._keep_running(child)
             if not self._ready and self._all_announced():
                 self._ready = True
                 print(_greeting(self._settings), flush=True)
@@ -122,7 +124,7 @@ class Supervisor:
         logger.debug("Started %s as process %d.", child.name, child.process.pid)
         return child.process
 
-    def _tend(self, child: Child) -> None:
+    def _keep_running(self, child: Child) -> None:
         if child.process and (status := child.process.poll()) is not None:
             hopeless = status == os.EX_CONFIG or (status > 0 and child.quick_deaths >= 2)
             if hopeless and not self._ready:
@@ -130,17 +132,17 @@ class Supervisor:
             logger.warning("%s %s, and is being restarted.", child.name.capitalize(), _ending(status))
             if self._private and child in self._redis and status > 0:
                 logger.warning("Redis stops when its disk is full. See %s.", self._private.log)
-            self._bury(child.process.pid)
+            self._recover_jobs(child.process.pid)
             child.died(time.monotonic())
         if child.process is None and time.monotonic() >= child.start_after:
             self._start(child)
 
-    def _bury(self, pid: int) -> None:
+    def _recover_jobs(self, pid: int) -> None:
         """We know of a child's death long before its silence would tell, so its jobs need not wait."""
         with suppress(RedisError):
             for member in self._members.silences():
                 if member.is_local and member.pid == pid:
-                    self._members.bury(member)
+                    self._members.recover(member)
 
     def _all_announced(self) -> bool:
         with suppress(RedisError):
@@ -169,3 +171,39 @@ def _greeting(settings: Settings) -> str:
         f"  Workers  {settings.workers}\n"
         "Press Ctrl-C to stop."
     )
+
+
+@contextmanager
+def running_service(settings: Settings, *, timeout: float = 600) -> Iterator[Process]:
+    """`resonance up` as a child, ready on entry. Its output goes to `service.log` in the data folder.
+
+    The first start on a machine downloads the models, which `timeout` must allow for.
+    """
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (settings.data_dir / LOG).open("ab") as output, ProcessGroup() as group:
+        process = group.start(role_command("up"), env=environment(settings), output=output)
+        try:
+            _wait_until_ready(process, settings, timeout)
+            yield process
+        finally:
+            stop([process], grace=SERVICE_STOP_SECONDS)
+
+
+def _wait_until_ready(process: Process, settings: Settings, timeout: float) -> None:
+    deadline = time.monotonic() + timeout
+    with connect(settings.redis_address, timeout=1) as redis:
+        while process.poll() is None:
+            with suppress(RedisError, psutil.Error):
+                children = {child.pid for child in psutil.Process(process.pid).children()}
+                if len(children & Members(redis).local_pids()) == settings.workers + settings.shards + 1:
+                    return
+            if time.monotonic() > deadline:
+                raise _failure(f"The service was not ready after {timeout:g} seconds.", settings)
+            time.sleep(0.2)
+    raise _failure("The service stopped as it started.", settings)
+
+
+def _failure(what: str, settings: Settings) -> UnavailableError:
+    """The log is quoted because its folder may be temporary."""
+    lines = (settings.data_dir / LOG).read_text(errors="replace").splitlines()[-20:]
+    return UnavailableError("\n".join([f"{what} Its log ends:", *lines]))

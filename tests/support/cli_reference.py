@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from resonance_worker.cli.app import build_app
+from resonance_worker.cli import build_app
 
 PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
 MARKER = "<!-- What follows is generated from the commands by `python -m tests.support.cli_reference`. -->"

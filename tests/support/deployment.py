@@ -13,7 +13,7 @@ from producer.redis_connection import connect
 from producer.store_client import StoreClient
 from resonance_worker.jobs.members import Members
 from resonance_worker.jobs.status import StatusReport, report
-from resonance_worker.service.background import LOG, running_service
+from resonance_worker.service.supervisor import LOG, running_service
 from resonance_worker.settings import Settings
 from tests.support.service import wait_until
 

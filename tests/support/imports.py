@@ -5,9 +5,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from resonance_worker.importers.intake import Intake
-from resonance_worker.importers.reading import Options
-from resonance_worker.importers.report import Report
+from resonance_worker.importers.intake import ImportReader
+from resonance_worker.importers.reading import ReadOptions
+from resonance_worker.importers.report import ImportReport
 from resonance_worker.importers.staging import UNDATED, Staging
 
 
@@ -16,7 +16,7 @@ class Read(NamedTuple):
 
     events: list[dict[str, Any]]
     facts: list[dict[str, Any]]
-    report: Report
+    report: ImportReport
 
     @property
     def said(self) -> list[list[str]]:
@@ -32,11 +32,11 @@ class Read(NamedTuple):
 
 
 def read_paths(*paths: Path, require_user: bool = False, **options: Any) -> Read:
-    report = Report()
+    report = ImportReport()
     with closing(Staging()) as staging:
-        intake = Intake(staging, report, Options(**options), mask=True, require_user=require_user)
+        reader = ImportReader(staging, report, ReadOptions(**options), mask=True, require_user=require_user)
         for path in paths:
-            intake.read(path)
+            reader.read(path)
         events, facts = (
             [entry for owner in staging.owners(kind) for entry in staging.entries(kind, owner)]
             for kind in ("event", "fact")

@@ -10,12 +10,11 @@ from redis import Redis
 
 from producer.contract.events import Event, accept
 from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE
-from resonance_worker.jobs.claims import BatchSize, Claims
-from resonance_worker.jobs.isolation import Isolation, Task
+from resonance_worker.jobs.isolation import IsolatingHandler, Task
 from resonance_worker.jobs.members import Member, Members
-from resonance_worker.jobs.messages import Item
+from resonance_worker.jobs.messages import QueuedEvent
 from resonance_worker.jobs.settlement import Settlement
-from resonance_worker.jobs.worker import Worker
+from resonance_worker.jobs.worker import BatchSize, Claims, Worker
 from tests.support.service import wait_until
 
 SIZE = BatchSize(jobs=100, bytes=10**6)
@@ -36,7 +35,9 @@ class Recorder:
     errors: dict[str, Exception] = field(default_factory=dict)
     batches: list[list[str]] = field(default_factory=list)
 
-    def __call__(self, agent: str, items: Sequence[Item], since: datetime, settlement: Settlement) -> None:
+    def __call__(
+        self, agent: str, items: Sequence[QueuedEvent], since: datetime, settlement: Settlement
+    ) -> None:
         ids = [item["id"] for item in items]
         for name in {agent, *ids} & self.errors.keys():
             raise self.errors[name]
@@ -54,7 +55,7 @@ def join(worker: Worker) -> Worker:
 
 
 def worker_for(redis: Redis, task: Task, *, stopping: threading.Event | None = None) -> Worker:
-    handler = Isolation(EXTRACT_QUEUE, EXTRACT_JOB, task)
+    handler = IsolatingHandler(EXTRACT_QUEUE, EXTRACT_JOB, task)
     member = Member.here("worker", EXTRACT_QUEUE)
     return join(Worker(redis, member, handler, size=SIZE, stopping=stopping or threading.Event()))
 

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import pytest
 from redis import Redis
 
-from resonance_worker.service.background import running_service
-from resonance_worker.service.environment import environment
 from resonance_worker.service.ports import free_ports
 from resonance_worker.service.private_redis import PrivateRedis, find_server
+from resonance_worker.service.processes import environment
+from resonance_worker.service.supervisor import running_service
 from resonance_worker.settings import Settings, load_model_settings, load_settings
 
 T = TypeVar("T")

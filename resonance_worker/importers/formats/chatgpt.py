@@ -5,10 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from resonance_worker.importers.exchanges import ABANDONED, SYSTEM, TOOLS, Turn, conversation, spoken
-from resonance_worker.importers.items import Item, Skip
-from resonance_worker.importers.reading import Reading
-from resonance_worker.importers.shapes import id_in, list_in, object_in
+from resonance_worker.importers.exchanges import (
+    ABANDONED,
+    SYSTEM,
+    TOOLS,
+    ChatMessage,
+    chat_message,
+    conversation,
+)
+from resonance_worker.importers.reading import FileContext, Item, Skip, id_in, list_in, object_in
 
 NAME = "ChatGPT"
 THOUGHTS = Skip("thoughts of the model")
@@ -34,20 +39,20 @@ def recognises(record: dict[str, Any]) -> bool:
     return "mapping" in record
 
 
-def read(record: dict[str, Any], place: str, reading: Reading) -> Iterator[Item]:
+def read(record: dict[str, Any], place: str, context: FileContext) -> Iterator[Item]:
     if record.get("is_do_not_remember"):
         yield NOT_TO_REMEMBER
         return
     nodes = {key: object_in(node, "A node") for key, node in object_in(record["mapping"], "mapping").items()}
     visible = [key for key in _visible_chain(nodes, record.get("current_node")) if nodes[key].get("message")]
     yield ABANDONED._replace(times=sum(bool(node.get("message")) for node in nodes.values()) - len(visible))
-    turns, at = [], reading.dates.read(record.get("create_time") or None)
+    turns, at = [], context.dates.read(record.get("create_time") or None)
     for key in visible:
         message = _message(nodes[key])
-        at = reading.dates.read(message.get("create_time") or None) or at
+        at = context.dates.read(message.get("create_time") or None) or at
         turns.append(_turn(message, key, at))
     session = id_in(record.get("conversation_id") or record.get("id"), "A conversation's id")
-    yield from conversation(turns, {"session": session}, reading, place=place, format=NAME)
+    yield from conversation(turns, {"session": session}, context, place=place, format=NAME)
 
 
 def _visible_chain(nodes: Nodes, current: object) -> list[str]:
@@ -72,7 +77,7 @@ def _message(node: dict[str, Any]) -> dict[str, Any]:
     return object_in(node.get("message"), "A message")
 
 
-def _turn(message: dict[str, Any], key: str, at: str | None) -> Turn | Skip:
+def _turn(message: dict[str, Any], key: str, at: str | None) -> ChatMessage | Skip:
     content = object_in(message.get("content"), "A message's content")
     kind = id_in(content.get("content_type"), "content_type")
     if object_in(message.get("metadata"), "metadata").get("is_visually_hidden_from_conversation"):
@@ -85,7 +90,7 @@ def _turn(message: dict[str, Any], key: str, at: str | None) -> Turn | Skip:
     parts = list_in(content.get("parts"), "parts") or [content.get("text")]
     text = "\n".join(filter(None, map(_text_of, parts)))
     text = _without_citations(text) if role == "assistant" else text
-    return spoken(role, text, id=id_in(message.get("id"), "A message's id") or key, at=at)
+    return chat_message(role, text, id=id_in(message.get("id"), "A message's id") or key, at=at)
 
 
 def _text_of(part: object) -> str:

@@ -5,10 +5,8 @@ from typing import Any
 
 from producer.contract.messages import checked_content
 from producer.contract.times import parse_time
-from resonance_worker.importers.exchanges import ABANDONED, Turn, conversation, spoken
-from resonance_worker.importers.items import Item, Skip
-from resonance_worker.importers.reading import Reading
-from resonance_worker.importers.shapes import id_in, list_in, object_in
+from resonance_worker.importers.exchanges import ABANDONED, ChatMessage, chat_message, conversation
+from resonance_worker.importers.reading import FileContext, Item, Skip, id_in, list_in, object_in
 
 NAME = "Claude"
 PARENT = "parent_message_uuid"
@@ -18,16 +16,16 @@ def recognises(record: dict[str, Any]) -> bool:
     return "chat_messages" in record
 
 
-def read(record: dict[str, Any], place: str, reading: Reading) -> Iterator[Item]:
+def read(record: dict[str, Any], place: str, context: FileContext) -> Iterator[Item]:
     messages = [object_in(one, "A message") for one in list_in(record["chat_messages"], "chat_messages")]
-    times, at = [], reading.dates.read(record.get("created_at"))
+    times, at = [], context.dates.read(record.get("created_at"))
     for message in messages:
-        times.append(at := reading.dates.read(message.get("created_at")) or at)
+        times.append(at := context.dates.read(message.get("created_at")) or at)
     visible = _newest_branch(messages, times)
     yield ABANDONED._replace(times=len(messages) - len(visible))
     turns = [_turn(messages[index], times[index]) for index in visible]
     session = id_in(record.get("uuid"), "A conversation's uuid")
-    yield from conversation(turns, {"session": session}, reading, place=place, format=NAME)
+    yield from conversation(turns, {"session": session}, context, place=place, format=NAME)
 
 
 def _newest_branch(messages: list[dict[str, Any]], times: list[str | None]) -> list[int]:
@@ -53,7 +51,7 @@ def _parents(messages: list[dict[str, Any]]) -> list[int | None]:
     ]
 
 
-def _turn(message: dict[str, Any], at: str | None) -> Turn | Skip:
+def _turn(message: dict[str, Any], at: str | None) -> ChatMessage | Skip:
     # `text` repeats the blocks, but may stop at the first tool call or include thoughts.
     text = checked_content(message.get("content")).strip() or checked_content(message.get("text"))
-    return spoken(message.get("sender"), text, id=id_in(message.get("uuid"), "A message's uuid"), at=at)
+    return chat_message(message.get("sender"), text, id=id_in(message.get("uuid"), "A message's uuid"), at=at)

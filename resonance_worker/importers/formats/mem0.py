@@ -6,9 +6,16 @@ from typing import Any
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.times import now, parse_time
-from resonance_worker.importers.items import Entry, Item, Skip
-from resonance_worker.importers.reading import Reading, digest
-from resonance_worker.importers.shapes import id_in, list_in, object_in
+from resonance_worker.importers.reading import (
+    Entry,
+    FileContext,
+    Item,
+    Skip,
+    digest,
+    id_in,
+    list_in,
+    object_in,
+)
 
 NAME = "mem0"
 EXPIRED = Skip("expired memories")
@@ -18,11 +25,11 @@ def recognises(record: dict[str, Any]) -> bool:
     return "memory" in record and not record.keys() & {"messages", "user_input", "role"}
 
 
-def read(record: dict[str, Any], place: str, reading: Reading) -> Iterator[Item]:
+def read(record: dict[str, Any], place: str, context: FileContext) -> Iterator[Item]:
     content = record["memory"]
     if not isinstance(content, str) or not content.strip():
         raise InvalidInputError("memory must be text.")
-    expires = reading.dates.read(record.get("expiration_date"))
+    expires = context.dates.read(record.get("expiration_date"))
     if expires and parse_time(expires) < now():
         yield EXPIRED
         return
@@ -32,7 +39,7 @@ def read(record: dict[str, Any], place: str, reading: Reading) -> Iterator[Item]
         "user": id_in(record.get("user_id"), "user_id"),
         "session": id_in(record.get("run_id"), "run_id"),
         "content": content,
-        "at": reading.dates.read(record.get("updated_at") or record.get("created_at")),
+        "at": context.dates.read(record.get("updated_at") or record.get("created_at")),
         "tags": list_in(record.get("categories"), "categories"),
         "details": _scalars(object_in(record.get("metadata"), "metadata")),
     }

@@ -6,43 +6,41 @@ from typing import Any
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.messages import checked_content
-from resonance_worker.importers.exchanges import NO_TEXT, Thread, Turn, known_role, spoken
+from resonance_worker.importers.exchanges import NO_TEXT, ChatMessage, EventBuilder, chat_message, known_role
 from resonance_worker.importers.fields import FieldNames, owners, simplified
-from resonance_worker.importers.items import Entry, Item, Notice, Skip
-from resonance_worker.importers.reading import Reading
-from resonance_worker.importers.shapes import id_in
+from resonance_worker.importers.reading import Entry, FileContext, Item, Notice, Skip, id_in
 
-MAX_OPEN_THREADS = 10_000
+MAX_OPEN_CONVERSATIONS = 10_000
 _STRUCTURED = ("messages", "metadata", "context", "pairs", "generation")
 _PEOPLE = Notice("Speakers with names of their own were taken to be people, with the role of user.")
 
 
-class Rows:
+class RowReader:
     """Reads one file's rows. A message waits here for its answers, so `end` must be called."""
 
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._threads: dict[Hashable, Thread] = {}
+    def __init__(self, context: FileContext) -> None:
+        self._context = context
+        self._builders: dict[Hashable, EventBuilder] = {}
 
     def read(
         self, names: FieldNames, row: Mapping[str, Any], place: str, format: str, array: int | None = None
     ) -> Iterator[Item]:
         given = names.values(row)
         fields = self._shared(given)
-        at = self._reading.dates.read(written_time(given))
+        at = self._context.dates.read(written_time(given))
         if names.shape == "event":
             yield self._event(given, fields | ({"at": at} if at else {}), place, format)
             return
         label = given.get("role") or given.get("name")
         identity = {name: id_in(given.get(name), name) for name in ("id", "name")}
-        turn = spoken(label, checked_content(given["content"]), at=at, **identity)
+        turn = chat_message(label, checked_content(given["content"]), at=at, **identity)
         if known_role(label) is None:
             yield _PEOPLE
         yield from self.add(turn, place, format, array, fields, _structure(given.get("metadata"), "metadata"))
 
     def add(
         self,
-        turn: Turn | Skip,
+        turn: ChatMessage | Skip,
         place: str,
         format: str,
         array: int | None,
@@ -55,20 +53,20 @@ class Rows:
             return
         key = (array, *fields.items())
         whole = array is not None and "session" not in fields
-        thread = self._threads.pop(key, None) or Thread(self._reading, fields, format, whole=whole)
-        self._threads[key] = thread
-        yield from thread.add(turn, place, metadata)
-        if len(self._threads) > MAX_OPEN_THREADS:
-            yield from self._threads.pop(next(iter(self._threads))).end()
+        builder = self._builders.pop(key, None) or EventBuilder(self._context, fields, format, whole=whole)
+        self._builders[key] = builder
+        yield from builder.add(turn, place, metadata)
+        if len(self._builders) > MAX_OPEN_CONVERSATIONS:
+            yield from self._builders.pop(next(iter(self._builders))).end()
 
     def end(self) -> Iterator[Item]:
-        for thread in self._threads.values():
-            yield from thread.end()
-        self._threads.clear()
+        for builder in self._builders.values():
+            yield from builder.end()
+        self._builders.clear()
 
     def _shared(self, given: Mapping[str, Any]) -> dict[str, str]:
         session = id_in(given.get("session"), "session")
-        return owners(given, self._reading.options) | ({"session": session} if session else {})
+        return owners(given, self._context.options) | ({"session": session} if session else {})
 
     def _event(self, given: Mapping[str, Any], fields: dict[str, Any], place: str, format: str) -> Item:
         event = fields | {name: given[name] for name in ("user_input", "agent_response") if name in given}
@@ -79,8 +77,8 @@ class Rows:
                 event[name] = value
         if isinstance(event.get("messages"), list):
             event["messages"] = [_tidied(message) for message in event["messages"]]
-        event["id"] = id_in(given.get("id"), "id") or self._reading.content_id(event)
-        if submitted := self._reading.dates.read(given.get("submitted")):
+        event["id"] = id_in(given.get("id"), "id") or self._context.content_id(event)
+        if submitted := self._context.dates.read(given.get("submitted")):
             event["submitted"] = submitted
         return Entry("event", event, place, format)
 

@@ -5,11 +5,16 @@ from typing import Any
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.messages import checked_content
-from resonance_worker.importers.exchanges import NO_TEXT, TOOLS, Turn, conversation, known_role, spoken
+from resonance_worker.importers.exchanges import (
+    NO_TEXT,
+    TOOLS,
+    ChatMessage,
+    chat_message,
+    conversation,
+    known_role,
+)
 from resonance_worker.importers.fields import FieldNames, owners
-from resonance_worker.importers.items import Item, Skip
-from resonance_worker.importers.reading import Reading
-from resonance_worker.importers.shapes import id_in, list_in, object_in
+from resonance_worker.importers.reading import FileContext, Item, Skip, id_in, list_in, object_in
 
 _LISTS = ("messages", "conversations", "conversation")
 _EVENT_FIELDS = {"id", "agent", "user", "session", "at", "submitted", "metadata", "context", "pairs"}
@@ -31,16 +36,16 @@ def recognises(record: dict[str, Any]) -> bool:
     return len(record) > 1 or "user" in roles[answered:] or any(isinstance(role, Skip) for role in roles)
 
 
-def read(record: dict[str, Any], place: str, reading: Reading) -> Iterator[Item]:
+def read(record: dict[str, Any], place: str, context: FileContext) -> Iterator[Item]:
     key = next(key for key in _LISTS if isinstance(record.get(key), list))
     messages = [object_in(message, "A message") for message in list_in(record[key], key)]
-    turns = [turn_of(message, reading) for message in messages]
-    names = FieldNames.of(tuple(name for name in record if name != key), reading.options.columns)
+    turns = [message_of(message, context) for message in messages]
+    names = FieldNames.of(tuple(name for name in record if name != key), context.options.columns)
     given = names.values(record)
     session = id_in(given.get("session") or given.get("id"), "A conversation's id")
-    fields = {**owners(given, reading.options), "session": session, "at": reading.dates.read(given.get("at"))}
+    fields = {**owners(given, context.options), "session": session, "at": context.dates.read(given.get("at"))}
     format = format_of(messages[0]) if messages else "OpenAI messages"
-    yield from conversation(turns, fields, reading, place=place, format=format)
+    yield from conversation(turns, fields, context, place=place, format=format)
 
 
 def is_message(record: dict[str, Any]) -> bool:
@@ -60,7 +65,7 @@ def format_of(message: dict[str, Any]) -> str:
     return "OpenAI messages" if "role" in message else "LangChain"
 
 
-def turn_of(message: dict[str, Any], reading: Reading) -> Turn | Skip:
+def message_of(message: dict[str, Any], context: FileContext) -> ChatMessage | Skip:
     body = _body(message)
     role = body.get("role") or body.get("from") or body.get("type")
     if isinstance(skip := known_role(role), Skip):
@@ -68,12 +73,12 @@ def turn_of(message: dict[str, Any], reading: Reading) -> Turn | Skip:
     key = next((key for key in ("content", "value", "text") if key in body), None)
     if key is None and not _calls(body):
         raise InvalidInputError("A message must have content.")
-    turn = spoken(
+    turn = chat_message(
         role,
         checked_content(body.get(key or "")),
         id=id_in(body.get("id"), "A message's id"),
         name=id_in(body.get("name"), "A message's name"),
-        at=reading.dates.read(body.get("timestamp") or body.get("created_at")),
+        at=context.dates.read(body.get("timestamp") or body.get("created_at")),
     )
     return TOOLS if turn == NO_TEXT and _calls(body) else turn
 

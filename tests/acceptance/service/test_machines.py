@@ -17,8 +17,7 @@ from resonance_worker.jobs.members import Members
 from resonance_worker.jobs.shards import shard_of
 from resonance_worker.jobs.status import report
 from resonance_worker.rules.parameters import Lexicon
-from resonance_worker.service.environment import environment, role_command
-from resonance_worker.service.processes import ProcessGroup
+from resonance_worker.service.processes import ProcessGroup, environment, role_command
 from resonance_worker.settings import load_settings
 from tests.support.network import HUB, Network
 from tests.support.queues import numbered, said

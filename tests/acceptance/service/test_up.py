@@ -9,9 +9,9 @@ from producer import Producer
 from producer.contract.wire import enqueue_events
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.members import Members
-from resonance_worker.service.environment import environment, role_command
 from resonance_worker.service.ports import listen
 from resonance_worker.service.private_redis import service_redis
+from resonance_worker.service.processes import environment, role_command
 from tests.support.deployment import Deployment, all_gone
 from tests.support.queues import numbered, said
 from tests.support.service import service_settings, wait_until

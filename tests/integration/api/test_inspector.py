@@ -6,7 +6,7 @@ from playwright.sync_api import Error, expect
 from redis import Redis
 
 from producer.contract.events import accept
-from resonance_worker.jobs import counters
+from resonance_worker.jobs.settlement import increase
 from resonance_worker.jobs.transaction import commit
 from tests.support import story
 from tests.support.api import bury, running_store
@@ -209,7 +209,7 @@ def test_service_view_follows_the_queue_and_acts_on_dead_letters(page, store, re
         bury(redis, accept(said("Hello", id=name)))
     visit(page, store, view="service")
     expect(page.locator("#health")).to_contain_text("No extract worker is running")
-    commit(redis, [counters.increase("stored", 500)])
+    commit(redis, [increase("stored", 500)])
     expect(page.locator("#health")).to_contain_text(re.compile(r"Peak: [1-9]"))
     page.locator(".letter", has_text="worth-retrying").get_by_role("button", name="Retry").click()
     page.locator(".letter", has_text="hopeless").get_by_role("button", name="Drop").click()

@@ -7,7 +7,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 
 from producer import InvalidInputError
-from resonance_worker.integrations.langgraph import MemoryNodes, MemoryState
+from resonance.integrations.langgraph import MemoryNodes, MemoryState
 
 
 @dataclass

@@ -15,10 +15,9 @@ from starlette.testclient import TestClient
 
 from producer import InvalidInputError
 from resonance_worker.api.access import Keyring
-from resonance_worker.cli.mcp import mcp
+from resonance_worker.cli.llm import mcp
 from resonance_worker.cli.options import open_memory
-from resonance_worker.integrations.mcp_http import http_app
-from resonance_worker.integrations.mcp_server import build_server
+from resonance_worker.integrations.mcp_server import build_server, http_app
 from resonance_worker.service.ports import free_ports
 from resonance_worker.settings import load_settings
 from tests.support.redis_server import listens

@@ -14,7 +14,7 @@ from agents import (
 )
 from agents.testing import ScriptedModel, assistant_message, function_call
 
-from resonance_worker.integrations.openai_agents import MemoryTurn
+from resonance.integrations.openai_agents import MemoryTurn
 
 UNTRACED = RunConfig(tracing_disabled=True)
 

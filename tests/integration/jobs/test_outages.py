@@ -7,10 +7,9 @@ import pytest
 from producer.contract.errors import FolderLockedError, UnavailableError
 from producer.contract.wire import enqueue_events
 from producer.redis_connection import connect
-from resonance_worker.jobs import counters, keys
-from resonance_worker.jobs.heartbeat import Heartbeat
-from resonance_worker.jobs.members import Members
-from resonance_worker.jobs.status import report
+from resonance_worker.jobs import keys
+from resonance_worker.jobs.members import Heartbeat, Members
+from resonance_worker.jobs.status import read_counters, report
 from resonance_worker.service.ports import free_ports
 from tests.support.queues import Recorder, claim_and_vanish, numbered, worker_for
 from tests.support.service import wait_until
@@ -47,8 +46,8 @@ def test_a_redis_at_maxmemory_refuses_events_and_still_drains(redis, settings):
         settlement.count("extracted", len(items))
 
     with working(redis, pass_on):
-        Members(redis).bury(dead)
-        wait_until(lambda: counters.read(redis)["extracted"] == 200)
+        Members(redis).recover(dead)
+        wait_until(lambda: read_counters(redis)["extracted"] == 200)
     assert report(redis, settings)["backlog"] == 200
 
 
@@ -72,8 +71,8 @@ def test_a_job_in_progress_outlives_a_killed_redis(redis_server, tmp_path):
         killed.set()
         wait_until(lambda: task.done)
         with server.running(), connect(server.url, timeout=30) as again:
-            wait_until(lambda: counters.read(again)["extracted"] == 2)
-            assert counters.read(again)["recovered"] == 0
+            wait_until(lambda: read_counters(again)["extracted"] == 2)
+            assert read_counters(again)["recovered"] == 0
     assert task.done == ["e1", "e2"]
 
 

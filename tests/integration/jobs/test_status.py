@@ -6,7 +6,7 @@ from redis import Redis
 from producer.contract.errors import FolderLockedError, UnavailableError
 from producer.contract.wire import enqueue_events
 from producer.redis_connection import connect
-from resonance_worker.jobs import backlog, keys
+from resonance_worker.jobs import keys, status
 from resonance_worker.jobs.members import Member, Members
 from resonance_worker.jobs.shards import set_shard_count
 from resonance_worker.jobs.status import report
@@ -57,17 +57,17 @@ def test_the_backlog_counts_waiting_held_and_parked_events(redis, settings):
 
 def test_an_events_age_runs_on_from_queue_to_queue(redis, settings):
     enqueue_events(redis, numbered("e1"))
-    queued = backlog.measure(redis, [keys.waiting("resonance-extract")])
+    queued = status.measure_backlog(redis, [keys.waiting("resonance-extract")])
 
     def pass_on(agent, items, since, settlement):
         settlement.enqueue(keys.apply_queue(0), items, since=since)
 
     worker_for(redis, pass_on).work(burst=True)
-    assert backlog.measure(redis, [keys.waiting(keys.apply_queue(0))]) == queued
+    assert status.measure_backlog(redis, [keys.waiting(keys.apply_queue(0))]) == queued
 
 
 def test_a_long_backlog_is_estimated_from_its_head(redis, settings, monkeypatch):
-    monkeypatch.setattr(backlog, "SAMPLE_JOBS", 2)
+    monkeypatch.setattr(status, "SAMPLE_JOBS", 2)
     for _ in range(10):
         enqueue_events(redis, numbered("e1", "e2"))
     assert report(redis, settings)["backlog"] == 20

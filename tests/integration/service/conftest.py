@@ -10,9 +10,9 @@ from resonance_worker.jobs import worker
 from resonance_worker.jobs.scheduler import Scheduler
 from resonance_worker.jobs.status import report
 from resonance_worker.operations.desk import Desk
-from resonance_worker.service.extracting import build_worker
-from resonance_worker.service.lifetime import Lifetime
-from resonance_worker.service.writing import Writing
+from resonance_worker.service.extract_worker import build_worker
+from resonance_worker.service.store import StoreWorkers
+from resonance_worker.service.threads import ThreadGroup
 from tests.support.queues import join, work_until
 from tests.support.service import service_settings
 
@@ -22,16 +22,16 @@ class Rig:
 
     def __init__(self, redis, settings, language):
         check_manifest(settings)
-        self.redis, self.settings, self.lifetime = redis, settings, Lifetime()
+        self.redis, self.settings, self.threads = redis, settings, ThreadGroup()
         self.agents = Agents(settings)
         self.desk = Desk(self.agents, language, settings)
-        self.writing = Writing(
+        self.writing = StoreWorkers(
             redis,
             settings,
             self.agents,
             embedder=language.embedder_name,
             folder=str(settings.shard_dir),
-            lifetime=self.lifetime,
+            threads=self.threads,
         )
         self.writing.heartbeat.beat()
         self.use(language)
@@ -39,7 +39,7 @@ class Rig:
         self.schedule()
 
     def use(self, language):
-        self.extractor = build_worker(self.redis, self.settings, language, self.lifetime.stopping)
+        self.extractor = build_worker(self.redis, self.settings, language, self.threads.stopping)
 
     def send(self, *events):
         enqueue_events(self.redis, events)

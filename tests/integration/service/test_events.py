@@ -5,10 +5,10 @@ import pytest
 
 from producer.contract.errors import UnavailableError
 from resonance_worker.engine.folders import make_agent_folder
-from resonance_worker.jobs import keys, lexicons
-from resonance_worker.jobs.claims import Claims
+from resonance_worker.jobs import keys, shards
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.members import Members
+from resonance_worker.jobs.worker import Claims
 from resonance_worker.journal.lock import FolderLock
 from resonance_worker.language.reader import Language
 from resonance_worker.rules.parameters import Lexicon
@@ -104,7 +104,7 @@ def test_events_wait_for_a_model_that_cannot_be_loaded_until_the_lexicon_is_mend
     rig.land(*numbered("e1"))
     with rig.agents.open("default") as stores:
         lexicon = stores.parameters.lexicon.model_dump() | {"spacy_model": "./no-such-model"}
-    lexicons.publish(rig.redis, "default", Lexicon(**lexicon))
+    shards.publish_lexicon(rig.redis, "default", Lexicon(**lexicon))
     rig.send(*numbered("e2"))
     rig.extract()
     assert rig.status["parked"] == 1
@@ -140,6 +140,6 @@ def test_a_store_killed_after_its_commit_stores_nothing_twice(rig, monkeypatch):
         patch.setattr(Claims, "settle", lambda *_: sys.exit())
         with pytest.raises(SystemExit):
             rig.write()
-    Members(rig.redis).bury(rig.writing.writer.member)
+    Members(rig.redis).recover(rig.writing.writer.member)
     rig.land()
     assert (rig.events(), rig.status["counters"]["repeat"]) == (2, 2)

@@ -52,7 +52,7 @@ def test_a_tick_that_a_stop_cuts_short_is_finished_by_the_next_store(make_rig, m
     rig = make_rig()
     rig.land(*numbered("e1", agent="a"), *numbered("e1", agent="b"))
     with monkeypatch.context() as patch:
-        patch.setattr(engine_tick, "tidy", lambda *_, **__: rig.lifetime.stopping.set())
+        patch.setattr(engine_tick, "tidy", lambda *_, **__: rig.threads.stopping.set())
         rig.tick()
     assert (generation(rig, "a"), generation(rig, "b")) == (1, 0)
     rig.close()
@@ -84,7 +84,7 @@ def test_an_event_lands_and_recall_answers_in_the_middle_of_a_prune(rig, monkeyp
 
 
 def test_one_agents_long_transaction_holds_up_no_other_agents_events(rig, monkeypatch):
-    monkeypatch.setattr("resonance_worker.jobs.tasks.TURN_SECONDS", 0.01)
+    monkeypatch.setattr("resonance_worker.jobs.tasks.JOURNAL_WAIT_SECONDS", 0.01)
     rig.land(*numbered("e1", agent="busy"))
     rig.send(*numbered("e2", agent="busy"), *numbered("e1", agent="free"))
     rig.extract()

@@ -67,8 +67,8 @@ def test_hidden_context_thoughts_and_tools_are_not_conversation(read):
 
 
 def test_a_voice_chat_gives_its_transcript(read):
-    spoken = {"content_type": "audio_transcription", "text": "Play some jazz"}
-    assert read(chatgpt(last=node("root", "user", spoken, kind="multimodal_text"))).said == [
+    chat_message = {"content_type": "audio_transcription", "text": "Play some jazz"}
+    assert read(chatgpt(last=node("root", "user", chat_message, kind="multimodal_text"))).said == [
         ["Play some jazz"]
     ]
 

@@ -6,8 +6,7 @@ import pytest
 
 from producer.contract.errors import UnavailableError
 from producer.contract.events import accept
-from resonance_worker.importers.destination import Load
-from resonance_worker.importers.pacing import TARGET_SECONDS, Pacer
+from resonance_worker.importers.destination import TARGET_SECONDS, Pacer, ServiceLoad
 from tests.support.cli import exchange
 
 
@@ -43,7 +42,9 @@ class Service:
         return {"pending": [one for one, at in times.items() if at > self.now], "dead": self.dead}
 
     def load(self):
-        return Load(len(self.free_at), sum(at > self.now for at in self.done_at.values()), ["No store runs."])
+        return ServiceLoad(
+            len(self.free_at), sum(at > self.now for at in self.done_at.values()), ["No store runs."]
+        )
 
     def sleep(self, seconds):
         self.now += seconds
@@ -52,9 +53,9 @@ class Service:
 def feed(service, costs):
     fates = {}
 
-    def settled(event, fate):
+    def settled(event, status):
         assert event["id"] not in fates
-        fates[event["id"]] = fate
+        fates[event["id"]] = status
 
     pacer = Pacer(
         service,

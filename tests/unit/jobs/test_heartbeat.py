@@ -3,9 +3,15 @@ import time
 import pytest
 
 from producer.contract.wire import enqueue_events
-from resonance_worker.jobs import counters, keys
-from resonance_worker.jobs.heartbeat import PATIENCE_SECONDS, Heartbeat
-from resonance_worker.jobs.members import BEAT_SECONDS, DEAD_AFTER_SECONDS, Members
+from resonance_worker.jobs import keys
+from resonance_worker.jobs.members import (
+    BEAT_SECONDS,
+    DEAD_AFTER_SECONDS,
+    PATIENCE_SECONDS,
+    Heartbeat,
+    Members,
+)
+from resonance_worker.jobs.status import read_counters
 from tests.support.queues import Recorder, claim_and_vanish, numbered, worker_for
 
 
@@ -45,7 +51,7 @@ def test_a_silent_workers_jobs_go_to_a_survivor(redis, survivor, holder):
     fall_silent(redis, holder)
     survivor.live(BEAT_SECONDS)
     assert survivor.task.done == ["e1"]
-    assert counters.read(redis)["recovered"] == 1
+    assert read_counters(redis)["recovered"] == 1
     assert redis.keys(f"*{holder.name}*") == []
     assert Members(redis).alive() == [survivor.worker.member]
 
@@ -65,7 +71,7 @@ def test_a_worker_that_beats_keeps_its_job_however_long_it_takes(redis, survivor
 
 
 def test_a_worker_heard_from_at_the_last_moment_is_not_buried(redis, holder):
-    Members(redis).bury(holder, silence=DEAD_AFTER_SECONDS)
+    Members(redis).recover(holder, silence=DEAD_AFTER_SECONDS)
     assert redis.llen(keys.held(holder.name)) == 1
 
 

@@ -5,11 +5,12 @@ from redis import ConnectionError
 
 from producer.contract.errors import FolderLockedError, MismatchError, UnavailableError
 from producer.contract.wire import EXTRACT_QUEUE, enqueue_events
-from resonance_worker.jobs import counters, keys
+from resonance_worker.jobs import keys
 from resonance_worker.jobs.dead_letters import DeadLetters
-from resonance_worker.jobs.isolation import ATTEMPTS, BlockedError, blameless
+from resonance_worker.jobs.isolation import ATTEMPTS, BlockedError, parking_on_failure
 from resonance_worker.jobs.members import Members
-from resonance_worker.jobs.parking import Parking
+from resonance_worker.jobs.settlement import ParkedJobs
+from resonance_worker.jobs.status import read_counters
 from tests.support.queues import Recorder, claim_and_vanish, numbered, work_until, worker_for
 
 
@@ -84,7 +85,7 @@ def test_a_long_parked_backlog_is_probed_one_job_at_a_time(redis):
         enqueue_events(redis, [event])
     work_until(lambda: len(sizes) > 3, worker_for(redis, locked))
     assert sizes[:4] == [20, 1, 1, 1]
-    assert Parking(redis, EXTRACT_QUEUE).obstacles()["default"].reason == "locked"
+    assert ParkedJobs(redis, EXTRACT_QUEUE).obstacles()["default"].reason == "locked"
 
 
 def test_a_redis_failure_during_a_task_spends_no_retries(redis, monkeypatch):
@@ -98,13 +99,13 @@ def test_a_redis_failure_during_a_task_spends_no_retries(redis, monkeypatch):
 
     enqueue_events(redis, numbered("e1"))
     worker_for(redis, cut_off).work(burst=True)
-    assert (task.done, counters.read(redis)["retried"]) == (["e1"], 0)
+    assert (task.done, read_counters(redis)["retried"]) == (["e1"], 0)
 
 
 def test_any_failure_to_open_a_folder_is_an_obstacle_that_quotes_nothing():
     with (
         pytest.raises(BlockedError, match=r"^No folder: KeyError in test_any") as raised,
-        blameless("No folder"),
+        parking_on_failure("No folder"),
     ):
         raise KeyError("Zorvane")
     assert "Zorvane" not in str(raised.value)
@@ -122,7 +123,7 @@ def test_an_event_that_kills_its_workers_is_isolated(redis):
         worker = worker_for(redis, task)
         worker.work(burst=True)
         deaths += redis.exists(keys.held(worker.name))
-        Members(redis).bury(worker.member)
+        Members(redis).recover(worker.member)
     (letter,) = DeadLetters(redis).list()
     assert sorted(task.done) == ["e1", "e2", "e3"]
     assert (letter["event_id"], deaths) == ("killer", 1 + ATTEMPTS)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from producer.contract.errors import MismatchError
-from resonance_worker.jobs import keys, lexicons, messages
+from resonance_worker.jobs import keys, messages, shards
 from resonance_worker.rules.parameters import Lexicon
 from resonance_worker.rules.records import Extraction, Finding, Passage, Reading
 from tests.support.queues import said
@@ -19,13 +19,13 @@ def test_an_extraction_crosses_the_queue_unchanged():
 
 def test_a_lexicon_reaches_workers_with_its_fingerprint(redis):
     lexicon = Lexicon(protected_terms=("Node.js",), aliases={"z": "y", "a": "b"})
-    lexicons.publish(redis, "a:b", lexicon)
-    assert lexicons.published(redis, "a:b").fingerprint == lexicon.fingerprint
-    assert lexicons.published(redis, "a") is None
+    shards.publish_lexicon(redis, "a:b", lexicon)
+    assert shards.published_lexicon(redis, "a:b").fingerprint == lexicon.fingerprint
+    assert shards.published_lexicon(redis, "a") is None
 
 
 @pytest.mark.parametrize("lexicon", [{"added_later": 1}, {}])
 def test_a_lexicon_of_another_release_is_refused(redis, lexicon):
     redis.hset(keys.LEXICONS, "a", json.dumps({"fingerprint": "other", "lexicon": lexicon}))
     with pytest.raises(MismatchError, match="different releases"):
-        lexicons.published(redis, "a")
+        shards.published_lexicon(redis, "a")

@@ -8,8 +8,7 @@ import pytest
 from producer.contract.errors import MismatchError
 from resonance_worker.jobs import keys, shards
 from resonance_worker.jobs.members import Member, Members
-from resonance_worker.jobs.parking import Obstacle
-from resonance_worker.jobs.settlement import Settlement
+from resonance_worker.jobs.settlement import ParkReason, Settlement
 from resonance_worker.jobs.transaction import commit
 from tests.support.queues import numbered
 
@@ -67,8 +66,8 @@ def test_jobs_of_a_removed_shard_go_to_one_that_exists(redis):
     settlement, since = Settlement(redis), datetime.now(UTC)
     settlement.enqueue(keys.apply_queue(1), numbered("stays"), since=since)
     settlement.enqueue(keys.apply_queue(2), numbered("queued"), since=since)
-    settlement.park(keys.apply_queue(2), "a", numbered("parked"), Obstacle("locked"), since=since)
+    settlement.park(keys.apply_queue(2), "a", numbered("parked"), ParkReason("locked"), since=since)
     commit(redis, settlement.commands)
-    shards.adopt_orphans(redis, 2)
+    shards.move_orphaned_jobs(redis, 2)
     assert [redis.llen(keys.waiting(keys.apply_queue(shard))) for shard in range(3)] == [2, 1, 0]
     assert redis.keys("resonance:parked*") == []

@@ -11,11 +11,11 @@ from rq.serializers import JSONSerializer
 from rq.suspension import resume, suspend
 
 from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE, FORMAT, enqueue_events
-from resonance_worker.jobs import counters, keys
-from resonance_worker.jobs.claims import BatchSize, Claims
+from resonance_worker.jobs import keys
 from resonance_worker.jobs.members import Member, Members
-from resonance_worker.jobs.parking import Parking
-from resonance_worker.jobs.settlement import Settlement
+from resonance_worker.jobs.settlement import ParkedJobs, Settlement
+from resonance_worker.jobs.status import read_counters
+from resonance_worker.jobs.worker import BatchSize, Claims
 from tests.support.queues import SIZE, Recorder, numbered, said, worker_for
 
 
@@ -67,7 +67,7 @@ def test_a_settlement_that_is_sent_twice_counts_once(redis):
     claimed, settlement = claims.take(), Settlement(redis)
     settlement.count("stored")
     assert [claims.settle(claimed, settlement), claims.settle(claimed, settlement)] == [True, False]
-    assert counters.read(redis)["stored"] == 1
+    assert read_counters(redis)["stored"] == 1
 
 
 def test_a_settlement_that_arrives_late_leaves_the_next_claim_alone(redis):
@@ -85,7 +85,7 @@ def test_a_worker_that_was_taken_for_dead_can_neither_settle_nor_claim(redis, qu
     enqueue_events(redis, numbered("e1"))
     member, claims = member_claims(redis)
     claimed = claims.take()
-    Members(redis).bury(member)
+    Members(redis).recover(member)
     assert not claims.settle(claimed, Settlement(redis))
     assert claims.take() is None
     assert len(queue.jobs) == 1
@@ -99,7 +99,7 @@ def test_a_job_naming_another_function_is_never_run(redis, queue, tmp_path):
     worker_for(redis, task).work(burst=True)
     assert not (tmp_path / "made").exists()
     assert task.done == ["e1"]
-    assert counters.read(redis)["refused"] == 2
+    assert read_counters(redis)["refused"] == 2
 
 
 called_back = []
@@ -149,7 +149,7 @@ def test_a_malformed_job_does_not_block_the_queue(redis, queue, body):
     enqueue_events(redis, numbered("e1"))
     task = Recorder()
     worker_for(redis, task).work(burst=True)
-    assert (task.done, counters.read(redis)["refused"], queue.count) == (["e1"], 1, 0)
+    assert (task.done, read_counters(redis)["refused"], queue.count) == (["e1"], 1, 0)
 
 
 def test_a_newer_format_is_refused_by_name_and_kept_for_an_upgraded_worker(redis, queue, monkeypatch):
@@ -157,7 +157,7 @@ def test_a_newer_format_is_refused_by_name_and_kept_for_an_upgraded_worker(redis
     enqueue_events(redis, numbered("old"))
     task = Recorder()
     worker_for(redis, task).work(burst=True)
-    (obstacle,) = Parking(redis, EXTRACT_QUEUE).obstacles().values()
+    (obstacle,) = ParkedJobs(redis, EXTRACT_QUEUE).obstacles().values()
     assert task.done == ["old"]
     assert f"queue format {FORMAT + 1}, and this release reads format {FORMAT}" in obstacle.reason
 

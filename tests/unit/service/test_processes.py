@@ -7,12 +7,11 @@ import psutil
 import pytest
 
 from producer.contract.errors import ResonanceError, UnavailableError
-from resonance_worker.service.environment import environment
-from resonance_worker.service.lifetime import Lifetime
 from resonance_worker.service.ports import listen
 from resonance_worker.service.private_redis import find_server
-from resonance_worker.service.processes import ProcessGroup, stop
+from resonance_worker.service.processes import ProcessGroup, environment, stop
 from resonance_worker.service.supervisor import LONGEST_DELAY_SECONDS, Child
+from resonance_worker.service.threads import ThreadGroup
 from resonance_worker.settings import load_settings
 from tests.support.deployment import all_gone
 from tests.support.service import wait_until
@@ -97,11 +96,11 @@ def test_a_valkey_on_the_path_is_preferred_to_a_download(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("work", [lambda: None, lambda: int("Zorvane")])
 def test_a_thread_that_ends_takes_its_process_along_and_quotes_nothing(work):
-    lifetime = Lifetime()
-    lifetime.start("other", lifetime.stopping.wait)
-    lifetime.start("writer", work)
-    lifetime.wait()
-    assert lifetime.finish(grace=60)
+    threads = ThreadGroup()
+    threads.start("other", threads.stopping.wait)
+    threads.start("writer", work)
+    threads.wait()
+    assert threads.finish(grace=60)
     with pytest.raises(ResonanceError) as raised:
-        lifetime.raise_failure()
+        threads.raise_failure()
     assert "Zorvane" not in str(raised.value)

@@ -57,13 +57,12 @@ def ingest(
     The format is detected. Importing a file again adds nothing. A bad record is reported with its place, the
     rest go on, and the exit status is 1.
     """
-    from resonance_worker.cli.transfer import import_files
-    from resonance_worker.importers.delivery import Manner
-    from resonance_worker.importers.options import checked_options
+    from resonance_worker.cli.transfer import checked_options, import_files
+    from resonance_worker.importers.delivery import DeliveryOptions
 
     columns = assignments(column, "--column")
     options = checked_options(agent, user, reassign, encoding, dates, timezone, columns)
-    report, queued = import_files(files, options, Manner(dry_run, wait, age, timeout), path)
+    report, queued = import_files(files, options, DeliveryOptions(dry_run, wait, age, timeout), path)
     if as_json:
         print_json(report.as_json())
     else:

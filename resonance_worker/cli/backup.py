@@ -1,4 +1,4 @@
-"""Commands that look after the data folder."""
+"""Commands that check, rebuild, back up and restore the data folder."""
 
 from pathlib import Path
 from typing import Annotated

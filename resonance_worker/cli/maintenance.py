@@ -1,7 +1,11 @@
 """Commands that change a memory: its parameters, what has faded, and what must go."""
 
+import json
 import sys
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -18,7 +22,15 @@ from resonance_worker.cli.options import (
 )
 from resonance_worker.cli.output import count, print_json, say, show, table, text
 
+if TYPE_CHECKING:
+    from resonance_worker.settings import Settings
+
 Preset = Literal["personal_assistant", "customer_support", "research"]
+
+COPIES = "backups, exports and the files that were imported"
+SPOOLS = "producers' spool folders, whose matching events are dropped as they arrive"
+OUTSIDE_REDIS = "the files of a Redis that `resonance up` does not run, until it rewrites them (BGREWRITEAOF)"
+QUEUED = "events still in the queue, until the service next runs and drops them"
 
 
 def configure(
@@ -37,8 +49,6 @@ def configure(
 
     For example: resonance configure --agent support --preset customer_support decay_rate=0.03
     """
-    import json
-
     changes = {name: json_or_text(value) for name, value in assignments(settings, "NAME=VALUE").items()}
     with open_memory(agent, path=path) as memory:
         if changes or preset:
@@ -106,13 +116,12 @@ def forget(
 
     At a terminal, it asks before erasing a whole user. It ends by saying what is out of its reach.
     """
-    from resonance_worker.cli.erasure import erase
 
     given = {"event_id": event, "session": session, "concept": concept, "note_id": note}
     selectors = {name: value for name, value in given.items() if value is not None}
     if not selectors and not yes and sys.stdin.isatty():
         typer.confirm(f"Erase everything that is remembered of user {user!r}?", abort=True, err=True)
-    erased, out_of_reach = erase(agent, user, path, selectors)
+    erased, out_of_reach = _erase(agent, user, path, selectors)
     if as_json:
         return print_json({**erased, "out_of_reach": out_of_reach})
     if any(erased.values()):
@@ -120,3 +129,35 @@ def forget(
     else:
         say(f"Nothing stored for agent {agent}, user {user} matched. Queued matches will be dropped.")
     return say(f"Out of reach: {'; '.join(out_of_reach)}.")
+
+
+def _erase(
+    agent: str, user: str, path: Path | None, selectors: Mapping[str, str]
+) -> tuple[dict[str, int], list[str]]:
+    """Counts of what was erased, and where copies may remain."""
+    from resonance_worker.cli.memory import require_memory_at
+
+    require_memory_at(path)
+    with open_memory(agent, user, path) as memory, memory.link() as link:
+        erased = memory.forget(user, purge=True, **selectors)
+    if path:
+        return erased, [COPIES]
+    settings = memory.settings
+    remaining = [] if link.queued else _purge_stopped_redis(settings, agent)
+    is_private = not settings.redis_url and not settings.url
+    return erased, [COPIES, SPOOLS, *([] if is_private else [OUTSIDE_REDIS]), *remaining]
+
+
+def _purge_stopped_redis(settings: "Settings", agent: str) -> list[str]:
+    """With no store to do it, the dead letters and the private Redis's files are ours to purge."""
+    from resonance_worker.cli.folder_link import shard_owning
+    from resonance_worker.engine.agents import Agents
+    from resonance_worker.jobs.purge import purge_redis
+    from resonance_worker.jobs.status import report
+    from resonance_worker.service.private_redis import own_redis
+
+    with own_redis(settings) as redis, closing(Agents(shard_owning(settings, agent))) as agents:
+        if redis is None:
+            return []
+        purge_redis(redis, settings, agents)
+        return [QUEUED] if report(redis, settings)["backlog"] else []

@@ -144,7 +144,7 @@ def stats(
 def memories(agent: OnlyAgentOption = None, path: PathOption = None, as_json: JsonOption = False) -> None:
     """List the agents and users that have a memory."""
     from resonance_worker.cli.memory import each_agent
-    from resonance_worker.importers.exporting import users_of
+    from resonance_worker.importers.export import users_of
 
     rows = [{"agent": name, **row} for name, call in each_agent(agent, path) for row in users_of(call)]
     if as_json:

@@ -1,4 +1,4 @@
-"""Writing memories out: as JSON Lines that an import restores, or as GraphML."""
+"""Our own export: JSON Lines, which an import reads back, or GraphML."""
 
 import itertools
 import json
@@ -7,7 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TextIO
 from xml.sax.saxutils import escape
 
-from resonance_worker.importers.formats.exported import FORMAT
+from producer.contract.errors import InvalidInputError
+from producer.contract.limits import MAX_GENERATION
+from resonance_worker.importers.fields import owners
+from resonance_worker.importers.reading import Entry, FileContext, Item, UnreadableError, object_in
 
 Call = Callable[..., dict[str, Any]]
 """Runs an operation for one agent: `call(operation, **arguments)`."""
@@ -27,6 +30,9 @@ _GRAPHML_KEYS = (
 # JSON may hold these raw, but a terminal obeys the first, and some readers end a line at the others.
 _RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+NAME = "Resonance"
+FORMAT = 1
 
 
 def users_of(call: Call) -> Iterator[Record]:
@@ -115,3 +121,30 @@ def _data(scope: str, values: Record) -> str:
 
 def _xml_text(value: object) -> str:
     return escape(_NOT_XML.sub("\ufffd", str(value)), {"\r": "&#13;"})
+
+
+def recognises(record: dict[str, Any]) -> bool:
+    """The lines that are not events."""
+    return record.keys() - {"agent", "user"} in ({"note"}, {"generation"}) or (
+        record.keys() >= {"format", "parameters"}
+    )
+
+
+def read(record: dict[str, Any], place: str, context: FileContext) -> Iterator[Item]:
+    data: dict[str, Any] = owners(record, context.options)
+    if "note" in record:
+        yield Entry("note", data | {"note": object_in(record["note"], "note")}, place, NAME)
+    elif "generation" in record:
+        generation = record["generation"]
+        if type(generation) is not int or not 0 <= generation <= MAX_GENERATION:
+            raise InvalidInputError(f"generation must be a whole number from 0 to {MAX_GENERATION}.")
+        yield Entry("generation", data | {"generation": generation}, place, NAME)
+    elif record["format"] != FORMAT:
+        raise UnreadableError(
+            f"This export is in format {str(record['format'])[:20]}, and this version reads format {FORMAT}. "
+            "Upgrade Resonance."
+        )
+    else:
+        yield Entry(
+            "parameters", data | {"parameters": object_in(record["parameters"], "parameters")}, place, NAME
+        )

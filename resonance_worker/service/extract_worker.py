@@ -10,14 +10,12 @@ from redis import Redis
 from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE, memory_share
 from producer.redis_connection import connect, redact
 from resonance_worker.jobs import keys, tasks
-from resonance_worker.jobs.claims import BatchSize
-from resonance_worker.jobs.heartbeat import REDIS_SECONDS, Heartbeat
-from resonance_worker.jobs.isolation import Isolation
-from resonance_worker.jobs.members import Member
+from resonance_worker.jobs.isolation import IsolatingHandler
+from resonance_worker.jobs.members import REDIS_SECONDS, Heartbeat, Member
 from resonance_worker.jobs.shards import shard_count
-from resonance_worker.jobs.worker import Worker
+from resonance_worker.jobs.worker import BatchSize, Worker
 from resonance_worker.language.reader import Language
-from resonance_worker.service.lifetime import Lifetime, exit_now
+from resonance_worker.service.threads import ThreadGroup, exit_now
 from resonance_worker.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -33,7 +31,7 @@ def build_worker(redis: Redis, settings: Settings, language: Language, stopping:
     return Worker(
         redis,
         Member.here("worker", EXTRACT_QUEUE),
-        Isolation(EXTRACT_QUEUE, EXTRACT_JOB, partial(tasks.extract, language, settings)),
+        IsolatingHandler(EXTRACT_QUEUE, EXTRACT_JOB, partial(tasks.extract, language, settings)),
         size=BATCH,
         stopping=stopping,
         paused=partial(_must_wait_for_stores, redis, settings),
@@ -52,17 +50,17 @@ def serve(settings: Settings) -> None:
     redis = connect(settings.redis_address, timeout=REDIS_SECONDS)
     language = Language.from_settings(settings)
     tasks.load_models(language, settings)
-    lifetime = Lifetime()
-    worker = build_worker(redis, settings, language, lifetime.stopping)
-    lifetime.stop_on_signals()
-    lifetime.start("heartbeat", partial(Heartbeat(redis, [worker]).run, lifetime.stopping))
-    lifetime.start("worker", worker.work)
+    threads = ThreadGroup()
+    worker = build_worker(redis, settings, language, threads.stopping)
+    threads.stop_on_signals()
+    threads.start("heartbeat", partial(Heartbeat(redis, [worker]).run, threads.stopping))
+    threads.start("worker", worker.work)
     logger.info("Worker %s takes events from %s.", worker.name, redact(settings.redis_address))
-    while lifetime.goes_on():
+    while threads.goes_on():
         _exit_if_stuck(worker)
-    finished = lifetime.finish(GRACE_SECONDS)
-    worker.leave(died=lifetime.failed)
-    lifetime.raise_failure()
+    finished = threads.finish(GRACE_SECONDS)
+    worker.leave(died=threads.failed)
+    threads.raise_failure()
     if not finished:
         exit_now(0)
 

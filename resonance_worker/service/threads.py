@@ -9,12 +9,12 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from producer.contract.errors import ResonanceError
-from resonance_worker.jobs.failures import locate
+from resonance_worker.logs import locate
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class Lifetime:
+class ThreadGroup:
     """Lasts until a signal comes or any of its threads ends, so that no process limps on without one."""
 
     def __init__(self) -> None:

@@ -15,8 +15,8 @@ from redis import RedisError
 
 from producer.contract.errors import ResonanceError
 from producer.redis_connection import connect, explain, redact
-from resonance_worker.cli.failures import describe
 from resonance_worker.cli.options import DISTRIBUTION
+from resonance_worker.cli.output import describe
 from resonance_worker.cli.service_link import ServiceLink, find_service
 from resonance_worker.settings import PREFIX, Settings, load_settings
 
@@ -147,16 +147,15 @@ def _check_contents(settings: Settings) -> None:
 
 
 def _parts(settings: Settings) -> Iterator[Check]:
-    from resonance_worker.cli.provisions import provisions
 
-    for provision in provisions(settings):
-        if provision.at_hand():
-            yield Check("parts", "ok", f"Has {provision.name}")
+    for download in downloads_needed(settings):
+        if download.at_hand():
+            yield Check("parts", "ok", f"Has {download.name}")
         else:
             yield Check(
                 "parts",
                 "warning",
-                f"Lacks {provision.name}. Run `resonance setup`, or it comes on first use.",
+                f"Lacks {download.name}. Run `resonance setup`, or it comes on first use.",
             )
 
 
@@ -202,3 +201,40 @@ def _running(service: ServiceLink) -> Iterator[Check]:
         yield Check("service", "warning" if status["ready"] else "failed", problem)
     if service.version != importlib.metadata.version(DISTRIBUTION):
         yield Check("service", "warning", f"It runs version {service.version}. Restart it, or upgrade here.")
+
+
+class Download(NamedTuple):
+    """A part that pip does not install. `fetch` also loads a model, so that damage shows now."""
+
+    name: str
+    at_hand: Callable[[], bool]
+    fetch: Callable[[], object]
+
+
+def downloads_needed(settings: Settings) -> Iterator[Download]:
+    from resonance_worker.downloads import has_conda_program, has_spacy_model
+    from resonance_worker.language.onnx_embedder import is_at_hand
+    from resonance_worker.language.reader import Language
+    from resonance_worker.service.private_redis import find_server
+
+    cache, language = settings.cache_dir, Language.from_settings(settings)
+    yield Download(
+        f"the spaCy model {settings.spacy_model}",
+        lambda: has_spacy_model(settings.spacy_model, cache),
+        lambda: language.concepts("A first sentence.", settings.parameters.lexicon),
+    )
+    if not settings.embedder_url:
+        yield Download(
+            f"the embedder {settings.embedder}",
+            lambda: is_at_hand(settings.embedder),
+            lambda: language.dimensions,
+        )
+    if not settings.redis_url:
+        yield Download(
+            "a Redis server",
+            lambda: (
+                bool(shutil.which("valkey-server"))
+                or has_conda_program("redis-server", "redis-server", cache)
+            ),
+            lambda: find_server(cache),
+        )
