@@ -9,19 +9,16 @@ from typing import Any
 
 import orjson
 
-from producer.contract.arguments import check_count, check_flag, check_seconds
-from producer.contract.conversation import KnownExchanges, raw_events
+from producer.contract.arguments import UNSET, Unset, check_count, check_flag, check_id, check_seconds
 from producer.contract.errors import InvalidInputError, LimitError, UnavailableError
-from producer.contract.events import accept
-from producer.contract.ids import check_id
+from producer.contract.events import KnownExchanges, accept, raw_events
 from producer.contract.limits import MAX_TIMEOUT_SECONDS
 from producer.contract.results import Counters
-from producer.contract.unset import UNSET, Unset
 from producer.delivery.pending import wait_until_stored
-from producer.delivery.sender import Sender
-from producer.options import Delivery, Environment
+from producer.delivery.sender import BackgroundSender
+from producer.memory import BaseMemory
+from producer.options import DeliveryOptions, Environment
 from producer.store_client import StoreClient
-from producer.surface import MemorySurface
 
 WAIT_FOR_EVENTS = 60.0
 """The default deadline, in seconds, of a call that waits for events to be stored."""
@@ -30,7 +27,7 @@ _FLUSH_BEFORE_FORGET = 2.0
 _LONGEST_WAIT = 86_400.0
 
 
-class Producer(MemorySurface):
+class Producer(BaseMemory):
     """Remembering buffers an event and returns at once; it never raises or touches the network.
 
     Recall asks the store, and answers with less when the store is away. One instance serves all the
@@ -57,7 +54,7 @@ class Producer(MemorySurface):
         environment = Environment(os.environ)
         super().__init__(user=user, require_user=environment.flag("require_user", require_user, False))
         self.agent = check_id(agent, "agent")
-        self._delivery = Delivery(
+        self._delivery = DeliveryOptions(
             agent=self.agent,
             addresses=environment.addresses(url, redis_url, api_key),
             spool_dir=environment.folder("spool_dir", spool_dir),
@@ -71,7 +68,7 @@ class Producer(MemorySurface):
         self._store = StoreClient(self._delivery.addresses.url, self._delivery.addresses.api_key)
         self._known = KnownExchanges()
         self._closed = False
-        self._senders: dict[int, Sender] = {}
+        self._senders: dict[int, BackgroundSender] = {}
         self._sender.adopt_spool()
 
     def remember_interaction(
@@ -123,7 +120,7 @@ class Producer(MemorySurface):
         """
         receipts: list[str | None] = []
         try:
-            timeout = _patience(timeout)
+            timeout = _checked_timeout(timeout)
             for event in events:
                 receipts.append(self._submit_all(event, timeout))
         except Exception as error:
@@ -132,11 +129,11 @@ class Producer(MemorySurface):
 
     def flush(self, timeout: float | None = None) -> bool:
         """Wait for the events accepted so far, and say whether they all reached Redis."""
-        return self._sender.flush(FLUSH_TIMEOUT if timeout is None else _patience(timeout))
+        return self._sender.flush(FLUSH_TIMEOUT if timeout is None else _checked_timeout(timeout))
 
     def close(self, timeout: float = 5.0) -> None:
         """Send what can be sent in time, spool or count the rest, and let go of threads and connections."""
-        self._sender.close(_patience(timeout))
+        self._sender.close(_checked_timeout(timeout))
         self._closed = True
         self._store.close()
 
@@ -146,23 +143,23 @@ class Producer(MemorySurface):
 
     def increment_generation(self, user: str | Unset = UNSET, *, timeout: float = WAIT_FOR_EVENTS) -> int:
         """Age a memory by one generation, once this producer's earlier events for it are stored."""
-        wait_until_stored(self._sender, self._call, self._user(user), _patience(timeout))
+        wait_until_stored(self._sender, self._call, self._user(user), _checked_timeout(timeout))
         return super().increment_generation(user)
 
     def __repr__(self) -> str:
         return f"Producer(agent={self.agent!r}, url={self._store.address!r})"
 
     @property
-    def _sender(self) -> Sender:
+    def _sender(self) -> BackgroundSender:
         """This process's sender. A forked child starts afresh, and leaves the parent its own events."""
         pid = os.getpid()
         return self._senders.get(pid) or self._senders.setdefault(pid, self._new_sender())
 
-    def _new_sender(self) -> Sender:
+    def _new_sender(self) -> BackgroundSender:
         owner = weakref.ref(self)
-        sender = Sender(self._delivery.courier(), in_use=lambda: owner() is not None)
+        sender = BackgroundSender(self._delivery.batch_sender(), in_use=lambda: owner() is not None)
         if self._closed:
-            sender.courier.buffer.close()
+            sender.batch_sender.buffer.close()
         return sender
 
     def _submit(self, raw: object, timeout: float = 0.0) -> str | None:
@@ -199,7 +196,7 @@ class Producer(MemorySurface):
             if isinstance(error, InvalidInputError)
             else f"Reading it raised {type(error).__name__}."
         )
-        self._sender.tally.lose("over_limit" if isinstance(error, LimitError) else "invalid", detail)
+        self._sender.counts.lose("over_limit" if isinstance(error, LimitError) else "invalid", detail)
 
     def _call(
         self, operation: str, arguments: dict[str, Any], *, timeout: float | None = None
@@ -236,9 +233,9 @@ class Producer(MemorySurface):
         if reason := answer.get("degraded"):
             if arguments.get("strict", self._strict):
                 raise UnavailableError(reason) from None
-            self._sender.tally.warn(reason, "Recall is degraded")
+            self._sender.counts.warn(reason, "Recall is degraded")
         return answer
 
 
-def _patience(timeout: object) -> float:
+def _checked_timeout(timeout: object) -> float:
     return check_seconds(timeout, "timeout", longest=_LONGEST_WAIT)

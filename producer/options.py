@@ -8,8 +8,8 @@ from pathlib import Path
 
 from producer.contract.arguments import check_flag
 from producer.contract.errors import InvalidInputError
+from producer.delivery.batch_sender import BatchSender
 from producer.delivery.buffer import Buffer
-from producer.delivery.courier import Courier
 from producer.delivery.spool import Spool
 from producer.delivery.transports import HttpTransport, RedisTransport, Transport
 
@@ -27,8 +27,8 @@ class Addresses:
 
 
 @dataclass(frozen=True, slots=True)
-class Delivery:
-    """What it takes to make a courier, which each process does for itself."""
+class DeliveryOptions:
+    """What it takes to make a batch sender, which each process does for itself."""
 
     agent: str
     addresses: Addresses
@@ -38,12 +38,12 @@ class Delivery:
     max_bytes: int
     max_spool_bytes: int
 
-    def courier(self) -> Courier:
+    def batch_sender(self) -> BatchSender:
         # The sender's thread must import nothing: a child forked in the middle of an import inherits half
         # a module for good. Connecting would import this codec.
         codecs.lookup("idna")
         buffer = Buffer(self.max_events, self.max_bytes)
-        return Courier(buffer, self._transport(), self._spool(), agent=self.agent, mask=self.mask)
+        return BatchSender(buffer, self._transport(), self._spool(), agent=self.agent, mask=self.mask)
 
     def _transport(self) -> Transport:
         if self.addresses.redis_url:

@@ -30,7 +30,7 @@ class StoreClient:
     def __init__(self, url: str, api_key: str | None = None) -> None:
         self._url = _checked_url(url)
         self._headers = _headers(api_key)
-        # Made now, because httpx imports most of itself then. See `Delivery.courier` for why that matters.
+        # Made now, because httpx imports most of itself then, and the sender's thread must import nothing.
         self._clients = {os.getpid(): self._new_client()}
         self.address = f"{self._url.scheme}://{self._url.netloc.decode()}"
         """The store's address without credentials, for messages."""

@@ -11,7 +11,7 @@ from producer import (
     ResonanceError,
     UnavailableError,
 )
-from producer.notes import Note
+from producer.contract.results import Note
 from resonance_worker.companions.composite_agent import CompositeAgent
 from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
 from resonance_worker.companions.llm_agent import LLMAgent

@@ -1,17 +1,22 @@
 """Checks on the arguments of a query. They run in the caller, so that an outage never hides a mistake."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any
+from types import EllipsisType
+from typing import Any, Final
 
 from typing_extensions import TypedDict
 
 from producer.contract.errors import InvalidInputError, LimitError
-from producer.contract.ids import check_id
-from producer.contract.limits import MAX_QUERY_CHARS, MAX_TIMEOUT_SECONDS
+from producer.contract.limits import MAX_ID_CHARS, MAX_QUERY_CHARS, MAX_TIMEOUT_SECONDS
 from producer.contract.metadata import checked_metadata
-from producer.contract.text import clean
+from producer.contract.text import clean, is_clean
 from producer.contract.times import format_time, parse_time
+
+Unset = EllipsisType
+UNSET: Final = ...
+"""The default of an argument for which `None` is a mistake, such as `user`."""
 
 
 class QueryOptions(TypedDict, total=False):
@@ -49,6 +54,24 @@ def query_arguments(query: object, options: Mapping[str, object]) -> dict[str, A
     return {"query": clean(query), **{name: _CHECKS[name](value, name) for name, value in given.items()}}
 
 
+def check_id(value: object, what: str, *, limit: int = MAX_ID_CHARS) -> str:
+    """Return the id, or refuse it. An id is never repaired, because two might then become one."""
+    if not isinstance(value, str):
+        found = "null" if value is None else type(value).__name__
+        raise InvalidInputError(f"{what} must be a string, not {found}.")
+    if not value or value.isspace():
+        raise InvalidInputError(f"{what} must not be empty.")
+    if len(value) > limit:
+        raise LimitError(f"{what} is over the limit of {limit} characters.")
+    if not is_clean(value):
+        raise InvalidInputError(f"{what} must not contain NUL or a lone surrogate.")
+    return value if type(value) is str else str.__str__(value)
+
+
+def new_id() -> str:
+    return os.urandom(16).hex()
+
+
 def check_seconds(value: object, what: str, *, longest: float = MAX_TIMEOUT_SECONDS) -> float:
     """A longer wait, even an endless one, is cut to `longest`."""
     if isinstance(value, bool) or not isinstance(value, int | float) or not value >= 0:
@@ -66,6 +89,17 @@ def check_flag(value: object, what: str) -> bool:
     if not isinstance(value, bool):
         raise InvalidInputError(f"{what} must be True or False.")
     return value
+
+
+def listed(values: Iterable[str] | None) -> list[str] | None:
+    """A lone string is one value, not a list of its letters."""
+    if values is None:
+        return None
+    if isinstance(values, str):
+        return [values]
+    if not isinstance(values, Iterable):
+        raise InvalidInputError(f"Expected a list of strings, not {type(values).__name__}.")
+    return list(values)
 
 
 def _time(value: object, what: str) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
+from producer.contract.arguments import check_id
 from producer.contract.errors import InvalidInputError, LimitError
-from producer.contract.ids import check_id
 from producer.contract.limits import MAX_ID_CHARS, MAX_MESSAGE_BYTES, MAX_MESSAGES, MAX_ROLE_CHARS
 from producer.contract.text import clean, utf8_size
 

@@ -1,12 +1,18 @@
-"""An event's lists of concept pairs, from any of the forms that a caller may hold them in."""
+"""Concept pairs, in any form that a caller may hold them: lists, a recall result, a context block's lines."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from producer.contract.block import pairs_in
 from producer.contract.errors import InvalidInputError, LimitError
 from producer.contract.limits import MAX_CONCEPT_CHARS, MAX_PAIRS, MAX_PAIRS_BYTES
 from producer.contract.text import is_clean, utf8_size
+
+_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
+_NEIGHBOUR = rf"{_STRING} \d++\.\d++"
+_LINE = re.compile(rf"^[ \t]*+- {_STRING}: {_NEIGHBOUR}(?:, {_NEIGHBOUR})*+[ \t\r]*+$", re.MULTILINE)
+_NAME = re.compile(_STRING)
 
 
 def context_pairs(context: object) -> list[list[str]]:
@@ -58,3 +64,22 @@ def _recalled_pairs(result: Mapping[str, Any]) -> list[Any]:
 
 def _misshapen(what: str) -> InvalidInputError:
     return InvalidInputError(f'{what} must be a list of pairs of concepts, such as [["tea", "ginger"]].')
+
+
+def association_line(concept: str, neighbours: Iterable[tuple[str, float]]) -> str:
+    """For example `- "python": "pandas" 0.85, "jupyter" 0.73`."""
+    listed = ", ".join(f"{_quoted(neighbour)} {strength:.2f}" for neighbour, strength in neighbours)
+    return f"- {_quoted(concept)}: {listed}"
+
+
+def pairs_in(block: str) -> list[list[str]]:
+    """The pairs on the association lines of a block, which may be part of a longer prompt."""
+    pairs: list[list[str]] = []
+    for line in _LINE.findall(block):
+        concept, *neighbours = json.loads(f"[{','.join(_NAME.findall(line))}]")
+        pairs.extend([concept, neighbour] for neighbour in neighbours)
+    return pairs
+
+
+def _quoted(name: str) -> str:
+    return json.dumps(name, ensure_ascii=False)

@@ -1,8 +1,12 @@
 """The shapes of results. They are plain dicts, and later versions may add keys."""
 
-from typing import Any, NotRequired
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
+
+Detail = str | bool | int | float | None
+Origin = Literal["caller", "message", "scheduler"]
+Order = Literal["relevance", "similarity", "words", "importance", "confidence", "newest", "due"]
 
 
 class Episode(TypedDict):
@@ -28,6 +32,36 @@ class RecallResult(TypedDict):
     episodes: list[Episode]
     notes: list[dict[str, Any]]
     explanation: NotRequired[dict[str, Any]]
+
+
+class Note(TypedDict):
+    """Something known about a user. `current` is false once a later statement has superseded it."""
+
+    id: str
+    kind: str
+    content: str
+    category: str | None
+    confidence: float
+    importance: float
+    tags: list[str]
+    context: str | None
+    details: dict[str, Detail]
+    points: int
+    reinforcements: int
+    fades: bool
+    origin: Origin
+    current: bool
+    session: str | None
+    event_id: str | None
+    at: str
+    score: NotRequired[float]
+
+
+class AddedNote(Note):
+    """`created` is false for a repeated id, and for a duplicate that `reinforced` an earlier note."""
+
+    created: bool
+    reinforced: bool
 
 
 class Stats(TypedDict):

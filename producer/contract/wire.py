@@ -14,7 +14,7 @@ from rq.serializers import JSONSerializer
 
 from producer.contract.errors import UnavailableError
 from producer.contract.events import Event, text_size
-from producer.redis_connection import explain
+from producer.contract.redis_connection import explain
 
 FORMAT = 1
 EXTRACT_QUEUE = "resonance-extract"

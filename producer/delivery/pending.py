@@ -6,7 +6,7 @@ from typing import Any
 
 from producer.contract.errors import UnavailableError
 from producer.contract.times import parse_time
-from producer.delivery.sender import Sender
+from producer.delivery.sender import BackgroundSender
 
 Call = Callable[..., dict[str, Any]]
 
@@ -17,12 +17,12 @@ _SECONDS_A_CALL = 10.0
 _ANSWER_TIME = 5.0
 
 
-def wait_until_stored(sender: Sender, call: Call, user: str, timeout: float) -> None:
+def wait_until_stored(sender: BackgroundSender, call: Call, user: str, timeout: float) -> None:
     """Events that were erased or became dead letters are not waited for."""
     deadline = time.monotonic() + timeout
     if not sender.wait(timeout):
         raise UnavailableError(f"Earlier events are still unsent. {sender.outage or 'Allow more time.'}")
-    unconfirmed = sender.courier.unconfirmed
+    unconfirmed = sender.batch_sender.unconfirmed
     for owner, submitted in unconfirmed.awaited_by(user).items():
         ids = list(submitted)
         while ids:

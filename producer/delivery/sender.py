@@ -1,17 +1,18 @@
-"""The background thread that drives a courier, and the ways to wait for it."""
+"""The background thread that drives a `BatchSender`, the ways to wait for it, and its flush at exit."""
 
+import os
 import random
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from multiprocessing.util import Finalize
 
 from producer.contract.errors import UnavailableError
 from producer.contract.results import Counters
 from producer.contract.wire import JOB_EVENTS
-from producer.delivery import exiting
-from producer.delivery.courier import Courier
-from producer.delivery.tally import log
+from producer.delivery.batch_sender import BatchSender, log
 
 LINGER = 0.005
 """Seconds between rounds while events keep coming. Waking the thread for each would slow the agent."""
@@ -19,16 +20,19 @@ STAY_AWAKE = 0.25
 IDLE_CHECK = 1.0
 FIRST_RETRY = 0.05
 SLOWEST_RETRY = 1.0
+EXIT_IDLE_WAIT = 2.0
+"""Seconds to wait at exit when nothing is being sent."""
+EXIT_LONGEST_WAIT = 10.0
 
 
-class Sender:
+class BackgroundSender:
     """One per producer and process. `in_use` says whether the producer still exists."""
 
-    def __init__(self, courier: Courier, in_use: Callable[[], bool]) -> None:
-        self.courier = courier
-        self.tally = courier.tally
+    def __init__(self, batch_sender: BatchSender, in_use: Callable[[], bool]) -> None:
+        self.batch_sender = batch_sender
+        self.counts = batch_sender.counts
         self.outage: str | None = None
-        self._buffer = courier.buffer
+        self._buffer = batch_sender.buffer
         self._in_use = in_use
         self._thread: threading.Thread | None = None
         self._starting = threading.RLock()
@@ -43,7 +47,7 @@ class Sender:
 
     def adopt_spool(self) -> None:
         """Check the spool's folder, and start sending what other processes have left in it."""
-        if spool := self.courier.spool:
+        if spool := self.batch_sender.spool:
             spool.prepare()
             if newer := spool.newer_formats():
                 log.warning(
@@ -72,14 +76,14 @@ class Sender:
         reported = self._reported_losses
         if not self.wait(timeout):
             return False
-        lost = self.tally.lost()
+        lost = self.counts.lost()
         self._reported_losses = losses = lost.get("rejected", 0) + lost.get("unsent", 0)
         return losses == reported
 
     def wait(self, timeout: float, *, spool: bool = True) -> bool:
         deadline = time.monotonic() + timeout
         end = self._buffer.accepted
-        if self._buffer or self.courier.spool:
+        if self._buffer or self.batch_sender.spool:
             self._retry_at = self._spool_check_at = 0.0
             self.wake()
             self._wake.set()
@@ -97,44 +101,44 @@ class Sender:
         self._stopped = True
         self._wake.set()
         # The thread may be stuck in a connection, so its batch is spooled from here. Twice sent is harmless.
-        self.courier.spool_buffer()
+        self.batch_sender.spool_buffer()
         if left := len(self._buffer):
-            self.tally.lose("unsent", f"{self.outage or 'Time ran out.'} Set spool_dir to keep them.", left)
+            self.counts.lose("unsent", f"{self.outage or 'Time ran out.'} Set spool_dir to keep them.", left)
             self._buffer.settle(self._buffer.accepted)
-        exiting.unwatch(self)
+        _senders(os.getpid()).discard(self)
 
     def counters(self) -> Counters:
         return {
             "accepted": self._buffer.accepted,
             "buffered": len(self._buffer),
-            "sent": self.tally.count("sent"),
-            "spooled": self.tally.count("spooled"),
-            "drained": self.tally.count("drained"),
-            "lost": self.tally.lost(),
+            "sent": self.counts.count("sent"),
+            "spooled": self.counts.count("spooled"),
+            "drained": self.counts.count("drained"),
+            "lost": self.counts.lost(),
         }
 
     def _refuse(self) -> None:
         if self._buffer.closed:
-            self.tally.lose("closed", "The producer is closed.")
+            self.counts.lose("closed", "The producer is closed.")
         else:
             cause = self.outage or "Events come faster than they can be sent."
-            self.tally.lose(
+            self.counts.lose(
                 "buffer_full", f"{cause} The bounds are max_buffered_events and max_buffered_bytes."
             )
 
     def _start(self) -> None:
         thread = threading.Thread(target=self._run, name="resonance-sender", daemon=True)
-        exiting.watch(self)
+        _senders(os.getpid()).add(self)
         try:
             thread.start()
         except RuntimeError as error:
-            self.tally.warn(f"{error}.", "Events wait, as the sender's thread cannot start")
+            self.counts.warn(f"{error}.", "Events wait, as the sender's thread cannot start")
         else:
             self._thread = thread
 
     def _wait_for_spool(self, deadline: float) -> bool:
         try:
-            waiting = self.courier.spool.segments() if self.courier.spool else []
+            waiting = self.batch_sender.spool.segments() if self.batch_sender.spool else []
             while waiting := [segment for segment in waiting if segment.exists()]:
                 if (left := deadline - time.monotonic()) <= 0 or self._stopped:
                     return False
@@ -150,16 +154,16 @@ class Sender:
             if self._round() or self._buffer:
                 busy_at = time.monotonic()
             self._pause(awake=time.monotonic() - busy_at < STAY_AWAKE)
-        exiting.unwatch(self)
+        _senders(os.getpid()).discard(self)
         with suppress(Exception):
-            self.courier.transport.close()
+            self.batch_sender.transport.close()
 
     def _round(self) -> bool:
         """Send a batch and a segment, or spool during an outage. Says whether anything was sent."""
         try:
             if time.monotonic() >= self._retry_at:
                 return self._send()
-            self.courier.spool_buffer()
+            self.batch_sender.spool_buffer()
         except UnavailableError as error:
             self._back_off(str(error))
         except Exception as error:
@@ -170,13 +174,13 @@ class Sender:
     def _send(self) -> bool:
         sent = bool(self._buffer)
         if sent:
-            self.courier.send_batch(probe=self.outage is not None)
+            self.batch_sender.send_batch(probe=self.outage is not None)
         if time.monotonic() >= self._spool_check_at:
-            drained = self.courier.send_segment()
+            drained = self.batch_sender.send_segment()
             self._spool_check_at = 0.0 if drained else time.monotonic() + IDLE_CHECK
             sent = sent or drained
         if sent and self.outage:
-            log.info("Events reach %s again.", self.courier.transport.address)
+            log.info("Events reach %s again.", self.batch_sender.transport.address)
             self.outage, self._backoff = None, FIRST_RETRY
         return sent
 
@@ -185,9 +189,9 @@ class Sender:
         self._spool_check_at = 0.0
         self._retry_at = time.monotonic() + self._backoff * self._jitter.uniform(0.5, 1.0)
         self._backoff = min(2 * self._backoff, SLOWEST_RETRY)
-        self.tally.warn(reason, f"Events for {self.courier.transport.address} are kept for a retry")
+        self.counts.warn(reason, f"Events for {self.batch_sender.transport.address} are kept for a retry")
         with suppress(Exception):
-            self.courier.spool_buffer()
+            self.batch_sender.spool_buffer()
 
     def _pause(self, *, awake: bool) -> None:
         if (until_retry := self._retry_at - time.monotonic()) > 0:
@@ -200,3 +204,36 @@ class Sender:
             self._asleep = False
         elif len(self._buffer) < JOB_EVENTS:
             self._wake.wait(LINGER)
+
+
+@cache
+def _senders(pid: int) -> set[BackgroundSender]:
+    """Those to flush when the process ends, under one deadline however many there are."""
+    senders: set[BackgroundSender] = set()
+    # Unlike `atexit`, this also runs in children of `multiprocessing`, and only in the process that asked.
+    Finalize(None, _close_all, args=(senders,), exitpriority=0)
+    return senders
+
+
+def _close_all(watched: set[BackgroundSender]) -> None:
+    senders = list(watched)
+    deadline = time.monotonic() + EXIT_LONGEST_WAIT
+    try:
+        while time.monotonic() < deadline and _wait_while_sending(senders):
+            pass
+    finally:
+        for sender in senders:
+            sender.close(0)
+
+
+def _wait_while_sending(senders: list[BackgroundSender]) -> bool:
+    """Wait a little, and say whether events are left that more waiting would send."""
+    before = _buffered(senders)
+    deadline = time.monotonic() + EXIT_IDLE_WAIT
+    for sender in senders:
+        sender.wait(max(0.0, deadline - time.monotonic()), spool=False)
+    return 0 < _buffered(senders) < before
+
+
+def _buffered(senders: list[BackgroundSender]) -> int:
+    return sum(len(sender.batch_sender.buffer) for sender in senders)

@@ -16,8 +16,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from producer.contract.arguments import new_id
 from producer.contract.errors import InvalidInputError
-from producer.contract.ids import new_id
 from producer.contract.times import stamp
 
 FORMAT = 1

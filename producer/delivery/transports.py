@@ -5,8 +5,8 @@ from typing import Protocol
 
 from producer.contract.errors import AccessError, InvalidInputError, ResonanceError, UnavailableError
 from producer.contract.events import Event
+from producer.contract.redis_connection import connect, redact
 from producer.contract.wire import enqueue_events
-from producer.redis_connection import connect, redact
 from producer.store_client import StoreClient
 
 REDIS_TIMEOUT = 5.0

@@ -9,8 +9,8 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph import MessagesState
 from langgraph.runtime import Runtime
 
-from producer.contract.conversation import spoken_messages
-from producer.surface import MemorySurface
+from producer.contract.events import spoken_messages
+from producer.memory import BaseMemory
 from resonance.integrations._history import asked_in, last_turn, query_of
 
 __all__ = ["MemoryNodes", "MemoryState"]
@@ -26,7 +26,7 @@ class MemoryNodes:
     """The user is `user_key` in the run's context, or else its `configurable`. The session is the thread."""
 
     def __init__(
-        self, memory: MemorySurface, *, user_key: str = "user_id", max_tokens: int | None = None
+        self, memory: BaseMemory, *, user_key: str = "user_id", max_tokens: int | None = None
     ) -> None:
         self._memory = memory
         self._user_key = user_key

@@ -10,8 +10,8 @@ from agents.result import RunResultBase
 from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
 from pydantic_core import to_json
 
-from producer.contract.unset import UNSET, Unset
-from producer.surface import MemorySurface
+from producer.contract.arguments import UNSET, Unset
+from producer.memory import BaseMemory
 from resonance.integrations._history import asked_in, last_turn, query_of
 
 __all__ = ["MemoryTurn"]
@@ -25,7 +25,7 @@ class MemoryTurn:
 
     def __init__(
         self,
-        memory: MemorySurface,
+        memory: BaseMemory,
         *,
         user: str | Unset = UNSET,
         session: str | None = None,

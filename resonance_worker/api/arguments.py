@@ -1,21 +1,33 @@
-"""A request's arguments, from its JSON body or its query string."""
+"""A request's arguments, from its query string or its JSON body, within limits of size, time and memory."""
 
+import asyncio
 import codecs
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import parse_qsl
 
 import orjson
+from starlette.requests import ClientDisconnect, Request
 
-from producer.contract.errors import InvalidInputError, LimitError
+from producer.contract.errors import InvalidInputError, LimitError, UnavailableError
 
+JSON = "application/json"
+SMALL_BYTES = 64 * 2**10
+"""A body this small is always admitted, so that uploads cannot crowd out recall."""
+HELD_BYTES = 256 * 2**20
+RECEIVE_SECONDS = 120.0
 MAX_NESTING = 64
 MAX_QUERY_STRING_BYTES = 16 * 2**10
 
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+
+
+class MediaTypeError(InvalidInputError):
+    status = 415
 
 
 def from_body(body: bytes) -> dict[str, Any]:
@@ -87,3 +99,65 @@ def _too_deep() -> LimitError:
 def _not_json(error: ValueError) -> InvalidInputError:
     place = f" (line {error.lineno}, column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
     return InvalidInputError(f"The body must be JSON in UTF-8, with no NaN or infinity{place}.")
+
+
+class BodyReader:
+    """Counts the bytes of the requests in progress."""
+
+    def __init__(self, *, capacity: int = HELD_BYTES, seconds: float = RECEIVE_SECONDS) -> None:
+        self._capacity = capacity
+        self._seconds = seconds
+        self._held = 0
+
+    @asynccontextmanager
+    async def receive(self, request: Request, limit: int) -> AsyncIterator[bytes]:
+        _check_headers(request, limit)
+        body = bytearray()
+        try:
+            await self._fill(body, request, limit)
+        finally:
+            self._held -= len(body)
+        whole = bytes(body)
+        del body
+        self._held += len(whole)
+        try:
+            yield whole
+        finally:
+            self._held -= len(whole)
+
+    async def _fill(self, body: bytearray, request: Request, limit: int) -> None:
+        try:
+            async with asyncio.timeout(self._seconds):
+                async for chunk in request.stream():
+                    body += chunk
+                    self._held += len(chunk)
+                    self._check_size(len(body), limit)
+        except TimeoutError:
+            raise UnavailableError(
+                f"The body took over the limit of {self._seconds:g} seconds to arrive."
+            ) from None
+        except ClientDisconnect:
+            raise InvalidInputError("The caller left before its body had arrived.") from None
+
+    def _check_size(self, size: int, limit: int) -> None:
+        if size > limit:
+            raise _too_large(limit)
+        if size > SMALL_BYTES and self._held > self._capacity:
+            raise UnavailableError(
+                f"The store already holds {self._capacity} bytes of requests. Retry shortly."
+            )
+
+
+def _check_headers(request: Request, limit: int) -> None:
+    # A browser sends this type to another site only after asking its leave, which the store never gives.
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != JSON:
+        raise MediaTypeError(f"Send the body with `Content-Type: {JSON}`.")
+    if request.headers.get("content-encoding", "identity").lower() != "identity":
+        raise MediaTypeError("Send the body uncompressed.")
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and float(declared) > limit:
+        raise _too_large(limit)
+
+
+def _too_large(limit: int) -> LimitError:
+    return LimitError(f"The body is over the limit of {limit} bytes.")

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
-from resonance_worker.api.answers import JSON, Problem
-from resonance_worker.api.endpoint import Endpoint
+from resonance_worker.api.arguments import JSON
+from resonance_worker.api.endpoint import Endpoint, Problem
 from resonance_worker.operations.base import Access
 
 Schema = dict[str, Any]

@@ -10,9 +10,9 @@ from redis.exceptions import RedisError
 from starlette.responses import Response
 
 from producer.contract.errors import UnavailableError
-from resonance_worker.api.answers import JSON, PRIVATE
-from resonance_worker.api.endpoint import Visit
-from resonance_worker.api.lanes import Lane
+from resonance_worker.api.arguments import JSON
+from resonance_worker.api.endpoint import PRIVATE, ApiRequest
+from resonance_worker.api.pools import Pool
 from resonance_worker.jobs.shards import address_of, shard_of
 from resonance_worker.settings import Settings
 
@@ -33,29 +33,29 @@ class MisdirectedError(UnavailableError):
 
 
 class Peers:
-    def __init__(self, settings: Settings, redis: Redis, lane: Lane) -> None:
+    def __init__(self, settings: Settings, redis: Redis, pool: Pool) -> None:
         self._shards = settings.shards
         self._label = f"{settings.shard}/{settings.shards}"
         others = (shard for shard in range(settings.shards) if shard != settings.shard)
-        self._peers = {shard: Peer(shard, settings.shards, redis, lane) for shard in others}
+        self._peers = {shard: Peer(shard, settings.shards, redis, pool) for shard in others}
 
-    def owner(self, visit: Visit, agent: str) -> "Peer | None":
+    def owner(self, incoming: ApiRequest, agent: str) -> "Peer | None":
         """The store that holds the agent, or None for this one."""
         peer = self._peers.get(_owner(agent, self._shards))
-        if self._was_forwarded(visit) and peer:
+        if self._was_forwarded(incoming) and peer:
             raise MisdirectedError("This request was forwarded to a store that does not hold its agent.")
         return peer
 
-    def others(self, visit: Visit) -> "list[Peer]":
+    def others(self, incoming: ApiRequest) -> "list[Peer]":
         """The stores to ask for their part of an answer that covers every shard."""
-        return [] if self._was_forwarded(visit) else list(self._peers.values())
+        return [] if self._was_forwarded(incoming) else list(self._peers.values())
 
     async def close(self) -> None:
         for peer in self._peers.values():
             await peer.close()
 
-    def _was_forwarded(self, visit: Visit) -> bool:
-        meant_for = visit.request.headers.get(FORWARDED)
+    def _was_forwarded(self, incoming: ApiRequest) -> bool:
+        meant_for = incoming.http.headers.get(FORWARDED)
         if meant_for not in (None, self._label):
             raise MisdirectedError("This request was forwarded to another shard than it was meant for.")
         return meant_for is not None
@@ -64,23 +64,23 @@ class Peers:
 class Peer:
     """One other store. Each has its own connections, so one that hangs delays only its own agents."""
 
-    def __init__(self, shard: int, shards: int, redis: Redis, lane: Lane) -> None:
+    def __init__(self, shard: int, shards: int, redis: Redis, pool: Pool) -> None:
         self.shard = shard
         self._label = f"{shard}/{shards}"
         self._redis = redis
-        self._lane = lane
+        self._pool = pool
         self._client: httpx.AsyncClient | None = None
         self._address: str | None = None
         self._in_doubt = True
         self._in_flight = 0
 
-    async def forward(self, visit: Visit, *, seconds: float) -> Response:
+    async def forward(self, incoming: ApiRequest, *, seconds: float) -> Response:
         """The caller's own key goes along, so the owner decides what it may do."""
         if self._in_flight >= MAX_IN_FLIGHT:
             raise UnavailableError(f"Shard {self.shard} already has {MAX_IN_FLIGHT} requests. Retry shortly.")
         self._in_flight += 1
         try:
-            reply = await self._reach(visit, seconds)
+            reply = await self._reach(incoming, seconds)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise self._lost(f"does not answer ({type(error).__name__})") from None
         finally:
@@ -96,26 +96,26 @@ class Peer:
         if self._client:
             await self._client.aclose()
 
-    async def _reach(self, visit: Visit, seconds: float) -> httpx.Response:
+    async def _reach(self, incoming: ApiRequest, seconds: float) -> httpx.Response:
         address = await self._find()
         try:
-            return await self._send(visit, address, seconds)
+            return await self._send(incoming, address, seconds)
         except httpx.ConnectError:
             # Nothing was sent, so even a write may be tried again where the store has moved to.
             self._in_doubt = True
             if (moved_to := await self._find()) == address:
                 raise
-        return await self._send(visit, moved_to, seconds)
+        return await self._send(incoming, moved_to, seconds)
 
-    async def _send(self, visit: Visit, address: str, seconds: float) -> httpx.Response:
-        request = visit.request
+    async def _send(self, incoming: ApiRequest, address: str, seconds: float) -> httpx.Response:
+        request = incoming.http
         headers = [(FORWARDED.encode(), self._label.encode()), (b"content-type", JSON.encode())]
         headers += [header for header in request.headers.raw if header[0] == b"authorization"]
         return await self._connections().request(
             request.method,
             address.rstrip("/") + request.scope["path"],
-            params=visit.arguments if request.method == "GET" else None,
-            content=visit.body,
+            params=incoming.arguments if request.method == "GET" else None,
+            content=incoming.body,
             headers=headers,
             timeout=httpx.Timeout(seconds, connect=CONNECT_SECONDS),
         )
@@ -132,7 +132,7 @@ class Peer:
         """Redis is asked only after a failure, so an address that works serves on while Redis is away."""
         if self._in_doubt:
             with suppress(RedisError, UnavailableError):
-                self._address = await self._lane.run(address_of, self._redis, self.shard) or self._address
+                self._address = await self._pool.run(address_of, self._redis, self.shard) or self._address
             self._in_doubt = False
         if self._address is None:
             raise self._lost("is not to be found in Redis")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from producer.contract.arguments import check_id
 from producer.contract.errors import InvalidInputError, MismatchError, NotFoundError
-from producer.contract.ids import check_id
 from resonance_worker.cli.folder_link import FolderLink, shard_owning, shards
 from resonance_worker.cli.memory import each_agent, run
 from resonance_worker.cli.service_link import find_service

@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from redis import RedisError
 
 from producer.contract.errors import ResonanceError
-from producer.redis_connection import connect, explain, redact
+from producer.contract.redis_connection import connect, explain, redact
 from resonance_worker.cli.options import DISTRIBUTION
 from resonance_worker.cli.output import describe
 from resonance_worker.cli.service_link import ServiceLink, find_service

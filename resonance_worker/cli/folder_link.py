@@ -8,7 +8,7 @@ from typing import Any
 
 from producer.contract.errors import ResonanceError
 from producer.contract.events import Event
-from resonance_worker.embedded.local import LocalDesk, open_desk
+from resonance_worker.embedded.local import LocalDispatcher, open_dispatcher
 from resonance_worker.engine.folders import agent_folders
 from resonance_worker.importers.destination import EventStatus, ServiceLoad
 from resonance_worker.jobs.shards import shard_of
@@ -27,15 +27,17 @@ class FolderLink:
         self._settings = settings
         self._path = path
         self._opened = ExitStack()
-        self._desks: dict[int, LocalDesk] = {}
+        self._dispatchers: dict[int, LocalDispatcher] = {}
         self.generation_interval = settings.generation_interval
 
     def call(self, operation: str, body: dict[str, Any], *, timeout: float | None = None) -> dict[str, Any]:
-        return self._desk(body["agent"]).run(operation, body)
+        return self._dispatcher(body["agent"]).run(operation, body)
 
     def send(self, events: Sequence[Event]) -> Sequence[EventStatus]:
         groups = groupby(events, lambda event: event["agent"])
-        return [status for agent, group in groups for status in _remember(self._desk(agent), list(group))]
+        return [
+            status for agent, group in groups for status in _remember(self._dispatcher(agent), list(group))
+        ]
 
     def load(self) -> ServiceLoad | None:
         return None
@@ -50,13 +52,13 @@ class FolderLink:
     def close(self) -> None:
         self._opened.close()
 
-    def _desk(self, agent: str) -> LocalDesk:
+    def _dispatcher(self, agent: str) -> LocalDispatcher:
         shard = 0 if self._path else shard_of(agent, self._settings.shards)
-        if shard not in self._desks:
-            self._desks[shard] = self._opened.enter_context(
-                open_desk(shards(self._settings)[shard], self._path)
+        if shard not in self._dispatchers:
+            self._dispatchers[shard] = self._opened.enter_context(
+                open_dispatcher(shards(self._settings)[shard], self._path)
             )
-        return self._desks[shard]
+        return self._dispatchers[shard]
 
 
 def shards(settings: Settings) -> list[Settings]:
@@ -67,15 +69,17 @@ def shard_owning(settings: Settings, agent: str) -> Settings:
     return settings.model_copy(update={"shard": shard_of(agent, settings.shards)})
 
 
-def _remember(desk: LocalDesk, events: list[Event]) -> list[EventStatus]:
+def _remember(dispatcher: LocalDispatcher, events: list[Event]) -> list[EventStatus]:
     """An event that the models fail on does not take its batch along."""
     try:
-        return ["forgotten" if outcome.status == "erased" else "stored" for outcome in desk.remember(events)]
+        return [
+            "forgotten" if outcome.status == "erased" else "stored" for outcome in dispatcher.remember(events)
+        ]
     except (ResonanceError, OSError):
         raise
     except Exception:
         return (
             ["dead"]
             if len(events) == 1
-            else [status for event in events for status in _remember(desk, [event])]
+            else [status for event in events for status in _remember(dispatcher, [event])]
         )

@@ -8,11 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from producer.contract.conversation import raw_events
+from producer.contract.arguments import check_id
 from producer.contract.errors import InvalidInputError, NotFoundError, ResonanceError, UnavailableError
-from producer.contract.events import Event, accept, interaction
-from producer.contract.ids import check_id
-from producer.surface import MemorySurface
+from producer.contract.events import Event, accept, interaction, raw_events
+from producer.memory import BaseMemory
 from resonance_worker.cli.service_link import ServiceLink, find_service
 from resonance_worker.settings import Settings, load_settings
 
@@ -36,7 +35,7 @@ def connect(
     return FolderLink(settings, path and path.expanduser())
 
 
-class CommandMemory(MemorySurface):
+class CommandMemory(BaseMemory):
     """Unlike `Producer`, it raises when it fails, and remembering returns once the event can be recalled."""
 
     def __init__(

@@ -8,7 +8,7 @@ from redis import Redis, RedisError
 
 from producer.contract.errors import ResonanceError, UnavailableError
 from producer.contract.events import Event
-from producer.redis_connection import connect
+from producer.contract.redis_connection import connect
 from producer.store_client import StoreClient
 from resonance_worker.cli.output import remark
 from resonance_worker.importers.destination import EventStatus, ServiceLoad

@@ -17,8 +17,8 @@ from zoneinfo import ZoneInfo
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from producer.contract.arguments import check_id
 from producer.contract.errors import InvalidInputError, NotFoundError, UnavailableError
-from producer.contract.ids import check_id
 from resonance_worker.cli.memory import connect, each_agent, refuse_both
 from resonance_worker.cli.output import console, remark
 from resonance_worker.importers import export, user_folder

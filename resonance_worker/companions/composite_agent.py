@@ -7,14 +7,11 @@ from functools import partial
 from typing import Any
 
 from producer.contract import times
-from producer.contract.arguments import check_count
+from producer.contract.arguments import UNSET, Unset, check_count, check_id, listed, new_id
 from producer.contract.errors import InvalidInputError, ResonanceError, UnavailableError
-from producer.contract.ids import check_id, new_id
 from producer.contract.limits import MAX_QUERY_CHARS
 from producer.contract.text import clean
-from producer.contract.unset import UNSET, Unset
-from producer.notes import listed
-from producer.surface import MemorySurface
+from producer.memory import BaseMemory
 from resonance_worker.companions import llm_agent
 from resonance_worker.companions.link import Link
 from resonance_worker.companions.llm_agent import LLMAgent
@@ -51,7 +48,7 @@ class CompositeAgent:
 
     def __init__(
         self,
-        memory: MemorySurface,
+        memory: BaseMemory,
         *,
         expert_model: str,
         tagger_model: str | None = None,

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any, Self
 
-from producer.notes import Note
+from producer.contract.results import Note
 
 
 @dataclass

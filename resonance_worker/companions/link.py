@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from producer.contract.arguments import Unset
 from producer.contract.errors import InvalidInputError
-from producer.contract.unset import Unset
-from producer.surface import MemorySurface
+from producer.memory import BaseMemory
 
 
 class Link:
-    def __init__(self, memory: MemorySurface) -> None:
-        if not isinstance(memory, MemorySurface):
+    def __init__(self, memory: BaseMemory) -> None:
+        if not isinstance(memory, BaseMemory):
             raise InvalidInputError(
                 f"memory must be a ResonanceMemory or a Producer, not {type(memory).__name__}."
             )

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from producer.contract.arguments import check_id, listed
 from producer.contract.errors import InvalidInputError, NotFoundError
-from producer.contract.ids import check_id
-from producer.notes import Detail, Note, listed
-from producer.surface import MemorySurface
+from producer.contract.results import Detail, Note
+from producer.memory import BaseMemory
 from resonance_worker.companions import entries
 from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
 from resonance_worker.companions.link import Link
@@ -26,7 +26,7 @@ class MemoryManager:
     Given a folder instead of a memory, it opens a `ResonanceMemory` there.
     """
 
-    def __init__(self, memory: MemorySurface | str | os.PathLike[str] = "user_data") -> None:
+    def __init__(self, memory: BaseMemory | str | os.PathLike[str] = "user_data") -> None:
         if isinstance(memory, str | os.PathLike):
             memory = ResonanceMemory(memory)
         self._link = Link(memory)
@@ -258,7 +258,7 @@ class MemoryManager:
 class PreferenceExtractor:
     """Reads with the memory's models, and stores nothing."""
 
-    def __init__(self, memory: MemorySurface) -> None:
+    def __init__(self, memory: BaseMemory) -> None:
         self._link = Link(memory)
 
     def extract_preferences(self, text: str, user: str | None = None) -> list[PreferenceResult]:

@@ -8,11 +8,10 @@ from typing import Any, cast
 from typing_extensions import TypedDict
 
 from producer.contract import times
+from producer.contract.arguments import UNSET, Unset, new_id
 from producer.contract.errors import InvalidInputError
-from producer.contract.ids import new_id
-from producer.contract.unset import UNSET, Unset
-from producer.notes import AddedNote, Note
-from producer.surface import MemorySurface
+from producer.contract.results import AddedNote, Note
+from producer.memory import BaseMemory
 from resonance_worker.companions.link import Link
 from resonance_worker.rules import notes as rules
 
@@ -28,7 +27,7 @@ class MemoryStore:
     With `embeddings=False`, duplicates are found by substring and recall ranks by confidence alone.
     """
 
-    def __init__(self, memory: MemorySurface, *, user: str | Unset = UNSET, embeddings: bool = True) -> None:
+    def __init__(self, memory: BaseMemory, *, user: str | Unset = UNSET, embeddings: bool = True) -> None:
         self._link = Link(memory)
         self.memory = memory
         self.user = self._link.user(user)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from producer.contract.block import association_line
+from producer.contract.pairs import association_line
 from producer.contract.times import format_time
 from resonance_worker.context.quoting import inert, quoted, tokens
 from resonance_worker.journal.episodes import Said

@@ -15,8 +15,8 @@ from producer.contract.errors import FolderLockedError, InvalidInputError, Reson
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import upkeep
 from resonance_worker.engine.forget import purge
-from resonance_worker.engine.rounds import Rounds
 from resonance_worker.engine.tick import tidy
+from resonance_worker.engine.upkeep import UpkeepThread
 from resonance_worker.journal.files import make_private_folder
 
 logger = logging.getLogger(__name__)
@@ -43,8 +43,8 @@ class _Shared:
         self.handles: set[object] = set()
         self.abandoned: deque[object] = deque()
         self._tidied_at = time.monotonic()
-        self._rounds = Rounds(self._round)
-        self._rounds.start()
+        self._upkeep = UpkeepThread(self._round)
+        self._upkeep.start()
         atexit.register(self.close)
 
     def _round(self) -> bool:
@@ -79,7 +79,7 @@ class _Shared:
             del _open_folders[self.key]
             self.handles.clear()
             atexit.unregister(self.close)
-            self._rounds.stop()
+            self._upkeep.stop()
             self._finish()
 
     def _finish(self) -> None:

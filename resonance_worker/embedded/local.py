@@ -16,12 +16,12 @@ from resonance_worker.journal import events as stored
 from resonance_worker.journal import memories
 from resonance_worker.journal.database import JOURNAL_FILE
 from resonance_worker.language.reader import Language
-from resonance_worker.operations.desk import AgentSource, Desk
+from resonance_worker.operations.dispatcher import AgentSource, Dispatcher
 from resonance_worker.rules.parameters import Parameters
 from resonance_worker.settings import Settings
 
 
-class LocalDesk(Desk[AgentSource]):
+class LocalDispatcher(Dispatcher[AgentSource]):
     def remember(self, events: Sequence[Event]) -> list[Outcome]:
         """Extract and store. When this returns, the events are on disk and can be recalled."""
         outcomes = []
@@ -86,7 +86,9 @@ class _Checked(Agents):
 
 
 @contextmanager
-def open_desk(settings: Settings, path: Path | None = None, wait: float = 30.0) -> Iterator[LocalDesk]:
+def open_dispatcher(
+    settings: Settings, path: Path | None = None, wait: float = 30.0
+) -> Iterator[LocalDispatcher]:
     """Waits for a folder that another process holds, and lets go of it at the end."""
     with ExitStack() as stack:
         source: AgentSource
@@ -96,4 +98,4 @@ def open_desk(settings: Settings, path: Path | None = None, wait: float = 30.0) 
             stack.callback(agents.close, math.inf)
         else:
             source = _Unopened(path, settings, stack)
-        yield LocalDesk(source, Language.from_settings(settings), settings, wait=wait)
+        yield LocalDispatcher(source, Language.from_settings(settings), settings, wait=wait)

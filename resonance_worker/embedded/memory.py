@@ -5,26 +5,30 @@ import math
 import os
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
+from pathlib import Path
 from random import Random
 from typing import Any
 
 from producer.contract import times
-from producer.contract.conversation import raw_events
+from producer.contract.arguments import UNSET, Unset
 from producer.contract.errors import InvalidInputError
-from producer.contract.events import Event, accept, interaction
+from producer.contract.events import Event, accept, interaction, raw_events
 from producer.contract.results import Remembered
 from producer.contract.text import clean
-from producer.contract.unset import UNSET, Unset
-from producer.surface import MemorySurface
-from resonance_worker.embedded.local import LocalDesk
-from resonance_worker.embedded.opening import Options, open_folder, show_debug_log
+from producer.memory import BaseMemory
+from resonance_worker.agent_stores import AgentStores, ChromaPlace
+from resonance_worker.embedded.folder import Folder
+from resonance_worker.embedded.local import LocalDispatcher
 from resonance_worker.engine import upkeep
 from resonance_worker.engine.forget import purge
+from resonance_worker.indexes.graph_file import check_engine
 from resonance_worker.language.reader import Language
-from resonance_worker.rules.parameters import Growth, Parameters, Preset
-from resonance_worker.settings import load_model_settings
+from resonance_worker.operations.parameters import checked
+from resonance_worker.rules.parameters import PRESETS, Growth, Parameters, Preset
+from resonance_worker.settings import ModelSettings, load_model_settings
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +36,20 @@ _BATCH = 64
 _PURGE_SECONDS = 2.0
 
 
-class ResonanceMemory(MemorySurface):
+@dataclass(frozen=True)
+class _Options:
+    graph_path: object
+    chroma_path: object
+    collection: object
+    preset: str | None
+    parameters: dict[str, Any]
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self.parameters.items() if value is not None}
+
+
+class ResonanceMemory(BaseMemory):
     """One agent's memory in one folder, with no Redis and no other process.
 
     A parameter that is given is saved in the folder. One that is left out keeps its saved value, or else
@@ -72,7 +89,7 @@ class ResonanceMemory(MemorySurface):
             "growth": growth,
             "prune_below": prune_below,
         }
-        options = Options(graph_path, chroma_path, chroma_collection_name, preset, {**named, **parameters})
+        options = _Options(graph_path, chroma_path, chroma_collection_name, preset, {**named, **parameters})
         settings = load_model_settings(mask_credentials=mask_credentials)
         self.graph_path, self.chroma_path, self.chroma_collection_name = (
             graph_path,
@@ -81,11 +98,13 @@ class ResonanceMemory(MemorySurface):
         )
         self.debug, self._mask = debug, settings.mask_credentials
         if debug:
-            show_debug_log()
+            _show_debug_log()
         self._clock = clock = _Clock()
         self._language = Language.from_settings(settings, embedder)
-        self._folder = open_folder(options, settings)
-        self._desk = LocalDesk(self._folder, self._language, settings, clock=clock, random=Random(seed))
+        self._folder = _open_folder(options, settings)
+        self._dispatcher = LocalDispatcher(
+            self._folder, self._language, settings, clock=clock, random=Random(seed)
+        )
         weakref.finalize(self, self._folder.abandon).atexit = False
         try:
             self._prepare(options, rebuild=rebuild)
@@ -93,10 +112,10 @@ class ResonanceMemory(MemorySurface):
             self.close()
             raise
 
-    def _prepare(self, options: Options, *, rebuild: bool) -> None:
-        self._desk.run("configure", {"preset": options.preset, "parameters": options.given})
+    def _prepare(self, options: _Options, *, rebuild: bool) -> None:
+        self._dispatcher.run("configure", {"preset": options.preset, "parameters": options.given})
         if rebuild:
-            self._desk.run("rebuild", {"extract": True})
+            self._dispatcher.run("rebuild", {"extract": True})
         elif self._folder.stores.embedder:
             self._folder.stores.check_embedder(self._language.embedder_name, self._language.dimensions)
 
@@ -155,7 +174,7 @@ class ResonanceMemory(MemorySurface):
         return event
 
     def _store(self, groups: Sequence[Sequence[Event]]) -> list[Remembered]:
-        outcomes = iter(self._desk.remember([event for group in groups for event in group]))
+        outcomes = iter(self._dispatcher.remember([event for group in groups for event in group]))
         results: list[Remembered] = []
         for group in groups:
             own = list(islice(outcomes, len(group)))
@@ -165,10 +184,10 @@ class ResonanceMemory(MemorySurface):
         return results
 
     def extract_concepts(self, text: str) -> list[str]:
-        return self._language.concepts(_checked(text), self.parameters.lexicon)
+        return self._language.concepts(_checked_text(text), self.parameters.lexicon)
 
     def extract_concept_pairs(self, text: str) -> list[tuple[str, str]]:
-        return self._language.pairs(_checked(text), self.parameters.lexicon)
+        return self._language.pairs(_checked_text(text), self.parameters.lexicon)
 
     def advance_time(self, days: float) -> None:
         """Move this object's clock ahead, for simulations. Generations are not affected."""
@@ -203,7 +222,7 @@ class ResonanceMemory(MemorySurface):
     def _call(
         self, operation: str, arguments: dict[str, Any], *, timeout: float | None = None
     ) -> dict[str, Any]:
-        result = self._desk.run(operation, arguments)
+        result = self._dispatcher.run(operation, arguments)
         # No scheduler's tick follows here, so the purge does not wait for one.
         if operation == "forget" and "purge" not in arguments:
             purge(self._folder.stores, seconds=_PURGE_SECONDS)
@@ -217,7 +236,47 @@ class _Clock:
         return times.stamp() + self.ahead
 
 
-def _checked(text: object) -> str:
+def _checked_text(text: object) -> str:
     if not isinstance(text, str):
         raise InvalidInputError(f"text must be a string, not {type(text).__name__}.")
     return clean(text)
+
+
+def _open_folder(options: _Options, settings: ModelSettings) -> Folder:
+    if unknown := options.parameters.keys() - Parameters.model_fields.keys():
+        raise TypeError(f"ResonanceMemory got an unexpected keyword argument {min(unknown)!r}")
+    if options.preset not in (None, *PRESETS):
+        raise InvalidInputError(f"preset must be one of {', '.join(PRESETS)}.")
+    checked(options.given)
+    check_engine(settings.graph_engine)
+    chroma = _chroma_place(options)
+    return Folder(
+        _path(options.graph_path, "graph_path"),
+        lambda folder: AgentStores(folder, Parameters(), engine=settings.graph_engine, chroma=chroma),
+    )
+
+
+def _chroma_place(options: _Options) -> ChromaPlace | None:
+    if options.chroma_path is None and options.collection is None:
+        return None
+    if not isinstance(options.collection, str | None):
+        raise InvalidInputError("chroma_collection_name must be a string.")
+    parent = None if options.chroma_path is None else _path(options.chroma_path, "chroma_path")
+    return ChromaPlace(parent, options.collection or ChromaPlace.collection)
+
+
+def _path(value: object, what: str) -> Path:
+    if not isinstance(value, str | os.PathLike) or value == "":
+        raise InvalidInputError(f"{what} must name a folder.")
+    path = Path(value).expanduser().resolve()
+    if path.exists() and not path.is_dir():
+        raise InvalidInputError(f"{what} must name a folder, and {path} is a file.")
+    return path
+
+
+def _show_debug_log() -> None:
+    """Counts and ids only: the log never holds what was said."""
+    logger = logging.getLogger("resonance_worker")
+    logger.setLevel(logging.DEBUG)
+    if not logger.hasHandlers():
+        logger.addHandler(logging.StreamHandler())

@@ -14,7 +14,7 @@ from producer.contract.errors import FolderLockedError, UnavailableError
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import upkeep
 from resonance_worker.engine.folders import agent_folders, folder_name, make_agent_folder
-from resonance_worker.engine.rounds import Rounds
+from resonance_worker.engine.upkeep import UpkeepThread
 from resonance_worker.journal.database import JOURNAL_FILE
 from resonance_worker.journal.lock import is_wanted
 from resonance_worker.settings import Settings
@@ -45,11 +45,11 @@ class Agents:
         self._root = root or settings.agents_dir
         self._slots: dict[str, _Slot] = {}
         self._lock = threading.Lock()
-        self._rounds = Rounds(self._round)
+        self._upkeep = UpkeepThread(self._round)
         self._closed = False
 
     @cached_property
-    def _nobody(self) -> AgentStores:
+    def _empty(self) -> AgentStores:
         return AgentStores(None, self._defaults)
 
     def names(self) -> list[str]:
@@ -65,7 +65,7 @@ class Agents:
         """
         folder = self._root / folder_name(name)
         if not create and name not in self._slots and not (folder / JOURNAL_FILE).exists():
-            yield self._nobody
+            yield self._empty
             return
         with self._held(name) as slot:
             if not sweep:
@@ -104,17 +104,17 @@ class Agents:
             return slot.stores
 
     def start(self) -> None:
-        self._rounds.start()
+        self._upkeep.start()
 
     def _round(self) -> bool:
         more = False
         for name in list(self._slots):
             with self._held(name) as slot:
-                more |= not self._closed and self._tend(slot)
+                more |= not self._closed and self._keep_up(slot)
         self._make_room(self._settings.max_open_agents)
         return more
 
-    def _tend(self, slot: _Slot) -> bool:
+    def _keep_up(self, slot: _Slot) -> bool:
         stores = slot.stores
         if stores is None:
             return False
@@ -166,11 +166,11 @@ class Agents:
         """Flush for about `seconds`, then let go of every folder."""
         self._closed = True
         deadline = time.monotonic() + seconds
-        self._rounds.stop()
+        self._upkeep.stop()
         for name in list(self._slots):
             with self._held(name) as slot:
                 if (left := deadline - time.monotonic()) > 0:
                     self._attempt(slot, lambda stores: upkeep.flush(stores, left))
                 self._close(slot)
-        if nobody := self.__dict__.pop("_nobody", None):
-            nobody.close()
+        if empty := self.__dict__.pop("_empty", None):
+            empty.close()

@@ -1,8 +1,15 @@
-"""Bringing an agent's indexes up to its journal."""
+"""Bringing an agent's indexes up to its journal, and the thread that does so in the background."""
+
+import logging
+import threading
+from collections.abc import Callable
 
 from producer.contract.errors import ResonanceError
 from resonance_worker.agent_stores import AgentStores
 
+logger = logging.getLogger(__name__)
+
+_PAUSE_SECONDS = 0.25
 _STEP_SECONDS = 1.0
 # What an agent may leave unflushed when it makes room for another, since opening it reads that again.
 _EDGES_LEFT = 5000
@@ -36,3 +43,31 @@ def make_way(stores: AgentStores) -> None:
 def describe(error: Exception) -> str:
     """For a log. A database's own message may quote a concept, so only its kind is given."""
     return repr(error) if isinstance(error, ResonanceError | OSError) else type(error).__name__
+
+
+class UpkeepThread:
+    """Does a round of work a few times a second."""
+
+    def __init__(self, work: Callable[[], bool]) -> None:
+        """`work` returns True to be called again without a pause."""
+        self._work = work
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="resonance-upkeep", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def _run(self) -> None:
+        pause = _PAUSE_SECONDS
+        while not self._stopping.wait(pause):
+            try:
+                pause = 0 if self._work() else _PAUSE_SECONDS
+            except Exception as error:
+                logger.error("Upkeep failed with %s", describe(error))
+                pause = 20 * _PAUSE_SECONDS
+
+    def stop(self) -> None:
+        """Waits for the round under way, unless it is the caller."""
+        self._stopping.set()
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
+            self._thread.join()

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from producer.contract.arguments import check_id
 from producer.contract.errors import InvalidInputError
 from producer.contract.events import accept
-from producer.contract.ids import check_id
 from producer.contract.masking import mask
 from producer.contract.text import clean
 from producer.contract.times import parse_time

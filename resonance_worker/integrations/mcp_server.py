@@ -17,9 +17,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from producer.contract.errors import AccessError, InvalidInputError, ResonanceError
 from producer.contract.pairs import context_pairs
-from producer.surface import MemorySurface
-from resonance_worker.api.access import Keyring
-from resonance_worker.api.browsers import check_origin
+from producer.memory import BaseMemory
+from resonance_worker.api.access import Keyring, check_origin
 from resonance_worker.operations.base import Access
 
 INSTRUCTIONS = (
@@ -43,7 +42,7 @@ Limit = Annotated[int, Field(ge=1, le=50, description="The most results to retur
 MAX_REQUEST_BYTES = 16 * 2**20
 
 
-def build_server(memory: MemorySurface, *, user: str) -> MCPServer:
+def build_server(memory: BaseMemory, *, user: str) -> MCPServer:
     """`memory.remember_interaction` must return the event's id, as the command line's memory does."""
     server = MCPServer(
         "resonance", instructions=INSTRUCTIONS, version=version("resonance-memory"), log_level="WARNING"
@@ -63,7 +62,7 @@ def build_server(memory: MemorySurface, *, user: str) -> MCPServer:
 class _Tools:
     """The docstrings and descriptions here are written for the model."""
 
-    def __init__(self, memory: MemorySurface, user: str) -> None:
+    def __init__(self, memory: BaseMemory, user: str) -> None:
         self._memory = memory
         self._user = user
         self._recalled: deque[list[str]] = deque(maxlen=_RECALLED_PAIRS)

@@ -16,7 +16,7 @@ from redis import Redis, RedisError
 from rq.worker import BaseWorker
 from rq.worker_registration import REDIS_WORKER_KEYS, WORKERS_BY_QUEUE_KEY
 
-from producer.redis_connection import explain
+from producer.contract.redis_connection import explain
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.transaction import Command, commit, evaluate
 

@@ -9,7 +9,7 @@ from redis import Redis, RedisError, ResponseError
 
 from producer.contract.errors import InvalidInputError, MismatchError, UnavailableError
 from producer.contract.events import Event, accept
-from producer.redis_connection import explain
+from producer.contract.redis_connection import explain
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.apply import is_erased

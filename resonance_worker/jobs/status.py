@@ -8,8 +8,8 @@ from redis import Redis, RedisError, ResponseError
 from rq.utils import utcparse
 from typing_extensions import TypedDict
 
+from producer.contract.redis_connection import explain
 from producer.contract.wire import ADMIT_BELOW, EXTRACT_QUEUE, memory_share
-from producer.redis_connection import explain
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members

@@ -6,7 +6,8 @@ from itertools import islice
 
 from spacy.tokens import Doc
 
-from producer.contract.events import Event, Message
+from producer.contract.events import Event
+from producer.contract.messages import Message
 from producer.contract.times import parse_time
 from resonance_worker.language import findings, passages
 from resonance_worker.language.concepts.mentions import ANSWER_BUDGET, USER_BUDGET, MentionFinder, packed

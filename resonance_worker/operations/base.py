@@ -18,8 +18,8 @@ from pydantic import (
 )
 
 from producer.contract import limits
+from producer.contract.arguments import check_id
 from producer.contract.errors import InvalidInputError, LimitError
-from producer.contract.ids import check_id
 from producer.contract.times import parse_time
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.language.reader import Language

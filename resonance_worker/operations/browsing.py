@@ -1,4 +1,4 @@
-"""Operations for looking around the graph. They never explore."""
+"""Operations for looking at a memory: its graph, its totals and its pending events. They never explore."""
 
 from collections import defaultdict
 from sqlite3 import Connection
@@ -8,10 +8,12 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from producer.contract import limits
+from producer.contract.results import Stats
 from resonance_worker.journal import concepts, edges, memories
 from resonance_worker.journal.edges import NamedEdge
 from resonance_worker.journal.memories import Memory
-from resonance_worker.operations.base import Access, Call, Operation, UserRequest
+from resonance_worker.notes import rows
+from resonance_worker.operations.base import Access, Call, Id, Operation, Request, Seconds, Time, UserRequest
 from resonance_worker.rules.strength import Curve, decayed
 
 _EDGES_FOR_INTERESTS = 2000
@@ -145,6 +147,64 @@ def interests(call: Call, request: InterestsRequest) -> Interests:
     return {"interests": [{"concept": name, "strength": totals[name]} for name in strongest]}
 
 
+def stats(call: Call, request: UserRequest) -> Stats:
+    with call.stores.journal.read() as db:
+        memory = memories.find(db, request.user)
+        concepts, associations, activations = edges.totals(db, memory) if memory else (0, 0, 0)
+        return {
+            "events": memory.events if memory else 0,
+            "messages": memory.messages if memory else 0,
+            "notes": rows.count(db, memory.id) if memory else 0,
+            "concepts": concepts,
+            "associations": associations,
+            "activations": activations,
+            "generation": memory.generation if memory else 0,
+        }
+
+
+class UsersRequest(Request):
+    after: Id | None = None
+    limit: int = Field(1000, ge=1, le=10_000, strict=True)
+
+
+class UserSummary(TypedDict):
+    user: str
+    events: int
+    generation: int
+
+
+class Users(TypedDict):
+    users: list[UserSummary]
+
+
+def users(call: Call, request: UsersRequest) -> Users:
+    with call.stores.journal.read() as db:
+        found = memories.page(db, after=request.after or "", limit=request.limit)
+    return {
+        "users": [{"user": one.user, "events": one.events, "generation": one.generation} for one in found]
+    }
+
+
+class PendingRequest(UserRequest):
+    ids: list[Id] = Field(max_length=10 * limits.MAX_BATCH_EVENTS)
+    timeout: Seconds = 0
+    since: Time | None = Field(
+        None, description="When they were submitted. An earlier erasure does not count."
+    )
+
+
+class Pending(TypedDict):
+    pending: list[str]
+
+
+def pending(call: Call, request: PendingRequest) -> Pending:
+    """Which of these events are neither stored nor erased."""
+    since = request.since or 0
+    return {
+        "pending": call.stores.wait_for_events(request.user, request.ids, request.timeout, erased_since=since)
+    }
+
+
 OPERATIONS = [
     Operation(
         "neighbourhood",
@@ -170,4 +230,7 @@ OPERATIONS = [
         interests,
         access=Access.READ,
     ),
+    Operation("stats", "Count what a memory holds", UserRequest, Stats, stats, access=Access.READ),
+    Operation("users", "List an agent's users", UsersRequest, Users, users, access=Access.READ),
+    Operation("pending", "Wait for events to be stored", PendingRequest, Pending, pending, access=Access.ANY),
 ]

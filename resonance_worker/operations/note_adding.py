@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from producer.contract import limits, times
+from producer.contract.arguments import new_id
 from producer.contract.errors import InvalidInputError, NotFoundError
-from producer.contract.ids import new_id
-from producer.notes import AddedNote, Note
+from producer.contract.results import AddedNote, Note
 from resonance_worker.journal import memories
 from resonance_worker.language import findings
 from resonance_worker.notes import duplicates, rows, search, statements, writes

@@ -8,8 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictF
 from producer.contract import limits, times
 from producer.contract.errors import InvalidInputError
 from producer.contract.masking import mask, mask_json
+from producer.contract.results import Detail
 from producer.contract.text import clean
-from producer.notes import Detail
 from resonance_worker.operations.base import Call
 from resonance_worker.rules.note_kinds import EMBEDDED_CHARS, PRIORITIES, STANCES, claim_of, gist, usual_tags
 from resonance_worker.rules.notes import StoredNote

@@ -9,7 +9,8 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from producer.contract import times
-from producer.notes import PAGE, Note, Order
+from producer.contract.limits import MAX_NOTES_PAGE
+from producer.contract.results import Note, Order
 from resonance_worker.journal import memories
 from resonance_worker.language import findings
 from resonance_worker.language.terms import terms
@@ -29,7 +30,7 @@ EXTRACTED_CHARS = 20_000
 
 class SearchRequest(UserRequest):
     query: fields.Query | None = None
-    ids: Annotated[list[Id], Field(max_length=PAGE)] | None = None
+    ids: Annotated[list[Id], Field(max_length=MAX_NOTES_PAGE)] | None = None
     kinds: Annotated[list[fields.Kind], Field(max_length=100)] | None = None
     category: fields.Label | None = None
     tags: fields.Tags | None = Field(None, description="A note needs one of them.")
@@ -41,7 +42,7 @@ class SearchRequest(UserRequest):
     order: Order | None = Field(
         None, description="By default relevance with a query, and importance without."
     )
-    limit: int = Field(20, ge=0, le=PAGE, strict=True)
+    limit: int = Field(20, ge=0, le=MAX_NOTES_PAGE, strict=True)
     offset: int = Field(0, ge=0, le=2**40, strict=True)
 
 

@@ -9,8 +9,8 @@ from typing_extensions import TypedDict
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.masking import mask
+from producer.contract.results import Origin
 from producer.contract.times import format_time
-from producer.notes import Origin
 from resonance_worker.journal import marks, memories
 from resonance_worker.notes import rows, statements, writes
 from resonance_worker.operations import note_fields as fields

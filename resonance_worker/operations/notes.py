@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from producer.contract import times
 from producer.contract.errors import InvalidInputError, NotFoundError, UnavailableError
-from producer.notes import Note
+from producer.contract.results import Note
 from resonance_worker.engine import tick
 from resonance_worker.journal import memories
 from resonance_worker.language import findings

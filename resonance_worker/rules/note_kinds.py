@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from producer.notes import Detail
+from producer.contract.results import Detail
 from resonance_worker.rules.notes import ORDINARY, tag_key
 
 Details = Mapping[str, Detail]

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from producer.contract.results import Detail, Note, Origin
 from producer.contract.times import DAY, format_time
-from producer.notes import Detail, Note, Origin
 
 FIRST_CONFIDENCE = 0.5
 ORDINARY = 0.5

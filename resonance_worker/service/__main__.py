@@ -7,7 +7,7 @@ import sys
 from redis import RedisError
 
 from producer.contract.errors import ResonanceError, UnavailableError
-from producer.redis_connection import connect, explain
+from producer.contract.redis_connection import connect, explain
 from resonance_worker.jobs.members import Members
 from resonance_worker.service import roles
 from resonance_worker.settings import Settings, load_settings

@@ -7,8 +7,8 @@ from functools import partial
 
 from redis import Redis
 
+from producer.contract.redis_connection import connect, redact
 from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE, memory_share
-from producer.redis_connection import connect, redact
 from resonance_worker.jobs import keys, tasks
 from resonance_worker.jobs.isolation import IsolatingHandler
 from resonance_worker.jobs.members import REDIS_SECONDS, Heartbeat, Member

@@ -12,7 +12,7 @@ import psutil
 from redis import Redis, RedisError
 
 from producer.contract.errors import FolderLockedError, UnavailableError
-from producer.redis_connection import connect, explain
+from producer.contract.redis_connection import connect, explain
 from resonance_worker.downloads import fetch_conda_program
 from resonance_worker.service import folder_lock
 from resonance_worker.service.ports import free_ports, listen

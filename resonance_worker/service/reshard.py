@@ -8,7 +8,7 @@ from pathlib import Path
 from redis import Redis, RedisError
 
 from producer.contract.errors import InvalidInputError, MismatchError, UnavailableError
-from producer.redis_connection import connect, explain
+from producer.contract.redis_connection import connect, explain
 from resonance_worker.engine.folders import agent_folders
 from resonance_worker.engine.manifest import Manifest, read_manifest, save_manifest
 from resonance_worker.jobs.members import REDIS_SECONDS, Members

@@ -9,7 +9,7 @@ from functools import partial
 
 from redis import RedisError
 
-from producer.redis_connection import connect, redact
+from producer.contract.redis_connection import connect, redact
 from resonance_worker.jobs.members import REDIS_SECONDS, Heartbeat, Members
 from resonance_worker.jobs.scheduler import Scheduler
 from resonance_worker.logs import configure_logging

@@ -9,12 +9,12 @@ from dataclasses import replace
 from functools import partial
 
 import uvicorn
-from fastapi import FastAPI
 from redis import Redis, RedisError
+from starlette.applications import Starlette
 
 from producer.contract.errors import ResonanceError
+from producer.contract.redis_connection import connect
 from producer.contract.wire import EXTRACT_QUEUE
-from producer.redis_connection import connect
 from resonance_worker.api.access import check_exposure
 from resonance_worker.api.app import create_app
 from resonance_worker.engine.agents import Agents
@@ -28,7 +28,7 @@ from resonance_worker.jobs.shards import refuse_other_count
 from resonance_worker.jobs.ticks import TickHandler
 from resonance_worker.jobs.worker import BatchSize, Worker
 from resonance_worker.language.reader import Language
-from resonance_worker.operations.desk import Desk
+from resonance_worker.operations.dispatcher import Dispatcher
 from resonance_worker.service import folder_lock
 from resonance_worker.service.ports import advertised_address, listen, listening_address
 from resonance_worker.service.reshard import check_layout
@@ -68,9 +68,9 @@ def _serve(settings: Settings, agents: Agents, language: Language, folder: str, 
     writing = StoreWorkers(
         redis, settings, agents, embedder=language.embedder_name, folder=folder, threads=threads
     )
-    desk = Desk(agents, language, settings)
+    dispatcher = Dispatcher(agents, language, settings)
     server = _server(
-        create_app(settings, desk, connect(settings.redis_address, timeout=REQUEST_REDIS_SECONDS))
+        create_app(settings, dispatcher, connect(settings.redis_address, timeout=REQUEST_REDIS_SECONDS))
     )
     with _listening(settings) as listener:
         agents.start()
@@ -87,7 +87,7 @@ def _serve(settings: Settings, agents: Agents, language: Language, folder: str, 
         exit_now(int(threads.failed))
 
 
-def _server(app: FastAPI) -> uvicorn.Server:
+def _server(app: Starlette) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
         log_config=None,

@@ -12,7 +12,7 @@ import psutil
 from redis import RedisError
 
 from producer.contract.errors import ResonanceError, UnavailableError
-from producer.redis_connection import connect, redact
+from producer.contract.redis_connection import connect, redact
 from resonance_worker.api.access import check_exposure
 from resonance_worker.jobs.members import Members
 from resonance_worker.jobs.shards import set_shard_count

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from producer import Producer
-from producer.contract.ids import new_id
+from producer.contract.arguments import new_id
 from producer.store_client import StoreClient
 from tests.support.redis_server import no_redis
 from tests.support.service import wait_until

@@ -17,7 +17,7 @@ from resonance_worker.engine.apply import apply
 from resonance_worker.jobs import dead_letters, keys
 from resonance_worker.jobs.settlement import Settlement
 from resonance_worker.jobs.transaction import commit
-from resonance_worker.operations.desk import Desk
+from resonance_worker.operations.dispatcher import Dispatcher
 from resonance_worker.settings import load_settings
 from tests.support.extractions import extracted, vector_of
 from tests.support.service import wait_until
@@ -61,14 +61,14 @@ class Store:
 
     def land(self, *texts, agent="default", **fields):
         """Store an event as a worker would have."""
-        with self.backend.desk.agents.open(agent, create=True) as stores:
+        with self.backend.dispatcher.agents.open(agent, create=True) as stores:
             apply(stores, [extracted(*texts, agent=agent, **fields)])
 
     def remember(self, events):
         """The same for one agent's events, read by the store's real language."""
-        desk, accepted = self.backend.desk, [accept(event) for event in events]
-        with desk.agents.open(accepted[0]["agent"], create=True) as stores:
-            apply(stores, desk.language.extract(accepted, stores.parameters.lexicon))
+        dispatcher, accepted = self.backend.dispatcher, [accept(event) for event in events]
+        with dispatcher.agents.open(accepted[0]["agent"], create=True) as stores:
+            apply(stores, dispatcher.language.extract(accepted, stores.parameters.lexicon))
 
 
 def bearer(key):
@@ -91,7 +91,7 @@ def running_store(folder, redis, language=None, **overrides):
             data_dir=folder, port=listener.getsockname()[1], exploration_rate=0, **overrides
         )
         with closing(Agents(settings)) as agents:
-            app = create_app(settings, Desk(agents, language or Words(), settings), redis)
+            app = create_app(settings, Dispatcher(agents, language or Words(), settings), redis)
             with _serving(app, listener), _client(settings.store_address) as http:
                 yield Store(settings.store_address, http, app.state.backend)
 

@@ -9,7 +9,7 @@ import psutil
 from redis import RedisError
 
 from producer.contract.errors import UnavailableError
-from producer.redis_connection import connect
+from producer.contract.redis_connection import connect
 from producer.store_client import StoreClient
 from resonance_worker.jobs.members import Members
 from resonance_worker.jobs.status import StatusReport, report

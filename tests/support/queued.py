@@ -7,8 +7,8 @@ from rq import Queue
 from rq.job import Job
 from rq.serializers import JSONSerializer
 
+from producer.contract.redis_connection import connect
 from producer.contract.wire import EXTRACT_QUEUE
-from producer.redis_connection import connect
 
 
 def queued_jobs(redis: Redis) -> list[Job]:

@@ -10,10 +10,9 @@ from typing_extensions import TypedDict
 
 from producer.contract.errors import UnavailableError
 from resonance_worker.api.access import Grant
-from resonance_worker.api.answers import answer
-from resonance_worker.api.backend import Backend
-from resonance_worker.api.endpoint import Endpoint, Visit
+from resonance_worker.api.endpoint import ApiRequest, Endpoint, answer
 from resonance_worker.api.peers import Peer
+from resonance_worker.api.routes import Backend
 from resonance_worker.operations.base import Access, Id, validated
 
 PEER_SECONDS = 5.0
@@ -41,25 +40,27 @@ def endpoints(backend: Backend) -> list[Endpoint]:
     ]
 
 
-async def _list(backend: Backend, visit: Visit) -> Response:
-    query = validated(AgentsQuery, visit.arguments)
-    theirs = [_page_of(peer, visit) for peer in backend.peers.others(visit)]
-    pages = await asyncio.gather(backend.lanes.reads.run(_own_page, backend, visit.grant, query), *theirs)
+async def _list(backend: Backend, incoming: ApiRequest) -> Response:
+    query = validated(AgentsQuery, incoming.arguments)
+    theirs = [_page_of(peer, incoming) for peer in backend.peers.others(incoming)]
+    pages = await asyncio.gather(backend.pools.reads.run(_own_page, backend, incoming.grant, query), *theirs)
     return answer(_joined(pages, query.limit))
 
 
 def _own_page(backend: Backend, grant: Grant, query: AgentsQuery) -> AgentsPage:
     """All of them. Joining cuts the page."""
     names = [
-        name for name in backend.desk.agents.names() if grant.reaches(name) and name > (query.after or "")
+        name
+        for name in backend.dispatcher.agents.names()
+        if grant.reaches(name) and name > (query.after or "")
     ]
     return AgentsPage(agents=names, next=None, unreachable_shards=[])
 
 
-async def _page_of(peer: Peer, visit: Visit) -> AgentsPage:
+async def _page_of(peer: Peer, incoming: ApiRequest) -> AgentsPage:
     missing = AgentsPage(agents=[], next=None, unreachable_shards=[peer.shard])
     try:
-        response = await peer.forward(visit, seconds=PEER_SECONDS)
+        response = await peer.forward(incoming, seconds=PEER_SECONDS)
     except UnavailableError:
         return missing
     return orjson.loads(response.body) if response.status_code == 200 else missing

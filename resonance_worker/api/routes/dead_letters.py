@@ -10,9 +10,8 @@ from typing_extensions import TypedDict
 
 from producer.contract.limits import MAX_BATCH_EVENTS
 from resonance_worker.api.access import Grant
-from resonance_worker.api.answers import answer
-from resonance_worker.api.backend import Backend
-from resonance_worker.api.endpoint import Endpoint, Visit
+from resonance_worker.api.endpoint import ApiRequest, Endpoint, answer
+from resonance_worker.api.routes import Backend
 from resonance_worker.jobs.dead_letters import DeadLetter, DeadLetters
 from resonance_worker.operations.base import Access, Flag, Id, validated
 
@@ -88,17 +87,17 @@ def endpoints(backend: Backend) -> list[Endpoint]:
     ]
 
 
-async def _list(backend: Backend, letters: DeadLetters, visit: Visit) -> Response:
-    query = validated(DeadLettersQuery, visit.arguments)
-    found = await backend.lanes.reports.run(partial(letters.list, agents=_scope(visit.grant, query.agent)))
+async def _list(backend: Backend, letters: DeadLetters, incoming: ApiRequest) -> Response:
+    query = validated(DeadLettersQuery, incoming.arguments)
+    found = await backend.pools.reports.run(partial(letters.list, agents=_scope(incoming.grant, query.agent)))
     return answer(DeadLettersPage(dead_letters=found[: query.limit], total=len(found)))
 
 
-async def _act(backend: Backend, action: Callable[..., int], counted: str, visit: Visit) -> Response:
+async def _act(backend: Backend, action: Callable[..., int], counted: str, incoming: ApiRequest) -> Response:
     """Another agent's letter counts as one that does not exist."""
-    choice = validated(DeadLettersChoice, visit.arguments)
-    act = partial(action, choice.ids, agents=_scope(visit.grant, choice.agent))
-    return answer({counted: await backend.lanes.chores.run(act)})
+    choice = validated(DeadLettersChoice, incoming.arguments)
+    act = partial(action, choice.ids, agents=_scope(incoming.grant, choice.agent))
+    return answer({counted: await backend.pools.maintenance.run(act)})
 
 
 def _scope(grant: Grant, agent: str | None) -> Collection[str] | None:

@@ -1,22 +1,82 @@
 """Accepting events over HTTP, for callers that cannot reach Redis."""
 
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, NotRequired
 
+from pydantic import ConfigDict, Field, with_config
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
+from producer.contract import limits
 from producer.contract.errors import AccessError, InvalidInputError, LimitError
 from producer.contract.events import Event, accept
 from producer.contract.limits import MAX_BATCH_EVENTS, MAX_BODY_BYTES
+from producer.contract.messages import MAX_MESSAGE_ID_CHARS
 from producer.contract.wire import enqueue_events
 from resonance_worker.api.access import Grant
-from resonance_worker.api.answers import answer
-from resonance_worker.api.backend import Backend
-from resonance_worker.api.endpoint import Endpoint, Visit
-from resonance_worker.api.event_schema import EventBatch
+from resonance_worker.api.endpoint import ApiRequest, Endpoint, answer
+from resonance_worker.api.routes import Backend
 from resonance_worker.operations.base import Access
 from resonance_worker.settings import Settings
+
+# These types only describe the body, for the OpenAPI schema. `accept` does the checking.
+Id = Annotated[str, Field(min_length=1, max_length=limits.MAX_ID_CHARS)]
+Time = Annotated[
+    str, Field(description="ISO 8601. Without a zone it is UTC.", examples=["2026-03-01T09:30:00Z"])
+]
+Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
+Pairs = Annotated[list[Pair], Field(max_length=limits.MAX_PAIRS)]
+Content = Annotated[
+    str | list[str | dict[str, Any]] | None,
+    Field(
+        description=f"Text of up to {limits.MAX_MESSAGE_BYTES} bytes, or parts, of which the text is kept."
+    ),
+]
+
+
+class NewMessage(TypedDict):
+    """Other fields, such as `tool_calls`, are ignored."""
+
+    role: Annotated[str, Field(min_length=1, max_length=limits.MAX_ROLE_CHARS, examples=["user"])]
+    content: Content
+    id: NotRequired[Annotated[str, Field(min_length=1, max_length=MAX_MESSAGE_ID_CHARS)] | None]
+    name: NotRequired[Annotated[str, Field(max_length=limits.MAX_ID_CHARS)] | None]
+
+
+class _Envelope(TypedDict, total=False):
+    id: Id | None
+    agent: Id
+    user: Id
+    session: Id | None
+    at: Time | None
+    submitted: Time | None
+    metadata: dict[str, Any] | None
+    context: Annotated[
+        Pairs | str | dict[str, Any] | None,
+        Field(description="What the agent was given: pairs of concepts, a context block or a recall result."),
+    ]
+    generation: Annotated[int, Field(ge=0, le=limits.MAX_GENERATION)] | None
+    pairs: Pairs | None
+
+
+@with_config(ConfigDict(extra="forbid"))
+class NewEvent(_Envelope):
+    """`agent` and `user` are "default" when left out. `generation` and `pairs` are for imports."""
+
+    messages: Annotated[list[NewMessage], Field(min_length=1, max_length=limits.MAX_MESSAGES)]
+
+
+@with_config(ConfigDict(extra="forbid"))
+class NewExchange(_Envelope):
+    """Short for an event of two messages."""
+
+    user_input: Content
+    agent_response: Content
+
+
+@with_config(ConfigDict(extra="forbid"))
+class EventBatch(TypedDict):
+    events: Annotated[list[NewEvent | NewExchange], Field(max_length=limits.MAX_BATCH_EVENTS)]
 
 
 class Receipts(TypedDict):
@@ -41,8 +101,8 @@ def endpoints(backend: Backend) -> list[Endpoint]:
     ]
 
 
-async def _post(backend: Backend, visit: Visit) -> Response:
-    return await backend.lanes.events.run(_enqueue, backend, visit.grant, _batch(visit.arguments))
+async def _post(backend: Backend, incoming: ApiRequest) -> Response:
+    return await backend.pools.events.run(_enqueue, backend, incoming.grant, _batch(incoming.arguments))
 
 
 def _batch(arguments: dict[str, Any]) -> list[object]:

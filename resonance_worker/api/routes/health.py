@@ -7,9 +7,8 @@ from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from resonance_worker.api import metrics
-from resonance_worker.api.answers import PRIVATE, answer
-from resonance_worker.api.backend import Backend
-from resonance_worker.api.endpoint import Endpoint, Visit
+from resonance_worker.api.endpoint import PRIVATE, ApiRequest, Endpoint, answer
+from resonance_worker.api.routes import Backend
 from resonance_worker.jobs.status import StatusReport, report
 from resonance_worker.operations.base import Access
 
@@ -66,24 +65,24 @@ def endpoints(backend: Backend) -> list[Endpoint]:
     ]
 
 
-async def _alive(health: Health, visit: Visit) -> Response:
+async def _alive(health: Health, incoming: ApiRequest) -> Response:
     return answer(health)
 
 
-async def _ready(backend: Backend, visit: Visit) -> Response:
+async def _ready(backend: Backend, incoming: ApiRequest) -> Response:
     status = await _report(backend)
     # The report names agents, and its counts show how busy the others are.
-    shown = status if Access.READ_ALL in visit.grant.needs else Readiness(ready=status["ready"])
+    shown = status if Access.READ_ALL in incoming.grant.needs else Readiness(ready=status["ready"])
     return answer(shown, 200 if status["ready"] else 503)
 
 
-async def _status(backend: Backend, visit: Visit) -> Response:
+async def _status(backend: Backend, incoming: ApiRequest) -> Response:
     return answer(await _report(backend))
 
 
-async def _metrics(backend: Backend, visit: Visit) -> Response:
+async def _metrics(backend: Backend, incoming: ApiRequest) -> Response:
     return Response(backend.metrics.exposition(await _report(backend)), 200, PRIVATE, metrics.MEDIA_TYPE)
 
 
 async def _report(backend: Backend) -> StatusReport:
-    return await backend.lanes.reports.run(report, backend.redis, backend.settings)
+    return await backend.pools.reports.run(report, backend.redis, backend.settings)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from producer import Producer
-from producer.redis_connection import connect
+from producer.contract.redis_connection import connect
 from resonance_worker.downloads import fetch_conda_program
 from resonance_worker.jobs.status import report
 from resonance_worker.service.ports import free_ports

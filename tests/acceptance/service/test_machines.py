@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from producer.contract.errors import UnavailableError
+from producer.contract.redis_connection import connect
 from producer.contract.wire import enqueue_events
-from producer.redis_connection import connect
 from producer.store_client import StoreClient
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.members import Members

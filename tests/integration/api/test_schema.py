@@ -16,7 +16,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from resonance_worker.operations.table import OPERATIONS
+from resonance_worker.operations.dispatcher import OPERATIONS
 from tests.support import story
 from tests.support.api import running_store
 

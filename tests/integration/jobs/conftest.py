@@ -1,6 +1,6 @@
 import pytest
 
-from producer.redis_connection import connect
+from producer.contract.redis_connection import connect
 from resonance_worker.jobs import worker
 from tests.support.service import service_settings
 

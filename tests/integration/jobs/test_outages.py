@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from producer.contract.errors import FolderLockedError, UnavailableError
+from producer.contract.redis_connection import connect
 from producer.contract.wire import enqueue_events
-from producer.redis_connection import connect
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.members import Heartbeat, Members
 from resonance_worker.jobs.status import read_counters, report

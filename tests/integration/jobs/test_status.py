@@ -4,8 +4,8 @@ import pytest
 from redis import Redis
 
 from producer.contract.errors import FolderLockedError, UnavailableError
+from producer.contract.redis_connection import connect
 from producer.contract.wire import enqueue_events
-from producer.redis_connection import connect
 from resonance_worker.jobs import keys, status
 from resonance_worker.jobs.members import Member, Members
 from resonance_worker.jobs.shards import set_shard_count

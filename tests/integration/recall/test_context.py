@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from producer.contract.block import pairs_in
+from producer.contract.pairs import pairs_in
 from resonance_worker.context.quoting import tokens
 from tests.support.sayings import SMALL_TALK, said, tell
 

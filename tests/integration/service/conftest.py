@@ -2,14 +2,14 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from producer.contract.redis_connection import connect
 from producer.contract.wire import enqueue_events
-from producer.redis_connection import connect
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.manifest import check_manifest
 from resonance_worker.jobs import worker
 from resonance_worker.jobs.scheduler import Scheduler
 from resonance_worker.jobs.status import report
-from resonance_worker.operations.desk import Desk
+from resonance_worker.operations.dispatcher import Dispatcher
 from resonance_worker.service.extract_worker import build_worker
 from resonance_worker.service.store import StoreWorkers
 from resonance_worker.service.threads import ThreadGroup
@@ -24,7 +24,7 @@ class Rig:
         check_manifest(settings)
         self.redis, self.settings, self.threads = redis, settings, ThreadGroup()
         self.agents = Agents(settings)
-        self.desk = Desk(self.agents, language, settings)
+        self.dispatcher = Dispatcher(self.agents, language, settings)
         self.writing = StoreWorkers(
             redis,
             settings,
@@ -66,7 +66,7 @@ class Rig:
         join(self.writing.ticker).work(burst=True)
 
     def call(self, operation, agent="default", **arguments):
-        return self.desk.run(operation, {"agent": agent, **arguments})
+        return self.dispatcher.run(operation, {"agent": agent, **arguments})
 
     def events(self, agent="default"):
         return self.call("stats", agent)["events"]

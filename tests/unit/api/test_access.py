@@ -3,7 +3,7 @@ import pytest
 from producer.contract.errors import InvalidInputError
 from producer.contract.events import accept
 from resonance_worker.api.access import Keyring, check_exposure
-from resonance_worker.operations.table import OPERATIONS
+from resonance_worker.operations.dispatcher import OPERATIONS
 from resonance_worker.settings import load_settings
 from tests.support.api import bury, running_store
 

@@ -7,8 +7,7 @@ from starlette.requests import Request
 
 from producer.contract.errors import UnavailableError
 from producer.contract.limits import MAX_BODY_BYTES
-from resonance_worker.api.arguments import MAX_NESTING, MAX_QUERY_STRING_BYTES
-from resonance_worker.api.bodies import SMALL_BYTES, Bodies
+from resonance_worker.api.arguments import MAX_NESTING, MAX_QUERY_STRING_BYTES, SMALL_BYTES, BodyReader
 from resonance_worker.api.endpoint import MAX_CALL_BYTES
 
 
@@ -104,7 +103,7 @@ def test_neither_log_nor_answer_quotes_text_even_when_the_store_fails(store, mon
 
     caplog.set_level(logging.DEBUG, "resonance_worker")
     refused = store.post("events", events=[{"user_input": "Zorvane has asthma", "at": "Zorvane"}])
-    monkeypatch.setattr(store.backend.desk, "run", fail)
+    monkeypatch.setattr(store.backend.dispatcher, "run", fail)
     failed = store.get("/v1/stats", "Zorvane-key", user="Zorvane")
     assert (refused.status_code, failed.status_code) == (422, 500)
     assert "GET /v1/stats failed with KeyError" in caplog.text
@@ -123,7 +122,7 @@ def upload(size, *, ends=True):
 
 def test_large_bodies_share_a_budget_that_small_ones_are_spared():
     async def scenario():
-        bodies, large = Bodies(capacity=2 * SMALL_BYTES), 2 * SMALL_BYTES
+        bodies, large = BodyReader(capacity=2 * SMALL_BYTES), 2 * SMALL_BYTES
         async with bodies.receive(upload(large), large):
             with pytest.raises(UnavailableError, match="already holds"):
                 await bodies.receive(upload(large), large).__aenter__()
@@ -137,4 +136,4 @@ def test_large_bodies_share_a_budget_that_small_ones_are_spared():
 
 def test_body_that_never_ends_is_given_up():
     with pytest.raises(UnavailableError, match="to arrive"):
-        asyncio.run(Bodies(seconds=0.01).receive(upload(10, ends=False), 100).__aenter__())
+        asyncio.run(BodyReader(seconds=0.01).receive(upload(10, ends=False), 100).__aenter__())

@@ -56,7 +56,7 @@ def test_either_store_answers_for_any_agent(near, far_side):
 def test_write_lands_on_the_owner_alone_and_its_refusals_come_back(near, far_side):
     far = far_side.start()
     assert near.post("advance", SCOPED, agent=FAR).json() == {"generation": 1}
-    assert (near.backend.desk.agents.names(), far.backend.desk.agents.names()) == ([], [FAR])
+    assert (near.backend.dispatcher.agents.names(), far.backend.dispatcher.agents.names()) == ([], [FAR])
     refused = near.post("configure", SCOPED, agent=FAR, parameters={"decay_rate": -1})
     assert (refused.status_code, refused.json()["error"]) == (422, "invalid_input")
 
@@ -113,4 +113,4 @@ def test_wrong_address_makes_no_loop(near, redis):
 def test_caller_cannot_make_a_store_take_another_shards_agent(near):
     headers = {"resonance-shard": "0/2", "authorization": f"Bearer {ADMIN}"}
     assert near.http.post("/v1/advance", json={"agent": FAR}, headers=headers).status_code == 421
-    assert near.backend.desk.agents.names() == []
+    assert near.backend.dispatcher.agents.names() == []

@@ -5,7 +5,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from producer.contract.events import accept
 from resonance_worker.jobs.members import Member, Members
-from resonance_worker.operations.table import OPERATIONS
+from resonance_worker.operations.dispatcher import OPERATIONS
 from tests.support.api import bury
 
 HELLO = {"user_input": "Hello", "agent_response": "Hi"}

@@ -10,8 +10,7 @@ from starlette.requests import Request
 
 from producer.contract.errors import UnavailableError
 from producer.contract.events import accept
-from resonance_worker.api.lanes import Lane
-from resonance_worker.api.waiting import Waiters
+from resonance_worker.api.pools import Pool, Waiters
 from tests.support.api import bury
 from tests.support.service import wait_until
 
@@ -38,7 +37,7 @@ def test_recall_waits_for_an_event_that_was_forgotten_and_sent_again(store):
     store.land("tea ginger", user="again", id="e1")
     store.post("forget", user="again", event_id="e1")
     polled = threading.Semaphore(0)
-    with ThreadPoolExecutor() as pool, patch.object(store.backend.desk, "run", counting(store, polled)):
+    with ThreadPoolExecutor() as pool, patch.object(store.backend.dispatcher, "run", counting(store, polled)):
         asked = pool.submit(store.post, "recall", user="again", query="tea", after="e1", timeout=FOREVER)
         assert all(polled.acquire(timeout=60) for _ in range(3))
         store.land("tea ginger", user="again", id="e1")
@@ -46,7 +45,7 @@ def test_recall_waits_for_an_event_that_was_forgotten_and_sent_again(store):
 
 
 def counting(store, calls):
-    run = store.backend.desk.run
+    run = store.backend.dispatcher.run
     return lambda *arguments: (run(*arguments), calls.release())[0]
 
 
@@ -112,28 +111,28 @@ def test_queued_work_is_dropped_once_its_caller_has_left():
         return {"type": "http.disconnect"}
 
     async def scenario():
-        lane, release, done = Lane("recalls", threads=1, capacity=2), threading.Event(), []
-        first = asyncio.create_task(lane.run(release.wait))
-        second = asyncio.create_task(lane.run(done.append, 1, caller=Request({"type": "http"}, left)))
+        pool, release, done = Pool("recalls", threads=1, capacity=2), threading.Event(), []
+        first = asyncio.create_task(pool.run(release.wait))
+        second = asyncio.create_task(pool.run(done.append, 1, caller=Request({"type": "http"}, left)))
         await asyncio.sleep(0)
         release.set()
         await asyncio.gather(first, second, return_exceptions=True)
-        lane.close()
+        pool.close()
         return done, type(second.exception())
 
     assert asyncio.run(scenario()) == ([], UnavailableError)
 
 
-def test_full_lane_refuses_and_then_recovers():
+def test_full_pool_refuses_and_then_recovers():
     async def scenario():
-        lane, release = Lane("chores", threads=1, capacity=2), threading.Event()
-        running = [asyncio.create_task(lane.run(release.wait)) for _ in range(2)]
+        pool, release = Pool("chores", threads=1, capacity=2), threading.Event()
+        running = [asyncio.create_task(pool.run(release.wait)) for _ in range(2)]
         await asyncio.sleep(0)
         with pytest.raises(UnavailableError, match="2 chores"):
-            await lane.run(int)
+            await pool.run(int)
         release.set()
         await asyncio.gather(*running)
-        assert await lane.run(int, "7") == 7
-        lane.close()
+        assert await pool.run(int, "7") == 7
+        pool.close()
 
     asyncio.run(scenario())

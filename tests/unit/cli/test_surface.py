@@ -10,7 +10,7 @@ from resonance_worker.cli import output, views
 from tests.support import cli_reference
 from tests.support.cli import environment, run
 
-HEAVY = {"numpy", "spacy", "onnxruntime", "kuzu", "chromadb", "sqlite3", "redis", "fastapi", "httpx"}
+HEAVY = {"numpy", "spacy", "onnxruntime", "kuzu", "chromadb", "sqlite3", "redis", "starlette", "httpx"}
 HOSTILE = "[red]x[/] :smile: \x1b]0;title\x07\x1b[2J \x9b31m \u202egnp\r"
 
 

@@ -2,9 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from producer.contract.conversation import raw_events
 from producer.contract.errors import InvalidInputError
-from producer.contract.events import accept
+from producer.contract.events import accept, raw_events
 
 OPENAI = [
     {"role": "system", "content": "Be brief."},

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from producer.contract import limits, times
-from producer.contract.block import association_line, pairs_in
 from producer.contract.errors import InvalidInputError, LimitError
 from producer.contract.events import accept, interaction
+from producer.contract.pairs import association_line, pairs_in
 from producer.contract.times import format_time, parse_time, stamp
 
 

@@ -6,7 +6,7 @@ from rq.serializers import JSONSerializer
 from producer.contract import wire
 from producer.contract.errors import InvalidInputError, UnavailableError
 from producer.contract.events import accept, interaction
-from producer.redis_connection import connect, redact
+from producer.contract.redis_connection import connect, redact
 from tests.support.queued import queued_jobs
 
 

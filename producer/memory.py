@@ -2,20 +2,41 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, Self, Unpack, cast
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
+from typing import Any, Literal, Self, Unpack, cast
 
-from producer.contract.arguments import ContextOptions, QueryOptions, check_flag, query_arguments
+from producer.contract.arguments import (
+    UNSET,
+    ContextOptions,
+    QueryOptions,
+    Unset,
+    check_flag,
+    check_id,
+    listed,
+    new_id,
+    query_arguments,
+)
 from producer.contract.errors import InvalidInputError, UnavailableError
-from producer.contract.ids import check_id, new_id
-from producer.contract.results import Pruned, RecallResult, Stats, empty_recall
-from producer.contract.times import format_time, stamp
-from producer.contract.unset import UNSET, Unset
-from producer.notes import NotesSurface
+from producer.contract.limits import MAX_NOTES_PAGE
+from producer.contract.results import (
+    AddedNote,
+    Detail,
+    Note,
+    Order,
+    Pruned,
+    RecallResult,
+    Stats,
+    empty_recall,
+)
+from producer.contract.times import format_time, parse_time, stamp
 
 
-class MemorySurface(NotesSurface, ABC):
-    """One agent's memories, wherever they are kept."""
+class BaseMemory(ABC):
+    """One agent's memories, wherever they are kept.
+
+    Notes go straight to the store, not by the queue: their methods have taken effect when they return.
+    """
 
     def __init__(self, *, user: str = "default", require_user: bool = False) -> None:
         self._default_user = check_id(user, "user")
@@ -126,6 +147,122 @@ class MemorySurface(NotesSurface, ABC):
         }
         return dict(self._call("configure" if changes else "parameters", changes)["parameters"])
 
+    def add_note(
+        self,
+        content: str | None = None,
+        *,
+        user: str | Unset = UNSET,
+        kind: str = "fact",
+        category: str | None = None,
+        importance: float | None = None,
+        confidence: float | None = None,
+        tags: Iterable[str] | None = None,
+        context: str | None = None,
+        details: Mapping[str, Detail | date] | None = None,
+        session: str | None = None,
+        at: str | datetime | None = None,
+        id: str | None = None,
+        fades: bool = False,
+        merge: Literal["embedding", "substring"] | None = None,
+    ) -> AddedNote:
+        """Write a note. Repeating an `id` changes nothing, so pass one to make a retry safe.
+
+        With `merge`, a duplicate of an earlier note reinforces that one instead. A note that `fades`
+        loses confidence while it is not reinforced, and is deleted in the end.
+        """
+        answer = self._note_call(
+            "add",
+            user,
+            id=new_id() if id is None else id,
+            submitted=format_time(stamp()),
+            kind=kind,
+            content=content,
+            category=category,
+            importance=importance,
+            confidence=confidence,
+            tags=listed(tags),
+            context=context,
+            details=_details(details),
+            session=session,
+            at=None if at is None else format_time(parse_time(at)),
+            fades=fades,
+            merge=merge,
+        )
+        return cast(AddedNote, answer)
+
+    def search_notes(
+        self,
+        query: str | None = None,
+        *,
+        user: str | Unset = UNSET,
+        kinds: Iterable[str] | None = None,
+        category: str | None = None,
+        tags: Iterable[str] | None = None,
+        min_importance: float | None = None,
+        days: float | None = None,
+        completed: bool | None = None,
+        fades: bool | None = None,
+        history: bool = False,
+        order: Order | None = None,
+        limit: int | None = 20,
+    ) -> list[Note]:
+        """The notes that pass every filter, best match first or, without a query, most important first.
+
+        `history` includes superseded notes, and `limit=None` returns all.
+        """
+        filters = {
+            "query": query,
+            "kinds": listed(kinds),
+            "category": category,
+            "tags": listed(tags),
+            "min_importance": min_importance,
+            "days": days,
+            "completed": completed,
+            "fades": fades,
+            "history": history,
+            "order": order,
+        }
+        found: list[Note] = []
+        while True:
+            wanted = MAX_NOTES_PAGE if limit is None else min(MAX_NOTES_PAGE, limit - len(found))
+            page = self._note_call("search", user, **filters, limit=wanted, offset=len(found))
+            found += page["notes"]
+            if not page["notes"] or len(found) >= page["total"] or len(found) == limit:
+                return found
+
+    def update_note(
+        self,
+        id: str,
+        *,
+        user: str | Unset = UNSET,
+        content: str | None = None,
+        category: str | None = None,
+        importance: float | None = None,
+        confidence: float | None = None,
+        tags: Iterable[str] | None = None,
+        context: str | None = None,
+        details: Mapping[str, Detail | date] | None = None,
+    ) -> Note:
+        """Change the fields that are given. `details` is merged, and a key set to None is removed."""
+        answer = self._note_call(
+            "update",
+            user,
+            id=id,
+            submitted=format_time(stamp()),
+            content=content,
+            category=category,
+            importance=importance,
+            confidence=confidence,
+            tags=listed(tags),
+            context=context,
+            details=_details(details),
+        )
+        return cast(Note, answer)
+
+    def delete_note(self, id: str, *, user: str | Unset = UNSET) -> bool:
+        """Erase a note, and say whether there was one. What it superseded becomes current again."""
+        return bool(self._note_call("delete", user, id=id, submitted=format_time(stamp()))["deleted"])
+
     def __enter__(self) -> Self:
         return self
 
@@ -143,6 +280,10 @@ class MemorySurface(NotesSurface, ABC):
         if self._require_user:
             raise InvalidInputError("user is required, because require_user is set.")
         return self._default_user
+
+    def _note_call(self, operation: str, user: str | Unset, /, **arguments: Any) -> dict[str, Any]:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        return self._call(f"notes/{operation}", {"user": self._user(user), **given})
 
     def _arguments(self, query: str, options: Mapping[str, object]) -> dict[str, Any]:
         return {**query_arguments(query, options), "user": self._user(options.get("user", UNSET))}
@@ -165,3 +306,11 @@ def _recall_result(answer: dict[str, Any]) -> RecallResult:
         concept: [tuple(pair) for pair in pairs] for concept, pairs in result["associations"].items()
     }
     return cast(RecallResult, result)
+
+
+def _details(details: Mapping[str, Detail | date] | None) -> dict[str, Detail] | None:
+    if details is None:
+        return None
+    if not isinstance(details, Mapping):
+        raise InvalidInputError(f"details must be a mapping, not {type(details).__name__}.")
+    return {name: value.isoformat() if isinstance(value, date) else value for name, value in details.items()}

@@ -1,7 +1,9 @@
-"""Running operations: check the request, open its agent, call."""
+"""The table of operations, and running one: check the request, open its agent, call."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from importlib import import_module
+from pkgutil import walk_packages
 from random import Random
 from typing import Any, Generic, Protocol
 
@@ -9,12 +11,25 @@ from typing_extensions import TypeVar
 
 from producer.contract import times
 from producer.contract.errors import NotFoundError
+from resonance_worker import operations
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.agents import Agents
 from resonance_worker.language.reader import Language
-from resonance_worker.operations.base import Call, Request, validated
-from resonance_worker.operations.table import OPERATIONS
+from resonance_worker.operations.base import Call, Operation, Request, validated
 from resonance_worker.settings import ModelSettings
+
+
+def _find_operations() -> dict[str, Operation]:
+    """From every module of this package, so that there is no list to forget."""
+    found: dict[str, Operation] = {}
+    for module in walk_packages(operations.__path__, f"{operations.__name__}."):
+        for operation in getattr(import_module(module.name), "OPERATIONS", ()):
+            if found.setdefault(operation.name, operation) is not operation:
+                raise ValueError(f"{module.name} declares a second operation named {operation.name!r}.")
+    return found
+
+
+OPERATIONS = _find_operations()
 
 
 class AgentSource(Protocol):
@@ -28,7 +43,7 @@ class AgentSource(Protocol):
 Source = TypeVar("Source", bound=AgentSource, default=Agents)
 
 
-class Desk(Generic[Source]):
+class Dispatcher(Generic[Source]):
     def __init__(
         self,
         agents: Source,
