@@ -77,11 +77,15 @@ def install(journal: Path, folder: Path, *, replace: bool = False) -> None:
 
 
 def _detach(path: Path) -> None:
+    """Bring a copy to the latest format, and record that it comes without its indexes."""
     with closing(Journal(path)) as journal:
         if not journal.is_sound():
             raise InvalidInputError("A journal in the copy is damaged, and its agent was left as it was.")
         with journal.write() as db:
             meta.drop(db, "chroma")
+            for index in ("graph", "vectors"):
+                if record := meta.get(db, index):
+                    meta.put(db, index, record | {"left_behind": True})
 
 
 def adopt(path: Path, root: Path, agent: str, *, embedder: str | None = None) -> None:

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.backup import DRAFT
-from resonance_worker.journal import concepts, edges, events, keywords, memories, messages, meta
+from resonance_worker.journal import concepts, edges, events, keywords, marks, memories, messages, meta
 from resonance_worker.journal.database import Journal
 from resonance_worker.journal.edges import IdPair
 from resonance_worker.journal.tombstones import Tombstones
@@ -114,33 +114,50 @@ def _mark_events(tombstones: Tombstones, gone: Mapping[str, int], submitted: int
             tombstones.add("event", [key], stamped)
 
 
+def _erase_user(stores: AgentStores, db: Connection, memory: int) -> tuple[Erased, dict[str, int]]:
+    rows = events.select(db, memory)
+    said = messages.of_events(db, rows)
+    messages.delete(db, memory, said)
+    gone = events.delete(db, memory, rows)
+    deleted = memories.delete(db, memory)
+    stores.graph.weakened(db, memory)
+    return Erased(len(gone), len(said), deleted["notes"], deleted["edges"], deleted["concepts"]), gone
+
+
 def _erase(
     stores: AgentStores, db: Connection, memory: int, selection: Selection, search: _PhraseSearch
 ) -> tuple[Erased, dict[str, int]]:
-    targets, everything = _targets(db, memory, selection, search), selection == Selection()
-    erased = Erased(messages=len(targets.messages))
-    erased.notes = recording.erase(
-        db,
-        memory,
-        messages=targets.messages,
-        note_id=selection.note_id,
-        event_id=selection.event_id,
-        session=selection.session,
-        mentions=partial(mentions, wanted=selection.phrases) if selection.phrases else None,
-        everything=everything,
-    )
+    """What was erased, and when each event that went was submitted."""
+    if selection == Selection():
+        return _erase_user(stores, db, memory)
+    targets = _targets(db, memory, selection, search)
+    erased = Erased(messages=len(targets.messages), notes=_erase_derived(db, memory, selection, targets))
     messages.delete(db, memory, targets.messages)
-    emptied, lost = (targets.events, set()) if everything else _narrow_events(db, targets)
+    emptied, lost = _narrow_events(db, targets)
     gone = events.delete(db, memory, emptied)
     # During a re-extraction, the edges hold pairs that the events no longer list.
-    whole = everything or meta.get(db, "recount")
+    whole = meta.get(db, "recount")
     if lost or whole:
         erased.associations = edges.recount(db, memory, stores.graph.curve, None if whole else lost)
         stores.graph.weakened(db, memory)
     erased.events, erased.concepts = len(gone), concepts.drop_unused(db, memory)
-    if everything:
-        memories.delete(db, memory)
     return erased, gone
+
+
+def _erase_derived(db: Connection, memory: int, selection: Selection, targets: _Targets) -> int:
+    """Erase marks and notes, while the messages' rows are still there. Returns how many notes went."""
+    names = marks.names(db, targets.messages)
+    matches = partial(mentions, wanted=selection.phrases) if selection.phrases else None
+    marks.erase(db, memory, messages=names, event_id=selection.event_id, mentions=matches)
+    return recording.erase(
+        db,
+        memory,
+        messages=names,
+        event_id=selection.event_id,
+        session=selection.session,
+        note_id=selection.note_id,
+        mentions=matches,
+    )
 
 
 def _targets(db: Connection, memory: int, selection: Selection, search: _PhraseSearch) -> _Targets:

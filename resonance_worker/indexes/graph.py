@@ -56,7 +56,7 @@ class Graph:
     def _resume(self, db: Connection) -> None:
         revision = meta.get(db, "edge_revision", 0)
         if self._flushed["revision"] and not self._is_intact():
-            self._mark_damaged()
+            self._mark_damaged(planned="left_behind" in self._flushed)
         elif meta.get(db, "graph_stale", 0) > self._flushed["revision"]:
             self._mark_stale(None, revision)
         elif revision > self._flushed["revision"]:
@@ -148,8 +148,9 @@ class Graph:
             self._overlay.drop_pools()
             self._urgent = True
 
-    def _mark_damaged(self) -> None:
-        logger.warning("%s is missing or damaged, and will be rebuilt from the journal", self.path)
+    def _mark_damaged(self, *, planned: bool = False) -> None:
+        if not planned:
+            logger.warning("%s is missing or damaged, and will be rebuilt from the journal", self.path)
         self.damaged = self._urgent = True
 
     @property

@@ -55,7 +55,7 @@ class Vectors:
             self._serving = VectorFolder.resumed(home, record)
         self.damaged = False
         if record and not self._serving:
-            self._mark_damaged()
+            self._mark_damaged(planned="left_behind" in record)
         if record or writing:
             home.clear(keep=self._serving.name if self._serving else None)
         if is_large and self._serving:
@@ -97,8 +97,11 @@ class Vectors:
                 return {}, 0
         return {passage: found[passage] for passage in ours}, through
 
-    def _mark_damaged(self) -> None:
-        logger.warning("The vector index in %s is missing or damaged, and will be rebuilt", self._home.parent)
+    def _mark_damaged(self, *, planned: bool = False) -> None:
+        if not planned:
+            logger.warning(
+                "The vector index in %s is missing or damaged, and will be rebuilt", self._home.parent
+            )
         self.damaged = True
 
     def replace(self, *, unusable: bool = False) -> None:

@@ -10,10 +10,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from producer.contract.errors import MismatchError, UnavailableError
+from resonance_worker.journal import migrations
 
 JOURNAL_FILE = "journal.sqlite"
-FORMAT = 1
-_APPLICATION_ID = int.from_bytes(b"RSNC")
 _IDLE_READERS = 4
 _BUSY_SECONDS = 30
 _TRUNCATE_MILLISECONDS = 400
@@ -29,7 +28,10 @@ _OUTAGES = (
 
 
 class Journal:
-    """With no path, the journal lives in memory and stands for an agent that does not exist."""
+    """Opening one brings it to the latest format.
+
+    With no path, the journal lives in memory and stands for an agent that does not exist.
+    """
 
     def __init__(self, path: Path | None) -> None:
         self._uri = path.absolute().as_uri() if path else f"file:/{uuid.uuid4().hex}?vfs=memdb"
@@ -52,19 +54,19 @@ class Journal:
         )
 
     def _prepare(self, path: Path | None) -> None:
-        is_new = check_format(self._writer, path) == 0
+        held_format = check_format(self._writer, path)
         self._writer.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -16384;"
             "PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 33554432;"
         )
-        if is_new:
-            tables = ";\n".join(
-                file.read_text("utf-8") for file in sorted(Path(__file__).parent.glob("*.sql"))
-            )
-            self._writer.executescript(
-                f"BEGIN; {tables};\nINSERT INTO meta VALUES ('salt', json_quote(hex(randomblob(16))));"
-                f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT;"
-            )
+        try:
+            with _outages():
+                migrations.migrate(self._writer, held_format)
+        except sqlite3.Error as error:
+            raise MismatchError(
+                f"{path} could not be upgraded from journal format {check_format(self._writer, path)} "
+                f"({error}). Nothing in it is lost. Please report this."
+            ) from error
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
@@ -156,11 +158,11 @@ def check_format(db: sqlite3.Connection, path: Path | None) -> int:
         if error.sqlite_errorname.startswith(_OUTAGES):
             raise
         raise MismatchError(f"{path} is damaged or is no journal. Use `resonance restore`.") from error
-    if tables and application != _APPLICATION_ID:
+    if tables and application != migrations.APPLICATION_ID:
         raise MismatchError(f"{path} belongs to another program. Choose another folder.")
-    if version > FORMAT:
+    if version > (latest := migrations.latest_format()):
         raise MismatchError(
-            f"{path} has journal format {version}, and this release reads up to format {FORMAT}. "
+            f"{path} has journal format {version}, and this release reads up to format {latest}. "
             "Upgrade Resonance."
         )
     return int(version)

@@ -1,7 +1,7 @@
 """What messages gather after they are stored: points, tags, and a caller's last word on their notes."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -36,15 +36,6 @@ def names(db: Connection, rows: Collection[int]) -> list[MessageName]:
 def settled_in(db: Connection, memory: int, event: str) -> set[str]:
     query = "SELECT message FROM marks WHERE memory = ? AND event = ? AND settled"
     return {message for (message,) in db.execute(query, (memory, event))}
-
-
-def settle_sources(db: Connection, note: int) -> None:
-    db.execute(
-        """INSERT INTO marks (memory, event, message, settled)
-           SELECT memory, event, key, 1 FROM statements WHERE note = ? AND event != ''
-           ON CONFLICT DO UPDATE SET settled = 1""",
-        (note,),
-    )
 
 
 def award_messages(db: Connection, points: Mapping[int, int]) -> None:
@@ -113,26 +104,26 @@ def page(db: Connection, memory: int, *, after: tuple[str, str], limit: int) -> 
     ]
 
 
-def delete_messages(db: Connection, memory: int, messages: Iterable[MessageName]) -> None:
+def erase(
+    db: Connection,
+    memory: int,
+    *,
+    messages: Collection[MessageName],
+    event_id: str | None,
+    mentions: Callable[[str], bool] | None,
+) -> None:
+    """Erase the marks of these messages and of this event, and the tags that mention what is forgotten."""
     rows = [(memory, name.event, name.message) for name in messages]
     for table in ("marks", "message_tags"):
         db.executemany(f"DELETE FROM {table} WHERE memory = ? AND event = ? AND message = ?", rows)
-
-
-def delete_event(db: Connection, memory: int, event: str) -> None:
-    for table in ("marks", "message_tags"):
-        db.execute(f"DELETE FROM {table} WHERE memory = ? AND event = ?", (memory, event))
-
-
-def delete_inherited_tags(db: Connection, memory: int, sessions: Iterable[str | None]) -> None:
+        db.execute(f"DELETE FROM {table} WHERE memory = ? AND event = ?", (memory, event_id))
+    # Any inherited tag in their sessions may have come from one of them.
     db.executemany(
         """DELETE FROM message_tags WHERE memory = ?1 AND inherited
            AND event IN (SELECT key FROM events WHERE memory = ?1 AND session IS ?2)""",
-        [(memory, session) for session in sessions],
+        {(memory, name.session) for name in messages},
     )
-
-
-def delete_tags_that(db: Connection, memory: int, mention: Callable[[str], bool]) -> None:
-    tags = db.execute("SELECT DISTINCT tag FROM message_tags WHERE memory = ?", (memory,)).fetchall()
-    rows = [(memory, tag) for (tag,) in tags if mention(tag.replace("_", " "))]
-    db.executemany("DELETE FROM message_tags WHERE memory = ? AND tag = ?", rows)
+    if mentions is not None:
+        tags = db.execute("SELECT DISTINCT tag FROM message_tags WHERE memory = ?", (memory,)).fetchall()
+        named = [(memory, tag) for (tag,) in tags if mentions(tag.replace("_", " "))]
+        db.executemany("DELETE FROM message_tags WHERE memory = ? AND tag = ?", named)

@@ -1,4 +1,4 @@
-"""One row per user of an agent: the generation and the running counts."""
+"""One row per user of an agent, with the generation and running counts, and which tables hold their data."""
 
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -6,6 +6,34 @@ from typing import NamedTuple
 from producer.contract.times import DAY
 
 _ADVANCES_KEPT = 7 * DAY
+
+_OWN = "memory = :memory"
+USER_TABLES = {
+    "mentions": f"concept IN (SELECT id FROM concepts WHERE {_OWN})",
+    "note_vectors": f"note IN (SELECT id FROM notes WHERE {_OWN})",
+    "advances": "key GLOB :memory || ':*'",
+    "passages": _OWN,
+    "keyword_counts": _OWN,
+    "marks": _OWN,
+    "message_tags": _OWN,
+    "messages": _OWN,
+    "events": _OWN,
+    "edges": _OWN,
+    "concepts": _OWN,
+    "statements": _OWN,
+    "note_terms": _OWN,
+    "notes": _OWN,
+    "unsummarised": _OWN,
+    "memories": "id = :memory",
+}
+"""The condition that selects one memory's rows, by table. A table comes before those that it looks into."""
+
+OTHER_TABLES = {
+    "meta": "is the agent's",
+    "tombstones": "must outlive the user, and holds only salted hashes",
+    "keywords": "cannot be read back, so `messages.delete` takes out each message's terms",
+}
+"""Every other table, and why no condition selects a user's rows in it."""
 
 
 class Memory(NamedTuple):
@@ -76,5 +104,9 @@ def mark_pruned(db: Connection, memory: int | None) -> None:
     )
 
 
-def delete(db: Connection, memory: int) -> None:
-    db.execute("DELETE FROM memories WHERE id = ?", (memory,))
+def delete(db: Connection, memory: int) -> dict[str, int]:
+    """Delete a memory's rows from all of `USER_TABLES`, and count them by table."""
+    return {
+        table: db.execute(f"DELETE FROM {table} WHERE {condition}", {"memory": memory}).rowcount
+        for table, condition in USER_TABLES.items()
+    }

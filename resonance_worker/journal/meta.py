@@ -7,7 +7,8 @@ curve                              the parameters that edges.strength and edges.
 embedder                           the name and size of the model that made the vectors
 slot                               the last tick's time slot
 edge_revision                      rises with every change to the edges
-graph, vectors                     which index is current, and how much of the journal it holds
+graph, vectors                     which index is current, how much of the journal it holds, and whether
+                                   a restore or an adoption left it behind
 graph_writing, vectors_writing     present while that index is being written
 graph_stale                        the last revision that lowered or removed edges
 vectors_dropped, vectors_replace   how many deleted vectors Chroma still holds; whether to remake it

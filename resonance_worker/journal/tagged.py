@@ -68,13 +68,6 @@ def messages_tagged(db: Connection, memory: int, spellings: Sequence[str]) -> se
     }
 
 
-def notes_tagged(db: Connection, memory: int, spellings: Sequence[str]) -> set[int]:
-    query = """SELECT n.id FROM note_terms t JOIN notes n ON n.id = t.note
-               WHERE t.memory = ? AND t.term = ? AND n.current AND NOT n.completed AND n.origin != 'scheduler'
-               ORDER BY t.note DESC LIMIT ?"""
-    return {id for spelling in spellings for (id,) in db.execute(query, (memory, f"#{spelling}", PER_TAG))}
-
-
 def points_of(db: Connection, rows: Collection[int]) -> list[MessagePoints]:
     """The points and times of those messages that still have their text."""
     found = db.execute(

@@ -46,29 +46,25 @@ def erase(
     db: Connection,
     memory: int,
     *,
-    messages: Collection[int] = (),
+    messages: Collection[marks.MessageName] = (),
     event_id: str | None = None,
+    session: str | None = None,
     note_id: str | None = None,
     mentions: Callable[[str], bool] | None = None,
-    session: str | None = None,
-    everything: bool = False,
 ) -> int:
-    """Erase notes, with all else that came from `messages`, and return how many notes went.
-
-    The messages' rows must still be in the journal.
-    """
-    if everything:
-        return rows.delete_memory(db, memory)
-    erased = _erase_messages(db, memory, messages) if messages else 0
+    """Erase the notes that are selected, or that rest only on what is, and return how many went."""
+    touched: set[int] = set()
+    for name in messages:
+        touched |= statements.withdraw_message(db, memory, name.event, name.message)
     if event_id is not None:
-        marks.delete_event(db, memory, event_id)
-        erased += statements.refresh(db, statements.withdraw_event(db, memory, event_id))
+        touched |= statements.withdraw_event(db, memory, event_id)
     if session is not None:
-        erased += statements.refresh(db, statements.withdraw_session(db, memory, session))
+        touched |= statements.withdraw_session(db, memory, session)
+    erased = statements.refresh(db, touched) + summaries.retract(db, memory, {name.day for name in messages})
     if mentions is not None:
-        marks.delete_tags_that(db, memory, mentions)
-        notes = rows.of_memory(db, memory)
-        erased += _dismiss(db, [note for note in notes if any(map(mentions, note.texts()))])
+        erased += _dismiss(
+            db, [note for note in rows.of_memory(db, memory) if any(map(mentions, note.texts()))]
+        )
     if note_id is not None and (note := rows.by_key(db, memory, note_id)):
         erased += _dismiss(db, [note])
     return erased
@@ -128,18 +124,8 @@ def _note_for(
     return note
 
 
-def _erase_messages(db: Connection, memory: int, messages: Collection[int]) -> int:
-    names = marks.names(db, messages)
-    touched: set[int] = set()
-    for name in names:
-        touched |= statements.withdraw_message(db, memory, name.event, name.message)
-    marks.delete_messages(db, memory, names)
-    marks.delete_inherited_tags(db, memory, {name.session for name in names})
-    return statements.refresh(db, touched) + summaries.retract(db, memory, {name.day for name in names})
-
-
 def _dismiss(db: Connection, notes: Collection[StoredNote]) -> int:
     """Remove notes so that reading their messages again does not bring them back."""
     for note in notes:
-        marks.settle_sources(db, note.id)
+        statements.settle_sources(db, note.id)
     return statements.remove(db, notes)

@@ -105,13 +105,6 @@ def delete(db: Connection, notes: Collection[StoredNote]) -> None:
     db.executemany("DELETE FROM notes WHERE id = ?", ids)
 
 
-def delete_memory(db: Connection, memory: int) -> int:
-    db.execute("DELETE FROM note_vectors WHERE note IN (SELECT id FROM notes WHERE memory = ?)", (memory,))
-    for table in ("note_terms", "statements", "marks", "message_tags", "unsummarised"):
-        db.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
-    return db.execute("DELETE FROM notes WHERE memory = ?", (memory,)).rowcount
-
-
 def elect(db: Connection, memory: int, subject: str) -> None:
     """Mark which note on a subject is current. Only the times of statements decide, never arrival."""
     rows = db.execute(

@@ -92,6 +92,14 @@ def term_counts(db: Connection, memory: int, terms: Sequence[str]) -> Counter[in
     return Counter(note for (note,) in db.execute(query, (memory, json.dumps(list(terms)))))
 
 
+def tagged(db: Connection, memory: int, spellings: Sequence[str], *, limit: int) -> set[int]:
+    """The latest notes that can be recalled, up to `limit` for each spelling of a tag."""
+    query = """SELECT n.id FROM note_terms t JOIN notes n ON n.id = t.note
+               WHERE t.memory = ? AND t.term = ? AND n.current AND NOT n.completed AND n.origin != 'scheduler'
+               ORDER BY t.note DESC LIMIT ?"""
+    return {id for spelling in spellings for (id,) in db.execute(query, (memory, f"#{spelling}", limit))}
+
+
 def _where(wanted: Filter) -> tuple[str, dict[str, object]]:
     values = {name: value for name, value in asdict(wanted).items() if value is not None}
     if wanted.tags is not None:

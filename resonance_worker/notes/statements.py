@@ -33,6 +33,16 @@ def note_written_by(db: Connection, memory: int, write: str) -> int | None:
     return row[0] if row else None
 
 
+def settle_sources(db: Connection, note: int) -> None:
+    """Mark the messages that said a note, so that extracting them again leaves their notes alone."""
+    db.execute(
+        """INSERT INTO marks (memory, event, message, settled)
+           SELECT memory, event, key, 1 FROM statements WHERE note = ? AND event != ''
+           ON CONFLICT DO UPDATE SET settled = 1""",
+        (note,),
+    )
+
+
 def withdraw_message(db: Connection, memory: int, event: str, message: str) -> set[int]:
     """Remove the statements of one message, and return the notes that they supported."""
     return _withdraw(db, "memory = ? AND event = ? AND key = ?", memory, event, message)

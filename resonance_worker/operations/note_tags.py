@@ -14,7 +14,7 @@ from producer.contract.times import format_time
 from resonance_worker.journal import concepts, marks, memories, messages, tagged
 from resonance_worker.journal.points import Points
 from resonance_worker.journal.tombstones import Tombstones
-from resonance_worker.notes import rows
+from resonance_worker.notes import rows, search
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Access, Call, Id, Operation, Time, UserRequest
 from resonance_worker.rules.notes import StoredNote, tag_key
@@ -165,7 +165,9 @@ def _ranked(
     for row, event, earned, at in tagged.points_of(db, matches):
         if event not in skip:
             yield _Ranked(matches[row], earned + points.for_message(row), at, row, False)
-    matches = Counter(id for spellings in tags for id in tagged.notes_tagged(db, memory, spellings))
+    matches = Counter(
+        id for spellings in tags for id in search.tagged(db, memory, spellings, limit=tagged.PER_TAG)
+    )
     for note in rows.by_ids(db, list(matches)):
         yield _Ranked(
             matches[note.id], note.points + points.for_note(memory, note.key), note.at, note.id, True

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from resonance import ResonanceMemory
-from resonance_worker.journal.database import FORMAT
+from resonance_worker.journal.migrations import latest_format
 
 JOURNALS = sorted((Path(__file__).parents[2] / "formats").glob("journal-*.sqlite.gz"))
 
 
 def test_the_current_format_has_a_sample():
-    assert f"journal-{FORMAT}.sqlite.gz" in {path.name for path in JOURNALS}
+    assert f"journal-{latest_format()}.sqlite.gz" in {path.name for path in JOURNALS}
 
 
 @pytest.mark.parametrize("journal", JOURNALS, ids=lambda path: path.name)

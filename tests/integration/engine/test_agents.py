@@ -5,9 +5,11 @@ from contextlib import closing
 import pytest
 
 from producer import FolderLockedError, InvalidInputError, MismatchError
+from resonance_worker.engine import upkeep
 from resonance_worker.engine.agents import Agents, folder_name
 from resonance_worker.engine.apply import apply
 from resonance_worker.engine.backup import adopt, backup, restore
+from resonance_worker.engine.folders import make_agent_folder
 from resonance_worker.engine.manifest import check_manifest
 from resonance_worker.engine.rebuild import verify
 from resonance_worker.journal.lock import FolderLock
@@ -126,6 +128,30 @@ def test_adoption_moves_the_memory_with_its_parameters(agents, settings, tmp_pat
     assert (ask(agents, "a"), (tmp_path / "mine").exists()) == ({"milk"}, False)
     with agents.open("a") as stores:
         assert stores.parameters.decay_rate == 0.5
+
+
+@pytest.mark.parametrize("way", ["adopt", "restore"])
+def test_a_planned_rebuild_is_not_called_damage_but_later_damage_is(tmp_path, caplog, way):
+    mine, root = make_agent_folder(tmp_path / "mine", "a"), tmp_path / "agents"
+    with closing(open_stores(mine)) as stores:
+        apply(stores, [extracted("tea milk")])
+        verify(stores)
+    if way == "adopt":
+        adopt(mine, root, "a")
+    else:
+        restore(mine.parent, root)
+    folder = root / folder_name("a")
+    open_stores(folder).close()
+    with closing(open_stores(folder)) as stores:
+        assert set(neighbours(stores, "tea")) == {"milk"}
+        upkeep.flush(stores)
+        assert (verify(stores), nearest_texts(stores, "x", k=5)) == ([], ["tea milk"])
+    assert "missing or damaged" not in caplog.text
+
+    (folder / "graph.kuzu").unlink()
+    next(folder.glob("vectors-*/chroma.sqlite3")).unlink()
+    open_stores(folder).close()
+    assert caplog.text.count("missing or damaged") == 2
 
 
 @pytest.mark.parametrize(

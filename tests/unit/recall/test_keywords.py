@@ -1,10 +1,9 @@
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from resonance_worker.journal import keywords
+from resonance_worker.journal import keywords, migrations
 from resonance_worker.journal.memories import Memory
 from resonance_worker.language.terms import terms
 from resonance_worker.recall import lexical
@@ -13,7 +12,7 @@ from resonance_worker.recall import lexical
 @pytest.fixture
 def db(tmp_path):
     with closing(sqlite3.connect(tmp_path / "index")) as opened:
-        opened.executescript(Path(keywords.__file__).with_suffix(".sql").read_text())
+        migrations.migrate(opened, 0)
         yield opened
 
 
