@@ -4,19 +4,18 @@ What the user already has comes first, then the cache folder, and only then the 
 """
 
 import asyncio
-import fcntl
 import importlib.util
 import logging
 import os
 import re
 import shutil
-import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+
+from filelock import FileLock
 
 from producer.contract.errors import InvalidInputError, UnavailableError
 
@@ -71,7 +70,7 @@ def fetch_once(folder: Path, fetch: Fetch, *, advice: str, timeout: float = DEAD
         return
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(folder.with_name(f".{folder.name}.lock"), timeout):
+        with FileLock(folder.with_name(f".{folder.name}.lock"), timeout):
             if not folder.is_dir():
                 _fetch_into_place(folder, fetch, timeout)
     except Exception as error:
@@ -120,21 +119,6 @@ def _fetch_into_place(folder: Path, fetch: Fetch, timeout: float) -> None:
         (scratch / "result").rename(folder)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-
-
-@contextmanager
-def _locked(path: Path, timeout: float) -> Iterator[None]:
-    deadline = time.monotonic() + timeout
-    with path.open("a") as file:
-        while True:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise TimeoutError("another process is still fetching it") from None
-                time.sleep(0.1)
-        yield
 
 
 async def _install(package: str, prefix: Path, target: Path, scratch: Path) -> None:

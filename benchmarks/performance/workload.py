@@ -85,4 +85,4 @@ class Workload:
 def _moved(passage: Passage, source: np.random.Generator) -> Passage:
     vector = np.frombuffer(passage.vector, "<f2").astype(np.float32)
     vector += source.standard_normal(len(vector), np.float32) * (0.5 / len(vector) ** 0.5)
-    return replace(passage, vector=(vector / np.linalg.norm(vector)).astype("<f2").tobytes())
+    return passage._replace(vector=(vector / np.linalg.norm(vector)).astype("<f2").tobytes())

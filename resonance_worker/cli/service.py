@@ -1,13 +1,16 @@
 """Commands that set up, run and inspect the service."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from rich.text import Text
 
 from resonance_worker.cli.options import JsonOption, OnlyAgentOption
 from resonance_worker.cli.output import count, print_json, say, show, table, text
+
+if TYPE_CHECKING:
+    from resonance_worker.settings import Settings
 
 DataDir = Annotated[Path | None, typer.Option(help="The data folder. Overrides RESONANCE_DATA_DIR.")]
 Host = Annotated[str | None, typer.Option(help="The address to listen on. Overrides RESONANCE_HOST.")]
@@ -35,17 +38,15 @@ def up(
     It starts a private Redis unless RESONANCE_REDIS_URL names one, and restarts any process that dies.
     """
     from resonance_worker.service.supervisor import run_up
-    from resonance_worker.settings import load_settings
 
-    run_up(load_settings(data_dir=data_dir, host=host, port=port, redis_port=redis_port, workers=workers))
+    run_up(_settings(data_dir=data_dir, host=host, port=port, redis_port=redis_port, workers=workers))
 
 
 def worker() -> None:
     """Run one extract worker. It needs only Redis."""
     from resonance_worker.service.roles import run_worker
-    from resonance_worker.settings import load_settings
 
-    run_worker(load_settings())
+    run_worker(_settings())
 
 
 def store(
@@ -56,17 +57,15 @@ def store(
 ) -> None:
     """Run one shard's store, which writes its folder and serves HTTP."""
     from resonance_worker.service.roles import run_store
-    from resonance_worker.settings import load_settings
 
-    run_store(load_settings(data_dir=data_dir, host=host, port=port, shard=shard))
+    run_store(_settings(data_dir=data_dir, host=host, port=port, shard=shard))
 
 
 def scheduler() -> None:
     """Run the scheduler, which advances generations and prunes."""
     from resonance_worker.service.roles import run_scheduler
-    from resonance_worker.settings import load_settings
 
-    run_scheduler(load_settings())
+    run_scheduler(_settings())
 
 
 def status(as_json: JsonOption = False) -> None:
@@ -76,9 +75,8 @@ def status(as_json: JsonOption = False) -> None:
     """
     from resonance_worker.cli.service_link import service_status
     from resonance_worker.cli.views import show_status
-    from resonance_worker.settings import load_settings
 
-    report = service_status(load_settings())
+    report = service_status(_settings())
     (print_json if as_json else show_status)(report)
     raise typer.Exit(0 if report["ready"] else 1)
 
@@ -89,9 +87,8 @@ def reshard(shards: Annotated[int, typer.Argument(help="The new number of shards
     Stop the stores first. Queued events are kept.
     """
     from resonance_worker.service.reshard import reshard as move_folders
-    from resonance_worker.settings import load_settings
 
-    moved = move_folders(load_settings(), shards)
+    moved = move_folders(_settings(), shards)
     say(f"Moved {count(moved, 'agent')}. Start the service with RESONANCE_SHARDS={shards}.")
 
 
@@ -103,9 +100,8 @@ def list_letters(
 ) -> None:
     """Show each dead letter with its reason, oldest first."""
     from resonance_worker.cli.service_link import dead_letters
-    from resonance_worker.settings import load_settings
 
-    found = dead_letters(load_settings(), agent, limit)
+    found = dead_letters(_settings(), agent, limit)
     if as_json:
         return print_json(found)
     for letter in found["dead_letters"]:
@@ -131,11 +127,10 @@ def _settle(
 ) -> None:
     from producer.contract.errors import NotFoundError
     from resonance_worker.cli.service_link import settle_dead_letters
-    from resonance_worker.settings import load_settings
 
     if bool(ids) == everything:
         raise typer.BadParameter("Give either the letters' ids or --all.")
-    done = settle_dead_letters(load_settings(), action, ids, agent)
+    done = settle_dead_letters(_settings(), action, ids, agent)
     say(f"{verb} {count(done, 'dead letter')}.")
     if (missing := len(set(ids)) - done) > 0:
         raise NotFoundError(f"No dead letter has {missing} of those ids. See `resonance dead-letters list`.")
@@ -151,9 +146,8 @@ def demo() -> None:
 def setup() -> None:
     """Fetch the models and a Redis server now, for a machine that will be offline."""
     from resonance_worker.cli.doctor import downloads_needed
-    from resonance_worker.settings import load_settings
 
-    settings = load_settings()
+    settings = _settings()
     for download in downloads_needed(settings):
         had = download.at_hand()
         if not had:
@@ -183,3 +177,9 @@ def doctor(as_json: JsonOption = False) -> None:
         for subject, state, detail in checks:
             say(Text.assemble((state.ljust(9), _STYLES[state]), subject.ljust(13), text(detail)))
     raise typer.Exit(0 if healthy else 1)
+
+
+def _settings(**overrides: object) -> "Settings":
+    from resonance_worker.settings import load_settings
+
+    return load_settings(**overrides)

@@ -119,7 +119,7 @@ def _export_folder(output: Path | None, agent: str | None, user: str | None, pat
         raise InvalidInputError(f"{len(holders)} agents know this user. Choose one with --agent.")
     for _, call in each_agent(None if path else holders[0], path):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        user_folder.write(call, user, export.events_of(call, user), folder)
+        user_folder.write(call, user, folder)
     return folder
 
 

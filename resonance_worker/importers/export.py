@@ -47,6 +47,10 @@ def events_of(call: Call, user: str) -> Iterator[Record]:
     return _pages(call, "export", "events", user)
 
 
+def note_records_of(call: Call, user: str) -> Iterator[Record]:
+    return _pages(call, "notes/export", "records", user)
+
+
 def records_of(call: Call, agent: str | None, user: str | None = None) -> Iterator[Record]:
     """An agent's lines. A memory's generation comes last, so that it is never behind its events."""
     owner = {} if agent is None else {"agent": agent}
@@ -54,7 +58,7 @@ def records_of(call: Call, agent: str | None, user: str | None = None) -> Iterat
     for name in [user] if user else (row["user"] for row in users_of(call)):
         whose = {**owner, "user": name}
         yield from (whose | event for event in events_of(call, name))
-        yield from (whose | {"note": note} for note in _pages(call, "notes/export", "records", name))
+        yield from (whose | {"note": note} for note in note_records_of(call, name))
         yield whose | {"generation": call("generation", user=name)["generation"]}
 
 

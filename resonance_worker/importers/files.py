@@ -22,8 +22,8 @@ from resonance_worker.importers.reading import (
     UnreadableError,
 )
 from resonance_worker.importers.sources import (
-    ADVICE,
     DAMAGE,
+    UNDECODABLE,
     WINDOWS,
     Source,
     detect_encoding,
@@ -82,7 +82,11 @@ def _guarded(source: Source, options: ReadOptions, occurrence: Callable[[str], i
 
 def _read(source: Source, options: ReadOptions, occurrence: Callable[[str], int]) -> Iterator[Item]:
     encoding = options.encoding or detect_encoding(source)
-    if encoding == WINDOWS and not options.encoding:
+    if encoding is None:
+        encoding = "utf-8"  # Each record that does not decode is refused, and the rest are read.
+        if not source.incidental:
+            yield Notice("Its encoding is unclear, so it was read as UTF-8. --encoding names another.")
+    elif encoding == WINDOWS and not options.encoding:
         yield Notice("It is not UTF-8, and was read as Windows-1252. --encoding names another.")
     with open_text(source, encoding) as stream:
         kind = layout(stream)
@@ -133,7 +137,7 @@ def times_in(values: Iterable[JsonValue | Item], options: ReadOptions) -> Iterat
 
 def _read_value(value: JsonValue, context: FileContext, rows: RowReader) -> Iterator[Item]:
     if value.undecoded:
-        raise InvalidInputError(f"The text cannot be decoded. {ADVICE}")
+        raise InvalidInputError(UNDECODABLE)
     if isinstance(value.data, list) and value.data and all(isinstance(one, dict) for one in value.data):
         return transcripts.read({"conversation": value.data}, value.place, context)
     if not isinstance(value.data, dict):

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, TextIO
 
 from resonance_worker.importers.reading import Item, Notice, Problem
-from resonance_worker.importers.sources import ADVICE, is_undecoded
+from resonance_worker.importers.sources import UNDECODABLE, is_undecoded
 
 WRAPPERS = frozenset({"results", "memories", "conversations", "events", "data", "items", "records"})
 MAX_RECORD = 256 << 20
@@ -186,7 +186,7 @@ class _Cursor:
 
     def _invalid(self, why: str, lines_ahead: int = 0) -> _InvalidJsonError:
         if is_undecoded(self._text[self._at : self._at + 100]):
-            return _InvalidJsonError(self._line, f"The text cannot be decoded. {ADVICE}")
+            return _InvalidJsonError(self._line, UNDECODABLE)
         why = why.removesuffix(" at").removesuffix(" starting")
         return _InvalidJsonError(self._line + lines_ahead, f"Not valid JSON: {why[0].lower()}{why[1:]}.")
 

@@ -13,8 +13,11 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, TextIO, cast
+
+from charset_normalizer import from_bytes
 
 from resonance_worker.importers.reading import UnreadableError
 
@@ -28,16 +31,12 @@ _UPLOAD = re.compile("file[-_][A-Za-z0-9]{20,}")
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 WINDOWS = "cp1252"
-ADVICE = "Save the file as UTF-8, or name its encoding, as in --encoding cp1250."
+UNDECODABLE = (
+    "The text cannot be decoded. Save the file as UTF-8, or name its encoding, as in --encoding cp1250."
+)
 
 _CHUNK = 1 << 20
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", WINDOWS]
 _WESTERN = "àáâãäåæçèéêëíîïñóôõöøùúûüœßìòÀÁÂÄÅÆÇÈÉÊÍÑÓÖØÚÜ€£°«»¿¡‘’“”„–—…•©®™·×§½\xa0".encode(WINDOWS)
 _FOREIGN = re.compile(b"[^\x00-\x7f" + _WESTERN + rb"]|[\xc0-\xff]{4}|[A-Za-z][\xa3\xbf][a-z]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -134,34 +133,32 @@ def _may_hold_chats(path: PurePosixPath) -> bool:
     return not hidden and path.suffix.lower() in SUFFIXES and not _UPLOAD.match(path.name)
 
 
-def detect_encoding(source: Source) -> str:
-    """By its byte-order mark, or else by its bytes. When in doubt, UTF-8."""
-    head = source.head(4096)
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 8 and min(even, odd) < max(even, odd) / 4:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return WINDOWS if _is_western_windows(source) else "utf-8"
-
-
-def _is_western_windows(source: Source) -> bool:
-    """Excel's plain "CSV". Other code pages give other letters, or long runs of them, and are not guessed."""
-    found = False
+def detect_encoding(source: Source) -> str | None:
+    """UTF-8, UTF-16, UTF-32 or Windows-1252. None when in doubt."""
     with source.open() as stream:
-        for chunk in iter(partial(stream.read, _CHUNK), b""):
-            if chunk.isascii():
-                continue
-            if _FOREIGN.search(chunk) or _is_mostly_utf8(chunk):
-                return False
-            found = True
-    return found
+        chunks = _chunks_beyond_ascii(stream)
+        sample = next(chunks, b"")
+        match = from_bytes(sample, cp_isolation=_ENCODINGS).best()
+        if match is None or (
+            match.encoding == WINDOWS and not all(map(_is_western, chain([sample], chunks)))
+        ):
+            return None
+        return match.encoding
 
 
-def _is_mostly_utf8(chunk: bytes) -> bool:
+def _chunks_beyond_ascii(stream: IO[bytes]) -> Iterator[bytes]:
+    while chunk := bytearray(stream.read(_CHUNK)):
+        # A character that is cut in two would rule out the right encoding.
+        while not chunk[-4:].isascii() and len(chunk) < 2 * _CHUNK and (more := stream.read(4)):
+            chunk += more
+        if not chunk.isascii() or 0 in chunk:
+            yield bytes(chunk)
+
+
+def _is_western(chunk: bytes) -> bool:
+    """Nearly any bytes decode as Windows-1252, Shift JIS and UTF-8 with a stray byte among them."""
     undecoded = len(chunk) - len(chunk.decode("utf-8", "ignore").encode())
-    return undecoded <= (len(chunk) - len(chunk.decode("ascii", "ignore"))) / 2
+    return not _FOREIGN.search(chunk) and undecoded > (len(chunk) - len(chunk.decode("ascii", "ignore"))) / 2
 
 
 @contextmanager

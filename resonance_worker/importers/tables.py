@@ -20,7 +20,7 @@ from resonance_worker.importers.reading import (
     UnknownFormatError,
     UnreadableError,
 )
-from resonance_worker.importers.sources import ADVICE, is_undecoded
+from resonance_worker.importers.sources import UNDECODABLE, is_undecoded
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50
@@ -125,7 +125,7 @@ def _row(cells: list[str] | str, header: Header) -> dict[str, str]:
     if isinstance(cells, str):
         raise InvalidInputError(cells)
     if any(map(is_undecoded, cells)):
-        raise InvalidInputError(f"The text cannot be decoded. {ADVICE}")
+        raise InvalidInputError(UNDECODABLE)
     named = max(index for index, name in enumerate(header.cells) if name) + 1
     text = [header.names.taken.get(field) for field in ("user_input", "agent_response", "content", "role")]
     if any(cells[named:]) or any(name in header.cells[len(cells) :] for name in text):

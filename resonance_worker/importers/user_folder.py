@@ -6,17 +6,15 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from producer.contract.errors import InvalidInputError, MismatchError
 from producer.contract.times import parse_time
 from resonance_worker.importers import user_folder_edits as edits
+from resonance_worker.importers.export import Call, Record, events_of, note_records_of
 from resonance_worker.notes.views import preferences_by_category, profile_of
-
-Record = dict[str, Any]
-Call = Callable[..., Mapping[str, Any]]
 
 FORMAT = 1
 ABOUT = "user.json"
@@ -36,12 +34,12 @@ LISTS = {
 """The last also takes every kind that has no file of its own."""
 
 
-def write(call: Call, user: str, events: Iterable[Mapping[str, Any]], folder: Path) -> None:
+def write(call: Call, user: str, folder: Path) -> None:
     for name in ("profile", "agent_data", "conversations", SUMMARIES, CHATS):
         (folder / name).mkdir(mode=0o700, exist_ok=True)
-    for event in events:
+    for event in events_of(call, user):
         _append(folder / CHATS / f"{event['at'][:10]}_chat.json", _without(event, "agent", "user"))
-    _write_notes(_records(call, user), folder)
+    _write_notes(note_records_of(call, user), folder)
     generation = call("generation", user=user)["generation"]
     _save(folder / ABOUT, {"format": FORMAT, "user": user, "generation": generation})
 
@@ -96,14 +94,6 @@ def _listed(path: Path) -> Iterator[Record]:
 
 def _saved(file: Path) -> int:
     return file.stat().st_mtime_ns // 1000
-
-
-def _records(call: Call, user: str) -> Iterator[Record]:
-    page: Mapping[str, Any] = call("notes/export", user=user)
-    yield from page["records"]
-    while page["next"]:
-        page = call("notes/export", user=user, after=page["next"])
-        yield from page["records"]
 
 
 def _file_for(record: Record) -> str:

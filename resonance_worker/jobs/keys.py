@@ -1,7 +1,6 @@
 """The names of everything in Redis."""
 
-from rq import Queue
-from rq.job import Job
+from resonance_worker.jobs import rq_adapter
 
 # Every key. Those marked * hold conversation text. Q is a queue's name, and M a member's.
 #
@@ -30,7 +29,7 @@ from rq.job import Job
 #   resonance:rewritten         hash    when the private Redis last rewrote its files, and the totals then
 #   resonance:counters          hash    name -> a total that only rises
 
-QUEUES = Queue.redis_queues_keys
+QUEUES = rq_adapter.QUEUES
 SUSPENDED = "rq:suspended"
 MEMBERS = "resonance:members"
 HEARTBEATS = "resonance:heartbeats"
@@ -56,11 +55,11 @@ def tick_queue(shard: int) -> str:
 
 
 def waiting(queue: str) -> str:
-    return Queue.redis_queue_namespace_prefix + queue
+    return rq_adapter.QUEUE_PREFIX + queue
 
 
 def job(job_id: str) -> str:
-    return Job.key_for(job_id)
+    return rq_adapter.JOB_PREFIX + job_id
 
 
 def held(member: str) -> str:

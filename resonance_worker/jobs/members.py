@@ -13,11 +13,10 @@ from dataclasses import asdict, dataclass, fields
 from typing import Literal, Protocol, Self
 
 from redis import Redis, RedisError
-from rq.worker import BaseWorker
-from rq.worker_registration import REDIS_WORKER_KEYS, WORKERS_BY_QUEUE_KEY
 
 from producer.contract.redis_connection import explain
 from resonance_worker.jobs import keys
+from resonance_worker.jobs.rq_adapter import worker_keys
 from resonance_worker.jobs.transaction import Command, commit, evaluate
 
 logger = logging.getLogger(__name__)
@@ -134,18 +133,15 @@ class Members:
                 self.recover(member, silence=DEAD_AFTER_SECONDS)
 
     def _remove(self, member: Member, *, died: bool, silence: float) -> int:
-        ours = [
+        lists = [keys.held(member.name), keys.waiting(member.queue)]
+        names = [
             keys.HEARTBEATS,
             keys.MEMBERS,
-            keys.held(member.name),
-            keys.waiting(member.queue),
+            *lists,
             keys.COUNTERS,
+            *worker_keys(member.name, member.queue),
         ]
-        worker = BaseWorker.redis_worker_namespace_prefix + member.name
-        rqs = [worker, REDIS_WORKER_KEYS, WORKERS_BY_QUEUE_KEY % member.queue]
-        return int(
-            evaluate(self._redis, _REMOVE, ours + rqs, [member.name, keys.job(""), int(died), silence])
-        )
+        return int(evaluate(self._redis, _REMOVE, names, [member.name, keys.job(""), int(died), silence]))
 
 
 class OutageLog:

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from typing import NamedTuple, get_args
 
 from redis import Redis, RedisError, ResponseError
-from rq.utils import utcparse
 from typing_extensions import TypedDict
 
 from producer.contract.redis_connection import explain
@@ -184,7 +183,7 @@ class Backlog(NamedTuple):
 def measure_backlog(redis: Redis, lists: Iterable[str]) -> Backlog:
     """Over lists of job ids. It is one step in Redis, so a job that is moving between them is seen once."""
     events, oldest = evaluate(redis, _MEASURE, list(lists), [keys.job(""), SAMPLE_JOBS])
-    return Backlog(events, utcparse(keys.text(oldest)).replace(tzinfo=UTC) if oldest else None)
+    return Backlog(events, datetime.fromisoformat(keys.text(oldest)) if oldest else None)
 
 
 def read_counters(redis: Redis) -> dict[str, int]:

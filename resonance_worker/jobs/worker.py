@@ -9,21 +9,17 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from typing import Any, NamedTuple, Protocol
 
 from redis import Redis, RedisError, ResponseError, exceptions
-from rq import SimpleWorker
-from rq.serializers import JSONSerializer
-from rq.worker import WorkerStatus
-from rq.worker_registration import WORKERS_BY_QUEUE_KEY
 
 from producer.contract.errors import InvalidInputError, MismatchError
 from resonance_worker.jobs import keys, messages
 from resonance_worker.jobs.members import Member, Members, OutageLog
 from resonance_worker.jobs.messages import QueueMessage
+from resonance_worker.jobs.rq_adapter import BareWorker
 from resonance_worker.jobs.settlement import NEWER_FORMAT, ParkedJobs, ParkReason, Settlement
-from resonance_worker.jobs.transaction import Command, commit, evaluate, set_fields
+from resonance_worker.jobs.transaction import Command, commit, evaluate
 
 logger = logging.getLogger(__name__)
 
@@ -124,7 +120,7 @@ class Handler(Protocol):
     def handle(self, batch: Sequence[QueueMessage], settlement: Settlement) -> None: ...
 
 
-class Worker(SimpleWorker):
+class Worker(BareWorker):
     """Works on one queue, in any thread, until `stopping` is set. It needs a `Heartbeat` beside it."""
 
     def __init__(
@@ -137,10 +133,7 @@ class Worker(SimpleWorker):
         stopping: threading.Event,
         paused: Callable[[], bool] = lambda: False,
     ) -> None:
-        super().__init__(
-            [member.queue], member.name, connection=redis, serializer=JSONSerializer, prepare_for_work=False
-        )
-        self.hostname, self.pid, self.birth_date = member.host, member.pid, datetime.now(UTC)
+        super().__init__(redis, member.queue, member.name, member.host, member.pid)
         self.member = member
         self.busy_since: float | None = None
         self._handler = handler
@@ -153,15 +146,7 @@ class Worker(SimpleWorker):
         self._probed_at: float | None = None
 
     def registration(self) -> list[Command]:
-        """What makes this worker show in `rq info`."""
-        self.last_heartbeat = datetime.now(UTC)
-        state = WorkerStatus.IDLE if self.busy_since is None else WorkerStatus.BUSY
-        progress = {"state": state.value, "successful_job_count": self.successful_job_count}
-        return [
-            set_fields(self.key, self.serialize() | progress),
-            ("SADD", self.redis_workers_keys, self.key),
-            ("SADD", WORKERS_BY_QUEUE_KEY % self.member.queue, self.key),
-        ]
+        return self.registry_entry(busy=self.busy_since is not None)
 
     def leave(self, *, died: bool = False) -> None:
         """Hand back unfinished jobs. Without Redis, they are recovered as if this worker had died."""
@@ -243,27 +228,3 @@ class Worker(SimpleWorker):
         for agent in self._parked:
             release(agent)
         self._probed_at = time.monotonic()
-
-    # The rest turns off what `Heartbeat` and `Claims` do instead, and what cannot work here.
-
-    def _set_connection(self, connection: Redis) -> Redis:
-        """RQ would raise the socket timeout to 415 seconds, and a partition would hang us as long."""
-        return connection
-
-    def bootstrap(self, *_: Any, **__: Any) -> None:
-        """RQ would fail while Redis is away, and start a pub/sub thread that can stall exit for a minute."""
-
-    def _install_signal_handlers(self) -> None:
-        """Only the main thread can, and the process has its own."""
-
-    def run_maintenance_tasks(self) -> None:
-        """RQ's clean-up takes a lock that a killed worker leaves for 15 minutes, and runs jobs' callbacks."""
-
-    def check_for_suspension(self, burst: bool) -> None:
-        pass
-
-    def heartbeat(self, *_: Any, **__: Any) -> None:
-        pass
-
-    def teardown(self) -> None:
-        pass

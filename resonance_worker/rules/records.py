@@ -1,6 +1,9 @@
 """What extraction hands to the store, and what it makes of a query."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pydantic import Base64Bytes, SkipValidation
 
 from producer.contract.events import Event
 
@@ -11,13 +14,12 @@ Period = tuple[int, int]
 """Microseconds since the epoch, from the first up to but excluding the second."""
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     """`content[start:end]` of a message, with its unit vector as little-endian float16."""
 
     start: int
     end: int
-    vector: bytes
+    vector: Base64Bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +41,7 @@ class Finding:
     content: str
     category: str | None = None
     details: dict[str, str] = field(default_factory=dict)
-    vector: bytes = b""
+    vector: Base64Bytes = b""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ class Extraction:
     `embedder` and `lexicon` name what it was made with, so that a store can refuse a mismatch.
     """
 
-    event: Event
+    event: SkipValidation[Event]
     readings: list[Reading]
     pairs: list[Pair]
     embedder: str

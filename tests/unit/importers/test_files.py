@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from resonance_worker.importers import json_values
+from resonance_worker.importers import json_values, sources
 from resonance_worker.importers.json_values import values_of_document
 from tests.support.cli import exchange, lines
 from tests.support.imports import read_paths, write
@@ -30,7 +30,7 @@ def zipped(files):
 VARIANTS = {
     **{
         name: LINES.encode(name)
-        for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+        for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "cp1252")
     },
     "crlf": LINES.replace("\n", "\r\n"),
     "cr": LINES.replace("\n", "\r"),
@@ -66,6 +66,33 @@ def test_another_code_page_is_not_guessed_but_can_be_named(read, text, encoding)
     content = json.dumps(exchange(text), ensure_ascii=False).encode(encoding)
     assert "--encoding" in read(content).problems[0] and not read(content).events
     assert read(content, encoding=encoding).said == [[text, "Noted."]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("shift", range(4))
+def test_the_encoding_is_found_wherever_the_first_letter_beyond_ascii_falls(
+    read, monkeypatch, encoding, shift
+):
+    monkeypatch.setattr(sources, "_CHUNK", 256)
+    last = "Köln’s café" if encoding == "cp1252" else "Köln 🐝🐝"
+    for length in range(60 + shift, 300, 20):
+        text = ("we drove on and on " * 20)[:length] + last
+        assert read(json.dumps(exchange(text), ensure_ascii=False).encode(encoding)).said == [
+            [text, "Noted."]
+        ]
+
+
+def test_a_file_whose_encoding_is_unclear_is_told_which_option_names_it(read):
+    content = ("role,content\n" + "user,😀😀!!$$%^&\x1b[0m <<>>{}[]||\n" * 30).encode("utf-16-le")
+    result = read(content)
+    assert not result.events and result.problems and "--encoding" in result.report.notices[0]
+    assert len(read(content, encoding="utf-16-le").events) == 30
+
+
+def test_a_stray_byte_in_utf8_costs_only_its_record(read):
+    result = read(LINES.encode() + json.dumps(exchange("café"), ensure_ascii=False).encode("cp1252"))
+    assert result.said == read(LINES).said
+    assert len(result.problems) == 1 and "--encoding" in result.problems[0]
 
 
 def test_an_archives_shards_are_read_and_its_other_files_passed_over(read):

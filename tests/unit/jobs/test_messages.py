@@ -29,3 +29,29 @@ def test_a_lexicon_of_another_release_is_refused(redis, lexicon):
     redis.hset(keys.LEXICONS, "a", json.dumps({"fingerprint": "other", "lexicon": lexicon}))
     with pytest.raises(MismatchError, match="different releases"):
         shards.published_lexicon(redis, "a")
+
+
+def test_an_extraction_is_queued_in_format_1():
+    reading = Reading(["tea"], [Passage(0, 3, b"\xfb\xff")], ["tea"], [(1, 2)])
+    finding = Finding(0, "preference", "Likes tea", None, {"item": "tea"}, b"\xff\xff")
+    extraction = Extraction(event := said("tea"), [reading], [("cup", "tea")], "model", "abc", [finding])
+    packed = {
+        "embedder": "model",
+        "lexicon": "abc",
+        "pairs": [["cup", "tea"]],
+        "readings": [
+            {"concepts": ["tea"], "passages": [[0, 3, "+/8="]], "terms": ["tea"], "periods": [[1, 2]]}
+        ],
+        "findings": [
+            {
+                "message": 0,
+                "kind": "preference",
+                "content": "Likes tea",
+                "category": None,
+                "details": {"item": "tea"},
+                "vector": "//8=",
+            }
+        ],
+    }
+    assert json.loads(json.dumps(messages.pack(extraction))) == event | {"extraction": packed}
+    assert messages.unpack(event | {"extraction": packed}) == extraction
