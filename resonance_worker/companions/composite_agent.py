@@ -13,7 +13,7 @@ from producer.contract.limits import MAX_QUERY_CHARS
 from producer.contract.text import clean
 from producer.memory import BaseMemory
 from resonance_worker.companions import llm_agent
-from resonance_worker.companions.link import Link
+from resonance_worker.companions.calls import MemoryCalls
 from resonance_worker.companions.llm_agent import LLMAgent
 from resonance_worker.language.llm import OLLAMA
 
@@ -65,9 +65,9 @@ class CompositeAgent:
         timeout: float = 120.0,
         max_tokens: int | None = None,
     ) -> None:
-        self._link = Link(memory)
+        self._calls = MemoryCalls(memory)
         self.memory, self.agent_name = memory, agent_name
-        self.user = self._link.user(user)
+        self.user = self._calls.user(user)
         self.session = new_id() if session is None else check_id(session, "session")
         self._messages_kept = min(200, 2 * check_count(short_term_turns, "short_term_turns"))
         agent = partial(LLMAgent, server_ip=server_ip, api_key=api_key)
@@ -111,10 +111,12 @@ class CompositeAgent:
 
     def _last_turns(self) -> dict[str, Any]:
         self._await_last_exchange()
-        return self._link.call("notes/turns", user=self.user, session=self.session, limit=self._messages_kept)
+        return self._calls.call(
+            "notes/turns", user=self.user, session=self.session, limit=self._messages_kept
+        )
 
     def _await_last_exchange(self) -> None:
-        if self._unconfirmed and self._link.wait_for(self.user, self._unconfirmed, STORING_SECONDS):
+        if self._unconfirmed and self._calls.wait_for(self.user, self._unconfirmed, STORING_SECONDS):
             self._unconfirmed = None
 
     def _gather(self, message: str) -> _Gathered:
@@ -124,7 +126,7 @@ class CompositeAgent:
             turn.now, turn.history = last["now"], last["turns"]
             turn.tags = self._tags_from_model(_rolled(turn.history), message)
             turn.block = self.memory.context(query, user=self.user, session=self.session)
-            own = turn.tags + self._link.call("notes/extract", text=query)["tags"][:CONTEXT_TAGS]
+            own = turn.tags + self._calls.call("notes/extract", text=query)["tags"][:CONTEXT_TAGS]
             turn.related = llm_agent.related_section(self._related_to(turn, own))
         except UnavailableError as error:
             logger.warning("Answering without long-term memory. %s", error)
@@ -141,7 +143,7 @@ class CompositeAgent:
         if not tags:
             return []
         return list(
-            self._link.call("notes/related", user=self.user, tags=tags, limit=limit, exclude_events=shown)[
+            self._calls.call("notes/related", user=self.user, tags=tags, limit=limit, exclude_events=shown)[
                 "content"
             ]
         )
@@ -178,7 +180,7 @@ class CompositeAgent:
                 if tags or context:
                     self._await_last_exchange()
                     message = {"user": self.user, "event_id": event, "message_id": f"{event}-{role}"}
-                    self._link.call(
+                    self._calls.call(
                         "notes/tag", **message, tags=tags, context_tags=context, submitted=submitted
                     )
         except ResonanceError as error:

@@ -10,8 +10,8 @@ from producer.contract.errors import InvalidInputError, NotFoundError
 from producer.contract.results import Detail, Note
 from producer.memory import BaseMemory
 from resonance_worker.companions import entries
+from resonance_worker.companions.calls import MemoryCalls
 from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
-from resonance_worker.companions.link import Link
 from resonance_worker.embedded.memory import ResonanceMemory
 from resonance_worker.notes.views import no_stances, preferences_by_category, profile_of
 
@@ -29,7 +29,7 @@ class MemoryManager:
     def __init__(self, memory: BaseMemory | str | os.PathLike[str] = "user_data") -> None:
         if isinstance(memory, str | os.PathLike):
             memory = ResonanceMemory(memory)
-        self._link = Link(memory)
+        self._calls = MemoryCalls(memory)
         self.memory = memory
 
     def add_memory(
@@ -127,7 +127,7 @@ class MemoryManager:
         return self._reminders(user, completed=None if include_completed else False, limit=None)
 
     def complete_reminder(self, user: str, id: str) -> dict[str, Any]:
-        if not self._link.call("notes/search", user=user, ids=[check_id(id, "id")], kinds=["reminder"])[
+        if not self._calls.call("notes/search", user=user, ids=[check_id(id, "id")], kinds=["reminder"])[
             "total"
         ]:
             raise NotFoundError(f"This user has no reminder with the id {id!r}.")
@@ -155,7 +155,7 @@ class MemoryManager:
 
     def get_top_interests(self, user: str, limit: int = 10) -> list[tuple[str, float]]:
         """The concepts whose associations are strongest, each with the sum of those strengths."""
-        found = self._link.call("interests", user=user, limit=limit)["interests"]
+        found = self._calls.call("interests", user=user, limit=limit)["interests"]
         return [(one["concept"], one["strength"]) for one in found]
 
     def save_conversation_summary(
@@ -193,7 +193,7 @@ class MemoryManager:
 
     def get_user_stats(self, user: str) -> dict[str, int]:
         def total(kind: str, **filters: Any) -> int:
-            return int(self._link.call("notes/search", user=user, kinds=[kind], limit=0, **filters)["total"])
+            return int(self._calls.call("notes/search", user=user, kinds=[kind], limit=0, **filters)["total"])
 
         held = (items for stances in self.get_preferences(user).values() for items in stances.values())
         return {
@@ -206,7 +206,7 @@ class MemoryManager:
 
     def cleanup_old_data(self, user: str, days_to_keep: float = 90) -> dict[str, int]:
         """Remove the text of old messages, and old summaries whose importance is under 0.7."""
-        removed = self._link.call("notes/cleanup", user=user, days=days_to_keep)
+        removed = self._calls.call("notes/cleanup", user=user, days=days_to_keep)
         return {"summaries_removed": removed["summaries"], "raw_chats_removed": removed["messages"]}
 
     def _oldest_first(self, user: str, kind: str, category: str | None = None) -> list[Note]:
@@ -259,11 +259,11 @@ class PreferenceExtractor:
     """Reads with the memory's models, and stores nothing."""
 
     def __init__(self, memory: BaseMemory) -> None:
-        self._link = Link(memory)
+        self._calls = MemoryCalls(memory)
 
     def extract_preferences(self, text: str, user: str | None = None) -> list[PreferenceResult]:
         """The result is the same whoever `user` is."""
-        found = self._link.call("notes/extract", text=text)["findings"]
+        found = self._calls.call("notes/extract", text=text)["findings"]
         held = (one for one in found if one["kind"] == "preference" and not one["details"].get("ended"))
         return [
             PreferenceResult(one["details"]["item"], one["details"]["stance"], one["category"])

@@ -12,7 +12,7 @@ from producer.contract.arguments import UNSET, Unset, new_id
 from producer.contract.errors import InvalidInputError
 from producer.contract.results import AddedNote, Note
 from producer.memory import BaseMemory
-from resonance_worker.companions.link import Link
+from resonance_worker.companions.calls import MemoryCalls
 from resonance_worker.rules import notes as rules
 
 KINDS = ("pattern", "preference", "baseline", "entity", "insight")
@@ -28,9 +28,9 @@ class MemoryStore:
     """
 
     def __init__(self, memory: BaseMemory, *, user: str | Unset = UNSET, embeddings: bool = True) -> None:
-        self._link = Link(memory)
+        self._calls = MemoryCalls(memory)
         self.memory = memory
-        self.user = self._link.user(user)
+        self.user = self._calls.user(user)
         self._embeddings = embeddings
 
     def store(self, kind: str, content: str) -> AddedNote:
@@ -53,11 +53,11 @@ class MemoryStore:
         )
 
     def reinforce(self, id: str) -> Note:
-        return cast(Note, self._link.call("notes/reinforce", user=self.user, id=id, request_id=new_id()))
+        return cast(Note, self._calls.call("notes/reinforce", user=self.user, id=id, request_id=new_id()))
 
     def decay(self) -> dict[str, int]:
         """Fade by 0.95 for each 30 days unreinforced, and delete under 0.1. The scheduler does this too."""
-        return self._link.call("notes/decay", user=self.user)
+        return self._calls.call("notes/decay", user=self.user)
 
     def get_all(self) -> list[Note]:
         return self.recall(limit=None)

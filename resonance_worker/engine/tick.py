@@ -41,8 +41,8 @@ def tick(stores: AgentStores, *, slot: int, now: int, llm: Llm | None = None) ->
 def tidy(stores: AgentStores, *, now: int, llm: Llm | None = None) -> None:
     """The part of a tick that goes by the clock, not by generations. Call it outside any transaction."""
     stores.points.flush(stores.journal)
-    decay(stores, now)
-    summarise(stores, now, llm)
+    decay(stores.journal, now)
+    summarise(stores.journal, now, llm)
     if days := stores.parameters.retention_days:
         expire(stores, now - int(days * DAY))
 

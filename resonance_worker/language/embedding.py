@@ -1,6 +1,6 @@
 """Text to vectors, by the caller's own object or an OpenAI-compatible endpoint, and what embedders share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from producer.contract.errors import AccessError, InvalidInputError, UnavailableError
 
-Vectors = NDArray[np.float32]
+Embeddings = NDArray[np.float32]
+Embed = Callable[[Sequence[str]], Embeddings]
 
 _PROBE = ["one", "two", "three"]
 
@@ -20,11 +21,11 @@ TIMEOUT = httpx.Timeout(30, connect=5)
 
 
 class Embedder(Protocol):
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Embeddings:
         """One row of unit length for each of `texts`, which is not empty."""
 
 
-def unit_rows(rows: Any, count: int) -> Vectors:
+def unit_rows(rows: Any, count: int) -> Embeddings:
     """`rows` as `count` vectors of unit length. One that is not finite would spoil every later search."""
     try:
         vectors = np.asarray(rows, dtype=np.float32)
@@ -55,7 +56,7 @@ class CustomEmbedder:
         names = (getattr(self._model, attribute, None) for attribute in ("name", "model_name"))
         return next((name for name in names if name and isinstance(name, str)), type(self._model).__name__)
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Embeddings:
         if self._takes_list is None:
             self._takes_list = self._probe()
         return self._by_text(texts) if self._takes_list is False else self._by_list(texts)
@@ -68,10 +69,10 @@ class CustomEmbedder:
                 return takes_list
         return None
 
-    def _by_list(self, texts: Sequence[str]) -> Vectors:
+    def _by_list(self, texts: Sequence[str]) -> Embeddings:
         return unit_rows(self._call(list(texts)), len(texts))
 
-    def _by_text(self, texts: Sequence[str]) -> Vectors:
+    def _by_text(self, texts: Sequence[str]) -> Embeddings:
         rows = [self._call(text) for text in texts]
         return unit_rows([row[0] if np.ndim(row) == 2 and len(row) == 1 else row for row in rows], len(texts))
 
@@ -90,7 +91,7 @@ class EndpointEmbedder:
         headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
         self._client = httpx.Client(headers=headers, timeout=TIMEOUT)
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Embeddings:
         batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
         return unit_rows([row for batch in batches for row in self._request(batch)], len(texts))
 

@@ -1,6 +1,6 @@
 """Reading events: their concepts and pairs, passages, keywords, dates and findings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -13,13 +13,12 @@ from resonance_worker.language import findings, passages
 from resonance_worker.language.concepts.mentions import ANSWER_BUDGET, USER_BUDGET, MentionFinder, packed
 from resonance_worker.language.concepts.prose import MAX_LINE, unfenced_lines
 from resonance_worker.language.dates import periods
-from resonance_worker.language.embedding import Vectors
+from resonance_worker.language.embedding import Embed
+from resonance_worker.language.findings.sentence import own_part
 from resonance_worker.language.terms import terms
 from resonance_worker.rules.pairing import Mention, MessageMentions, Specificity, choose_pairs, without_echo
 from resonance_worker.rules.parameters import Lexicon
 from resonance_worker.rules.records import Extraction, Finding, Pair, Passage, Reading
-
-Embed = Callable[[Sequence[str]], Vectors]
 
 INSTRUCTION_ROLES = ("system", "developer")
 """A prompt that is sent with every turn would strengthen itself, so these have no concepts."""
@@ -98,7 +97,7 @@ class Extractor:
 
     def _findings(self, draft: _Draft, tagged: dict[str, Doc]) -> Iterator[Finding]:
         """These are read from the words as they were written, since quoting a remark disowns it."""
-        pipeline, text = self._finder.pipeline, findings.own_part(draft.text)
+        pipeline, text = self._finder.pipeline, own_part(draft.text)
         chunks = [text] if len(text) <= MAX_LINE else packed(unfenced_lines(text))
         for chunk in islice(filter(findings.worth_parsing, chunks), MAX_PARSED_CHUNKS):
             doc = tagged.pop(chunk, None) or next(pipeline.tag([chunk]))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from producer.contract.errors import InvalidInputError, UnavailableError
-from resonance_worker.language.embedding import Vectors, unit_rows
+from resonance_worker.language.embedding import Embeddings, unit_rows
 from resonance_worker.settings import DEFAULT_EMBEDDER
 
 if TYPE_CHECKING:
@@ -127,20 +127,20 @@ class OnnxEmbedder:
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         self._first_token_pooling = files.first_token_pooling
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Embeddings:
         # A quantised model scales its activations over the whole batch, so a text's vector would depend on
         # its companions. On a CPU, one text at a time is no slower.
         return unit_rows([self._embed_one(text) for text in texts], len(texts))
 
-    def _embed_one(self, text: str) -> Vectors:
+    def _embed_one(self, text: str) -> Embeddings:
         ids = np.array([self._tokenizer.encode(text[:MAX_CHARACTERS]).ids], dtype=np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states: Vectors = self._session.run([self._output], {name: given[name] for name in self._inputs})[0][
+        states: Embeddings = self._session.run([self._output], {name: given[name] for name in self._inputs})[
             0
-        ]
+        ][0]
         if states.ndim == 1:
             return states
-        pooled: Vectors = states[0] if self._first_token_pooling else states.mean(axis=0)
+        pooled: Embeddings = states[0] if self._first_token_pooling else states.mean(axis=0)
         return pooled
 
 

@@ -13,7 +13,7 @@ from producer.contract.errors import InvalidInputError
 from producer.contract.events import Event
 from resonance_worker.downloads import fetch_spacy_model
 from resonance_worker.language.concepts.glossary import Glossary
-from resonance_worker.language.embedding import CustomEmbedder, Embedder, Vectors
+from resonance_worker.language.embedding import CustomEmbedder, Embedder, Embeddings
 from resonance_worker.language.onnx_embedder import OnnxEmbedder, is_folder, locate
 from resonance_worker.rules.pairing import choose_pairs
 from resonance_worker.rules.parameters import Lexicon
@@ -69,7 +69,7 @@ class Language:
         self.concepts("Load the models.", lexicon)
         _ = self.dimensions
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Embeddings:
         """One float32 row of unit length for each text."""
         return self._embedder.embed(texts) if texts else np.empty((0, self.dimensions), np.float32)
 

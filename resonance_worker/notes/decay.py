@@ -1,12 +1,10 @@
 """Fading the confidence of notes that have not been reinforced."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from resonance_worker.journal.database import Journal
 from resonance_worker.notes import rows, statements
 from resonance_worker.rules.notes import DECAY_PERIOD, MIN_CONFIDENCE, faded
-
-if TYPE_CHECKING:
-    from resonance_worker.agent_stores import AgentStores
 
 BATCH = 1000
 
@@ -18,11 +16,11 @@ class Decay(NamedTuple):
     deleted: int
 
 
-def decay(stores: "AgentStores", now: int, *, memory: int | None = None) -> Decay:
+def decay(journal: Journal, now: int, *, memory: int | None = None) -> Decay:
     """Fade the notes of one memory, or of all. Running it again at the same time changes nothing."""
     decayed = deleted = 0
-    while _any_due(stores, now, memory):
-        with stores.journal.write() as db:
+    while _any_due(journal, now, memory):
+        with journal.write() as db:
             notes = rows.fading(db, since_before=now - DECAY_PERIOD, memory=memory, limit=BATCH)
             for note in notes:
                 note.confidence, note.fades_from = faded(note.confidence, since=note.fades_from or 0, now=now)
@@ -32,6 +30,6 @@ def decay(stores: "AgentStores", now: int, *, memory: int | None = None) -> Deca
     return Decay(decayed, deleted)
 
 
-def _any_due(stores: "AgentStores", now: int, memory: int | None) -> bool:
-    with stores.journal.read() as db:
+def _any_due(journal: Journal, now: int, memory: int | None) -> bool:
+    with journal.read() as db:
         return bool(rows.fading(db, since_before=now - DECAY_PERIOD, memory=memory, limit=1))

@@ -5,12 +5,10 @@ import json
 from collections.abc import Callable, Collection, Sequence
 from sqlite3 import Connection
 
-import numpy as np
-from numpy.typing import NDArray
-
 from producer.contract.events import Event
 from producer.contract.times import parse_time
 from resonance_worker.journal import marks
+from resonance_worker.language.embedding import Embed
 from resonance_worker.language.terms import terms
 from resonance_worker.notes import rows, statements, summaries
 from resonance_worker.rules.note_kinds import gist, usual_importance, usual_tags
@@ -70,10 +68,10 @@ def erase(
     return erased
 
 
-def reembed(db: Connection, embed: Callable[[Sequence[str]], NDArray[np.float32]]) -> None:
+def reembed(db: Connection, embed: Embed) -> None:
     after = 0
     while batch := rows.after_row(db, after, limit=REEMBED_BATCH):
-        vectors = embed([gist(note.kind, note.category, note.content) for note in batch])
+        vectors = embed([gist(note) for note in batch])
         for note, vector in zip(batch, vectors.astype("<f2"), strict=True):
             rows.set_vector(db, note.id, vector.tobytes())
         after = batch[-1].id
@@ -91,7 +89,7 @@ def _statement(event: Event, finding: Finding, position: int) -> Statement:
 
 
 def _tags(finding: Finding, concepts: Sequence[str]) -> list[str]:
-    """What it is about or, for a reminder, those concepts of its message that it mentions."""
+    """What its details name or, failing that, those concepts of its message that it mentions."""
     if tags := usual_tags(finding.category, finding.details):
         return tags
     said = set(terms(finding.content))

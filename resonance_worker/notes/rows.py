@@ -6,8 +6,9 @@ from dataclasses import fields
 from sqlite3 import Connection
 from typing import Any
 
+from resonance_worker.journal.rows import AMONG, array
 from resonance_worker.language.terms import terms
-from resonance_worker.rules.note_kinds import Claim, claim_of, standing
+from resonance_worker.rules.note_kinds import KINDS, Claim, claim_of, kind_named, standing
 from resonance_worker.rules.notes import StoredNote, tag_key
 
 _FIELDS = tuple(field.name for field in fields(StoredNote))
@@ -37,7 +38,7 @@ def by_claim(db: Connection, memory: int, claim: Claim) -> list[StoredNote]:
 
 def by_ids(db: Connection, ids: Sequence[int]) -> list[StoredNote]:
     """Those that exist, in the order asked for."""
-    found = {note.id: note for note in _select(db, "id IN (SELECT value FROM json_each(?))", json.dumps(ids))}
+    found = {note.id: note for note in _select(db, f"id {AMONG}", array(ids))}
     return [found[id] for id in ids if id in found]
 
 
@@ -55,8 +56,10 @@ def fading(db: Connection, *, since_before: int, memory: int | None, limit: int)
 
 
 def minor_summaries(db: Connection, memory: int, *, before: int, importance: float) -> list[StoredNote]:
-    condition = "memory = ? AND kind = 'summary' AND at < ? AND importance < ?"
-    return _select(db, condition, memory, before, importance)
+    daily = array(name for name, kind in KINDS.items() if kind.daily)
+    return _select(
+        db, f"memory = ? AND kind {AMONG} AND at < ? AND importance < ?", memory, daily, before, importance
+    )
 
 
 def after_row(db: Connection, row: int, *, limit: int) -> list[StoredNote]:
@@ -72,13 +75,13 @@ def count(db: Connection, memory: int) -> int:
 
 def save(db: Connection, note: StoredNote) -> None:
     """Insert or overwrite the row. A new note gets its `id`."""
-    subject, claim = claim_of(note.kind, note.category, note.details) or (None, None)
+    subject, claim = claim_of(note) or (None, None)
     values = {name: getattr(note, name) for name in _FIELDS} | {
         "tags": json.dumps(note.tags, ensure_ascii=False),
         "details": json.dumps(note.details, ensure_ascii=False),
         "subject": subject,
         "claim": claim,
-        "completed": note.kind == "reminder" and bool(note.details.get("completed")),
+        "completed": kind_named(note.kind).completable and bool(note.details.get("completed")),
     }
     cursor = db.execute(_UPDATE if note.id else _INSERT, values)
     note.id = note.id or cursor.lastrowid or 0

@@ -79,14 +79,14 @@ def refresh(db: Connection, ids: Iterable[int]) -> int:
 
 def elect(db: Connection, notes: Iterable[StoredNote]) -> None:
     """Settle which note is current on each subject that these notes have."""
-    claims = ((note.memory, claim_of(note.kind, note.category, note.details)) for note in notes)
+    claims = ((note.memory, claim_of(note)) for note in notes)
     for memory, subject in {(memory, claim.subject) for memory, claim in claims if claim}:
         rows.elect(db, memory, subject)
 
 
 def twins(db: Connection, note: StoredNote) -> list[StoredNote]:
     """The other notes that make the same claim."""
-    claim = claim_of(note.kind, note.category, note.details)
+    claim = claim_of(note)
     return [twin for twin in rows.by_claim(db, note.memory, claim) if twin.id != note.id] if claim else []
 
 

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Collection, Sequence
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,15 +14,13 @@ from producer.contract.masking import mask
 from producer.contract.text import clean
 from producer.contract.times import DAY, format_time
 from resonance_worker.journal import meta
+from resonance_worker.journal.database import Journal
 from resonance_worker.journal.messages import concept_names
+from resonance_worker.language.llm import Llm
 from resonance_worker.notes import rows, statements
 from resonance_worker.notes.digest import DayText, digest
-from resonance_worker.rules.note_kinds import Claim
+from resonance_worker.rules.note_kinds import summary_claim
 from resonance_worker.rules.notes import StoredNote
-
-if TYPE_CHECKING:
-    from resonance_worker.agent_stores import AgentStores
-    from resonance_worker.language.llm import Llm
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +49,7 @@ class _Message(NamedTuple):
     content: str
 
 
-class _Draft(NamedTuple):
+class _DraftSummary(NamedTuple):
     memory: int
     day: int
     messages: list[_Message]
@@ -59,15 +57,15 @@ class _Draft(NamedTuple):
     vector: bytes = b""
 
 
-def summarise(stores: "AgentStores", now: int, llm: "Llm | None" = None) -> None:
+def summarise(journal: Journal, now: int, llm: Llm | None = None) -> None:
     """Summarise the days before today, in UTC, whose messages have changed."""
-    days = _waiting(stores, now)
+    days = _waiting(journal, now)
     if llm:
-        days = _summarise_by_llm(stores, days, now, llm)
+        days = _summarise_by_llm(journal, days, now, llm)
     for start in range(0, len(days), DAYS_PER_WRITE):
-        with stores.journal.read() as db:
+        with journal.read() as db:
             drafts = [_draft(db, memory, day, now) for memory, day in days[start : start + DAYS_PER_WRITE]]
-        with stores.journal.write() as db:
+        with journal.write() as db:
             for draft in drafts:
                 _save(db, draft)
 
@@ -79,14 +77,14 @@ def retract(db: Connection, memory: int, days: Collection[int]) -> int:
     return statements.remove(db, made)
 
 
-def _waiting(stores: "AgentStores", now: int) -> list[MemoryDay]:
+def _waiting(journal: Journal, now: int) -> list[MemoryDay]:
     """Latest first."""
-    with stores.journal.read() as db:
+    with journal.read() as db:
         behind = db.execute("SELECT 1 FROM events WHERE id > ? LIMIT 1", (meta.get(db, _SEEN, 0),)).fetchone()
     if behind:
-        with stores.journal.write() as db:
+        with journal.write() as db:
             _list_new_days(db)
-    with stores.journal.read() as db:
+    with journal.read() as db:
         query = "SELECT memory, day FROM unsummarised WHERE day < ? ORDER BY day DESC LIMIT ?"
         return db.execute(query, (now // DAY, DAYS_PER_TICK)).fetchall()
 
@@ -102,20 +100,17 @@ def _list_new_days(db: Connection) -> None:
     meta.put(db, _SEEN, db.execute("SELECT coalesce(max(id), ?) FROM events", (seen,)).fetchone()[0])
 
 
-def _draft(db: Connection, memory: int, day: int, now: int) -> _Draft:
+def _draft(db: Connection, memory: int, day: int, now: int) -> _DraftSummary:
     messages = _messages(db, memory, day)
     if not _is_wanted(db, memory, day, len(messages)):
-        return _Draft(memory, day, messages)
+        return _DraftSummary(memory, day, messages)
     found = digest([DayText(m.role, m.content, concept_names(db, m.row)) for m in messages])
     date = _date(day)
     note = StoredNote(memory, f"summary-{date}", "summary", found.text, day * DAY, now, "scheduler")
-    note.importance, note.tags, note.details = (
-        IMPORTANCE,
-        found.topics,
-        {"date": date, "messages": len(messages)},
-    )
+    note.importance, note.tags = IMPORTANCE, found.topics
+    note.details = {"date": date, "messages": len(messages)}
     vector = _mean([_first_vector(db, messages[place].row) for place in found.quoted])
-    return _Draft(memory, day, messages, note if found.text else None, vector)
+    return _DraftSummary(memory, day, messages, note if found.text else None, vector)
 
 
 def _is_wanted(db: Connection, memory: int, day: int, messages: int) -> bool:
@@ -126,13 +121,13 @@ def _is_wanted(db: Connection, memory: int, day: int, messages: int) -> bool:
     )
 
 
-def _summarise_by_llm(stores: "AgentStores", days: list[MemoryDay], now: int, llm: "Llm") -> list[MemoryDay]:
+def _summarise_by_llm(journal: Journal, days: list[MemoryDay], now: int, llm: Llm) -> list[MemoryDay]:
     """Return the days to summarise without it. If time runs out, yesterday waits for a later tick."""
     deadline = time.monotonic() + LLM_SECONDS
     for done, (memory, day) in enumerate(days):
         if time.monotonic() > deadline:
             return [(memory, day) for memory, day in days[done:] if day < now // DAY - 1]
-        with stores.journal.read() as db:
+        with journal.read() as db:
             draft = _draft(db, memory, day, now)
         try:
             if draft.note:
@@ -140,19 +135,19 @@ def _summarise_by_llm(stores: "AgentStores", days: list[MemoryDay], now: int, ll
         except ResonanceError as error:
             logger.warning("Days are summarised without the LLM in this tick. %s", error)
             return days[done:]
-        with stores.journal.write() as db:
+        with journal.write() as db:
             _save(db, draft)
     return []
 
 
-def _written_by(llm: "Llm", messages: Sequence[_Message]) -> str:
+def _written_by(llm: Llm, messages: Sequence[_Message]) -> str:
     share = max(80, PROMPT_CHARS // len(messages))
     lines = "\n".join(json.dumps({one.role: one.content[:share]}, ensure_ascii=False) for one in messages)
     text = llm.complete([{"role": "system", "content": PROMPT}, {"role": "user", "content": lines}])
     return mask(clean(text.rpartition("</think>")[2].strip()))[:SUMMARY_CHARS]
 
 
-def _save(db: Connection, draft: _Draft) -> None:
+def _save(db: Connection, draft: _DraftSummary) -> None:
     # The draft was made outside this transaction, and must not outlive a message erased in between.
     if _messages(db, draft.memory, draft.day) != draft.messages:
         return
@@ -164,7 +159,7 @@ def _save(db: Connection, draft: _Draft) -> None:
 
 
 def _summaries(db: Connection, memory: int, day: int) -> list[StoredNote]:
-    return rows.by_claim(db, memory, Claim(f"summary:{_date(day)}", ""))
+    return rows.by_claim(db, memory, summary_claim(_date(day)))
 
 
 def _date(day: int) -> str:

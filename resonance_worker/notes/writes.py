@@ -71,7 +71,7 @@ def require(db: Connection, memory: int | None, key: str) -> StoredNote:
 
 def correct(db: Connection, before: StoredNote, after: StoredNote, vector: bytes, now: int) -> StoredNote:
     """Replace a note by the caller's version, which reading its messages again will not undo."""
-    claims = [claim_of(note.kind, note.category, note.details) for note in (before, after)]
+    claims = [claim_of(note) for note in (before, after)]
     # The corrected value is the user's word as of now, so an older message that lands later does not beat it.
     corrected = now if before.current and claims[0] != claims[1] else before.corrected
     after = replace(after, edited=now, corrected=corrected, current=after.current or claims[1] is None)

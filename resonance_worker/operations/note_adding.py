@@ -13,11 +13,10 @@ from producer.contract.arguments import new_id
 from producer.contract.errors import InvalidInputError, NotFoundError
 from producer.contract.results import AddedNote, Note
 from resonance_worker.journal import memories
-from resonance_worker.language import findings
 from resonance_worker.notes import duplicates, rows, search, statements, writes
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Time, UserRequest
-from resonance_worker.rules.note_kinds import usual_importance, wording
+from resonance_worker.rules.note_kinds import kind_named, usual_importance, wording
 from resonance_worker.rules.notes import FIRST_CONFIDENCE, Statement, StoredNote
 
 DUPLICATE_CANDIDATES = 20
@@ -57,7 +56,7 @@ def add(call: Call, request: AddRequest) -> AddedNote:
 
 def _drafted(call: Call, request: AddRequest) -> StoredNote:
     kind, at = request.kind, call.now if request.at is None else request.at
-    dated = {"date": times.format_time(at)} if kind == "summary" else {}
+    dated = {"date": times.format_time(at)} if kind_named(kind).daily else {}
     details = fields.checked_details(kind, dated | request.details)
     at = times.parse_time(details["date"]) if dated and "date" in details else at
     if at > call.now + limits.MAX_DAYS_AHEAD * times.DAY:
@@ -74,8 +73,8 @@ def _drafted(call: Call, request: AddRequest) -> StoredNote:
 
 def _described(call: Call, note: StoredNote, request: AddRequest) -> StoredNote:
     """Fill in what the caller left out. The note is masked by now, so no secret can become a tag."""
-    if note.kind == "preference" and note.details.get("item") and note.category is None:
-        note.category = findings.category_of(str(note.details["item"])[:200], call.language.embed)
+    if note.category is None and (thing := fields.categorised_by(note)):
+        note.category = fields.category_of(call, thing)
     if request.tags is None:
         note.tags = fields.default_tags(call, note)
     usual = usual_importance(note.kind, note.category, note.details)

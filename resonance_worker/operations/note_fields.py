@@ -1,6 +1,5 @@
-"""The fields of a note as a caller gives them: their limits, and what each kind needs."""
+"""The fields of a note as a caller gives them: their limits, and what is derived from them."""
 
-from datetime import date
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictFloat, StrictInt
@@ -10,8 +9,9 @@ from producer.contract.errors import InvalidInputError
 from producer.contract.masking import mask, mask_json
 from producer.contract.results import Detail
 from producer.contract.text import clean
+from resonance_worker.language.findings import meanings
 from resonance_worker.operations.base import Call
-from resonance_worker.rules.note_kinds import EMBEDDED_CHARS, PRIORITIES, STANCES, claim_of, gist, usual_tags
+from resonance_worker.rules.note_kinds import EMBEDDED_CHARS, claim_of, gist, kind_named, usual_tags
 from resonance_worker.rules.notes import StoredNote
 
 MAX_CONTENT_CHARS = 100_000
@@ -58,30 +58,7 @@ def checked_details(kind: str, details: dict[str, Detail]) -> dict[str, Detail]:
     details = {name: value for name, value in details.items() if value is not None}
     if len(details) > MAX_DETAILS:
         raise InvalidInputError(f"A note has at most {MAX_DETAILS} details.")
-    if kind == "preference" and details.get("item") and details.get("stance", "likes") not in STANCES:
-        raise InvalidInputError(f"details.stance must be one of {', '.join(STANCES)}.")
-    if kind == "summary" and "date" in details:
-        details["date"] = times.format_time(times.parse_time(details["date"], "details.date"))[:10]
-    return _checked_reminder(details) if kind == "reminder" else details
-
-
-def _checked_reminder(details: dict[str, Detail]) -> dict[str, Detail]:
-    if details.setdefault("priority", "medium") not in PRIORITIES:
-        raise InvalidInputError(f"details.priority must be one of {', '.join(PRIORITIES)}.")
-    if not isinstance(details.get("completed", False), bool):
-        raise InvalidInputError("details.completed must be true or false.")
-    if "due" in details:
-        moment = times.format_time(times.parse_time(details["due"], "details.due"))
-        details["due"] = moment[:10] if _is_a_day(str(details["due"])) else moment
-    return details
-
-
-def _is_a_day(text: str) -> bool:
-    try:
-        date.fromisoformat(text)
-    except ValueError:
-        return False
-    return True
+    return dict(kind_named(kind).checked(details))
 
 
 def submitted_at(given: int | None) -> int:
@@ -108,7 +85,7 @@ def vectors_of(call: Call, notes: list[StoredNote]) -> list[bytes]:
     """Embed notes for the journal, which from then on is bound to this embedder."""
     if not notes:
         return []
-    rows = call.language.embed([gist(note.kind, note.category, note.content) for note in notes])
+    rows = call.language.embed([gist(note) for note in notes])
     call.stores.check_embedder(call.language.embedder_name, rows.shape[1])
     if call.stores.embedder is None:
         with call.stores.journal.write() as db:
@@ -120,7 +97,16 @@ def concepts_of(call: Call, text: str) -> list[str]:
     return call.language.concepts(text[:EMBEDDED_CHARS], call.stores.parameters.lexicon)
 
 
+def categorised_by(note: StoredNote) -> Detail:
+    """The thing whose meaning gives the note its category, if its kind has one."""
+    return note.details.get(kind_named(note.kind).categorised_by or "")
+
+
+def category_of(call: Call, thing: Detail) -> str:
+    return meanings.category_of(str(thing)[:200], call.language.embed)
+
+
 def default_tags(call: Call, note: StoredNote) -> list[str]:
-    if note.kind != "summary" and claim_of(note.kind, note.category, note.details):
+    if claim_of(note) and not kind_named(note.kind).daily:
         return [tag[:MAX_LABEL_CHARS] for tag in usual_tags(note.category, note.details)]
     return concepts_of(call, note.content)[:DEFAULT_TAGS]

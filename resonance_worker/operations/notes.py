@@ -11,7 +11,6 @@ from producer.contract.errors import InvalidInputError, NotFoundError, Unavailab
 from producer.contract.results import Note
 from resonance_worker.engine import tick
 from resonance_worker.journal import memories
-from resonance_worker.language import findings
 from resonance_worker.notes import decay, rows, statements, writes
 from resonance_worker.operations import (
     erasure,
@@ -22,7 +21,7 @@ from resonance_worker.operations import (
     note_transfer,
 )
 from resonance_worker.operations.base import Access, Call, Id, Operation, Time, UserRequest
-from resonance_worker.rules.note_kinds import reworded, usual_importance, wording
+from resonance_worker.rules.note_kinds import kind_named, usual_importance, wording
 from resonance_worker.rules.notes import IMPORTANT, StoredNote
 
 UPDATE_ATTEMPTS = 5
@@ -72,11 +71,11 @@ def _named_note(db: Connection, request: UpdateRequest) -> StoredNote:
 
 def _changed(call: Call, before: StoredNote, request: UpdateRequest) -> StoredNote:
     given = request.model_dump(include={"content", "category", "confidence", "context"}, exclude_none=True)
-    note = replace(before, **given)
+    note, kind = replace(before, **given), kind_named(before.kind)
     if request.details is None and note.content != before.content:
-        note.details = reworded(note.kind, note.category, note.details, note.content)
+        note.details = dict(kind.reworded(note.category, note.details, note.content))
     note.details = note_fields.checked_details(note.kind, note.details | (request.details or {}))
-    if before.kind == "summary" and note.details.get("date") != before.details.get("date"):
+    if kind.daily and note.details.get("date") != before.details.get("date"):
         raise InvalidInputError("A summary's date cannot change. Delete it, and save one for the other day.")
     if request.content is None and _wording(note) != _wording(before):
         note.content = _wording(note) or note.content
@@ -93,9 +92,9 @@ def _wording(note: StoredNote) -> str | None:
 
 def _follow_meaning(call: Call, before: StoredNote, note: StoredNote, *, keep_category: bool) -> None:
     """What was derived from the old meaning is derived again, unless a caller had chosen it."""
-    item = note.details.get("item")
-    if note.kind == "preference" and item and item != before.details.get("item") and not keep_category:
-        note.category = findings.category_of(str(item)[:200], call.language.embed)
+    thing = note_fields.categorised_by(note)
+    if thing and thing != note_fields.categorised_by(before) and not keep_category:
+        note.category = note_fields.category_of(call, thing)
     if before.importance == usual_importance(before.kind, before.category, before.details):
         note.importance = usual_importance(note.kind, note.category, note.details)
     is_reworded = (note.content, note.category) != (before.content, before.category)
@@ -127,7 +126,7 @@ class Decayed(TypedDict):
 def decay_notes(call: Call, request: UserRequest) -> Decayed:
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)
-    decayed, deleted = decay.decay(call.stores, call.now, memory=memory.id) if memory else (0, 0)
+    decayed, deleted = decay.decay(call.stores.journal, call.now, memory=memory.id) if memory else (0, 0)
     return {"decayed": decayed, "deleted": deleted}
 
 

@@ -1,11 +1,16 @@
-"""What a structured note claims, how that is worded, and which claim on a subject stands."""
+"""The table of note kinds: what a note of each kind claims, how it is worded, and what it must hold."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
+from producer.contract.errors import InvalidInputError
 from producer.contract.results import Detail
-from resonance_worker.rules.notes import ORDINARY, tag_key
+from producer.contract.times import format_time, parse_time
+from resonance_worker.rules.notes import ORDINARY, StoredNote, tag_key
+from resonance_worker.rules.records import Finding
 
 Details = Mapping[str, Detail]
 
@@ -15,6 +20,71 @@ PRIORITIES = {"high": 0.9, "medium": 0.7, "low": 0.5}
 ENDED = "ended:"
 EMBEDDED_CHARS = 2000
 """Models see the beginning of a long note. Its keywords cover all of it."""
+
+
+class Claim(NamedTuple):
+    """Notes with one subject compete, and those that also have one value are the same note."""
+
+    subject: str
+    value: str
+
+
+@dataclass(frozen=True)
+class NoteKind:
+    """A row of `KINDS`. The defaults describe a plain fact, and so any kind that a caller makes up."""
+
+    finder: str | None = None
+    """The module in `language/findings` whose `FINDER` finds this kind in the user's messages."""
+    claim: Callable[[str | None, Details], Claim | None] = lambda category, details: None
+    """With a claim, a note replaces earlier ones on its subject, and saying it again reinforces it."""
+    wording: Callable[[str | None, Details], str | None] = lambda category, details: None
+    """The content, for a note that is given by its details alone."""
+    reworded: Callable[[str | None, Details, str], Details] = lambda category, details, content: details
+    """The details that agree with a caller's new content, so that the two never tell different stories."""
+    topic: Callable[[str | None], str | None] = lambda category: None
+    """Embedded before a terse content, since queries name the topic more often."""
+    importance: Callable[[str | None, Details], float] = lambda category, details: ORDINARY
+    checked: Callable[[Details], Details] = lambda details: details
+    """A caller's details in their usual form. It raises InvalidInputError for those that make no sense."""
+    categorised_by: str | None = None
+    """The detail whose meaning gives the category, if the caller names none."""
+    completable: bool = False
+    """`details.completed` takes a note out of recall."""
+    daily: bool = False
+    """A note stands for the day in `details.date`, which cannot change. Clean-up removes minor old ones."""
+
+
+def _preference_claim(category: str | None, details: Details) -> Claim | None:
+    stance = "" if details.get("ended") else str(details.get("stance", ""))
+    return Claim(f"preference:{_plain(details['item'])}", stance) if details.get("item") else None
+
+
+def _preference_wording(category: str | None, details: Details) -> str | None:
+    if not (details.get("item") and details.get("stance")):
+        return None
+    stance = f"no longer {details['stance']}" if details.get("ended") else str(details["stance"])
+    favorite = f" (favorite {details['favorite']})" if details.get("favorite") else ""
+    return f"{stance.capitalize()} {details['item']}{favorite}"
+
+
+def _preference_reworded(category: str | None, details: Details, content: str) -> Details:
+    if not details.get("item"):
+        return details
+    stance, _, item = content.strip().rstrip(".").partition(" ")
+    stated = {"item": item, "stance": stance.lower()} if item and stance.lower() in STANCES else {}
+    return _without_stance(details) | stated
+
+
+def _preference_importance(category: str | None, details: Details) -> float:
+    if not details.get("stance"):
+        return ORDINARY
+    return 0.7 if details["stance"] in ("loves", "hates") else 0.6
+
+
+def _preference_checked(details: Details) -> Details:
+    if details.get("item") and details.get("stance", "likes") not in STANCES:
+        raise InvalidInputError(f"details.stance must be one of {', '.join(STANCES)}.")
+    return details
 
 
 class ProfileField(NamedTuple):
@@ -43,28 +113,122 @@ PROFILE = {
 }
 
 
-class Claim(NamedTuple):
-    """Notes with one subject compete, and those that also have one value are the same note."""
-
-    subject: str
-    value: str
+def holds_many(field: str, details: Details) -> bool:
+    return PROFILE[field].many if field in PROFILE else bool(details.get("many"))
 
 
-def claim_of(kind: str, category: str | None, details: Details) -> Claim | None:
-    if kind == "preference" and details.get("item"):
-        stance = "" if details.get("ended") else str(details.get("stance", ""))
-        return Claim(f"preference:{_plain(details['item'])}", stance)
-    if kind == "summary" and details.get("date"):
-        return Claim(f"summary:{details['date']}", "")
-    if kind != "profile" or not category or details.get("value") is None:
+def _profile_claim(category: str | None, details: Details) -> Claim | None:
+    if not category or details.get("value") is None:
         return None
     value = _plain(details["value"])
     subject = f"profile:{category}:{value}" if holds_many(category, details) else f"profile:{category}"
     return Claim(subject, ENDED + value if details.get("ended") else f"is:{value}")
 
 
-def holds_many(field: str, details: Details) -> bool:
-    return PROFILE[field].many if field in PROFILE else bool(details.get("many"))
+def _profile_wording(category: str | None, details: Details) -> str | None:
+    if not category or details.get("value") is None:
+        return None
+    field = _field(category)
+    before, after = (field.ended if details.get("ended") else field.wording).rsplit("{}", 1)
+    return f"{before}{details['value']}{after}"
+
+
+def _profile_reworded(category: str | None, details: Details, content: str) -> Details:
+    if not category or "value" not in details:
+        return details
+    if value := _fill_of(_field(category).ended, content):
+        return {**_without_stance(details), "value": value, "ended": True}
+    return {**_without_stance(details), "value": _fill_of(_field(category).wording, content) or content}
+
+
+def _profile_importance(category: str | None, details: Details) -> float:
+    return ORDINARY if details.get("ended") else _field(category or "").importance
+
+
+def _reminder_checked(given: Details) -> Details:
+    details = dict(given)
+    if details.setdefault("priority", "medium") not in PRIORITIES:
+        raise InvalidInputError(f"details.priority must be one of {', '.join(PRIORITIES)}.")
+    if not isinstance(details.get("completed", False), bool):
+        raise InvalidInputError("details.completed must be true or false.")
+    if "due" in details:
+        moment = format_time(parse_time(details["due"], "details.due"))
+        details["due"] = moment[:10] if _is_a_day(str(details["due"])) else moment
+    return details
+
+
+def summary_claim(day: Detail) -> Claim:
+    return Claim(f"summary:{day}", "")
+
+
+def _summary_checked(details: Details) -> Details:
+    if "date" not in details:
+        return details
+    return {**details, "date": format_time(parse_time(details["date"], "details.date"))[:10]}
+
+
+# Finders read a sentence in this order.
+KINDS = {
+    "fact": NoteKind(),
+    "preference": NoteKind(
+        finder="preferences",
+        claim=_preference_claim,
+        wording=_preference_wording,
+        reworded=_preference_reworded,
+        topic=lambda category: None if category == "other" else category,
+        importance=_preference_importance,
+        checked=_preference_checked,
+        categorised_by="item",
+    ),
+    "profile": NoteKind(
+        finder="profile",
+        claim=_profile_claim,
+        wording=_profile_wording,
+        reworded=_profile_reworded,
+        topic=lambda category: PROFILE[category].topic if category in PROFILE else None,
+        importance=_profile_importance,
+    ),
+    "reminder": NoteKind(
+        finder="reminders",
+        topic=lambda _: "Reminder, to do",
+        importance=lambda _, details: PRIORITIES.get(str(details.get("priority")), PRIORITIES["medium"]),
+        checked=_reminder_checked,
+        completable=True,
+    ),
+    "mood": NoteKind(importance=lambda *_: 0.3),
+    "summary": NoteKind(
+        claim=lambda _, details: summary_claim(details["date"]) if details.get("date") else None,
+        checked=_summary_checked,
+        daily=True,
+    ),
+}
+
+
+def kind_named(name: str) -> NoteKind:
+    return KINDS.get(name, KINDS["fact"])
+
+
+def claim_of(note: StoredNote) -> Claim | None:
+    return kind_named(note.kind).claim(note.category, note.details)
+
+
+def wording(kind: str, category: str | None, details: Details) -> str | None:
+    return kind_named(kind).wording(category, details)
+
+
+def usual_importance(kind: str, category: str | None, details: Details) -> float:
+    return kind_named(kind).importance(category, details)
+
+
+def gist(note: StoredNote | Finding) -> str:
+    """What is embedded for a note."""
+    topic, content = kind_named(note.kind).topic(note.category), note.content[:EMBEDDED_CHARS]
+    return f"{topic}: {content}" if topic else content
+
+
+def usual_tags(category: str | None, details: Details) -> list[str]:
+    tags = (details.get("item"), details.get("value"), category if category != "other" else None)
+    return list(dict.fromkeys(key for tag in tags if isinstance(tag, str) and (key := tag_key(tag))))
 
 
 def standing(latest_first: Sequence[str]) -> int:
@@ -77,60 +241,6 @@ def standing(latest_first: Sequence[str]) -> int:
             ending = ENDED + value.removeprefix("is:")
             return latest_first.index(ending) if ending in latest_first[:place] else place
     return 0
-
-
-def wording(kind: str, category: str | None, details: Details) -> str | None:
-    """The sentence for a preference or a profile entry."""
-    if kind == "preference" and details.get("item") and details.get("stance"):
-        stance = f"no longer {details['stance']}" if details.get("ended") else str(details["stance"])
-        favorite = f" (favorite {details['favorite']})" if details.get("favorite") else ""
-        return f"{stance.capitalize()} {details['item']}{favorite}"
-    if kind == "profile" and category and details.get("value") is not None:
-        field = _field(category)
-        before, after = (field.ended if details.get("ended") else field.wording).rsplit("{}", 1)
-        return f"{before}{details['value']}{after}"
-    return None
-
-
-def gist(kind: str, category: str | None, content: str) -> str:
-    """What is embedded for a note. Terse kinds get their topic first, since queries name that more often."""
-    content = content[:EMBEDDED_CHARS]
-    if kind == "profile" and category in PROFILE:
-        return f"{PROFILE[category].topic}: {content}"
-    if kind == "preference" and category not in (None, "other"):
-        return f"{category}: {content}"
-    return f"Reminder, to do: {content}" if kind == "reminder" else content
-
-
-def reworded(kind: str, category: str | None, details: Details, content: str) -> dict[str, Detail]:
-    """The details that agree with a note's new wording, so that the two never tell different stories."""
-    rest = {name: value for name, value in details.items() if name not in ("stance", "ended", "favorite")}
-    if kind == "preference" and details.get("item"):
-        stance, _, item = content.strip().rstrip(".").partition(" ")
-        return (
-            {**rest, "item": item, "stance": stance.lower()} if item and stance.lower() in STANCES else rest
-        )
-    if kind == "profile" and category and "value" in details:
-        field = _field(category)
-        if value := _fill_of(field.ended, content):
-            return {**rest, "value": value, "ended": True}
-        return {**rest, "value": _fill_of(field.wording, content) or content}
-    return dict(details)
-
-
-def usual_importance(kind: str, category: str | None, details: Details) -> float:
-    if kind == "profile":
-        return ORDINARY if details.get("ended") else _field(category or "").importance
-    if kind == "preference" and details.get("stance"):
-        return 0.7 if details["stance"] in ("loves", "hates") else 0.6
-    if kind == "reminder":
-        return PRIORITIES.get(str(details.get("priority")), PRIORITIES["medium"])
-    return 0.3 if kind == "mood" else ORDINARY
-
-
-def usual_tags(category: str | None, details: Details) -> list[str]:
-    tags = (details.get("item"), details.get("value"), category if category != "other" else None)
-    return list(dict.fromkeys(key for tag in tags if isinstance(tag, str) and (key := tag_key(tag))))
 
 
 def _field(name: str) -> ProfileField:
@@ -150,3 +260,15 @@ def _plain(value: Detail) -> str:
     if len(words) > 1 and words[0] in ("a", "an", "the"):
         del words[0]
     return re.sub(r"(?<=[a-z]{3})(?:ies|ie|y|es|e|(?<!s)s)$", "", " ".join(words))
+
+
+def _without_stance(details: Details) -> dict[str, Detail]:
+    return {name: value for name, value in details.items() if name not in ("stance", "ended", "favorite")}
+
+
+def _is_a_day(text: str) -> bool:
+    try:
+        date.fromisoformat(text)
+    except ValueError:
+        return False
+    return True

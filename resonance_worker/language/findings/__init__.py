@@ -1,11 +1,93 @@
-"""What users say of themselves, in English: preferences, profile entries and reminders.
+"""What users say of themselves, in English. Each row of `rules.note_kinds.KINDS` may name a finder here.
 
 A wrong note is repeated to the agent in every later conversation, so every rule leaves out what is in doubt.
 """
 
-from resonance_worker.language.findings.finder import find
-from resonance_worker.language.findings.gate import worth_parsing
-from resonance_worker.language.findings.meanings import category_of, complete
-from resonance_worker.language.findings.sentence import own_part
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
-__all__ = ["category_of", "complete", "find", "own_part", "worth_parsing"]
+from resonance_worker.language.embedding import Embed
+from resonance_worker.language.findings.sentence import Sentence, own_words
+from resonance_worker.rules.note_kinds import KINDS, gist, wording
+from resonance_worker.rules.records import Finding
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+MOST_SENTENCES = 100
+MOST_FINDINGS = 50
+LONGEST_SENTENCE = 600
+
+_ABBREVIATION = r"(?<=\b[A-HJ-Z])\.|(?<=\b(?:Dr|Mr|Ms|St))\.|(?<=\bMrs)\.|(?<=[ap]\.m)\.(?! [A-Z])|\.(?=\w)"
+_SENTENCE = rf"(?:[^.!?\n]|{_ABBREVIATION}|\.\.\.(?= [a-z]))+[.!?]*"
+
+
+class FoundNote(NamedTuple):
+    """Without `content`, its kind's `wording` gives it one."""
+
+    details: dict[str, str]
+    category: str | None = None
+    content: str | None = None
+
+
+class NoteFinder(NamedTuple):
+    cue: str
+    """A pattern for words, in lower case and singly spaced, that every sentence of this kind has."""
+    find: Callable[[Sentence, int], Iterable[FoundNote]]
+    """The notes in a sentence, given when it was said."""
+    refine: Callable[[Finding, Embed], Finding | None] = lambda finding, embed: finding
+    """The step that needs the embedder. None drops the finding."""
+
+
+def worth_parsing(text: str) -> bool:
+    """False for text that has no finder's cue, which spares most messages the parser."""
+    cues = "|".join(finder.cue for finder in _finders().values())
+    return re.search(rf"\b(?:{cues})\b", " ".join(text.lower().replace("’", "'").split())) is not None
+
+
+def find(doc: "Doc", *, message: int, at: int) -> list[Finding]:
+    """The findings in a user's message, in order. `at` is when it was said."""
+    text = doc.text
+    if doc.lang_ != "en" or not worth_parsing(text):
+        return []
+    found = (
+        Finding(message, kind, content or wording(kind, category, details) or "", category, details)
+        for sentence in islice(_sentences(doc, text), MOST_SENTENCES)
+        for kind, finder in _finders().items()
+        for details, category, content in finder.find(sentence, at)
+    )
+    return list(islice(found, MOST_FINDINGS))
+
+
+def complete(findings: Sequence[Finding], embed: Embed) -> list[Finding]:
+    """Refine each finding, and give it its vector."""
+    finders = _finders()
+    refined = [found for finding in findings if (found := finders[finding.kind].refine(finding, embed))]
+    if not refined:
+        return []
+    vectors = embed([gist(finding) for finding in refined]).astype("<f2")
+    return [replace(finding, vector=row.tobytes()) for finding, row in zip(refined, vectors, strict=True)]
+
+
+def _finders() -> dict[str, NoteFinder]:
+    return {name: _finder_in(kind.finder) for name, kind in KINDS.items() if kind.finder}
+
+
+@cache
+def _finder_in(module: str) -> NoteFinder:
+    finder: NoteFinder = import_module(f"{__name__}.{module}").FINDER
+    return finder
+
+
+def _sentences(doc: "Doc", text: str) -> Iterator[Sentence]:
+    # Punctuation decides, since the parser also breaks sentences between a frame and the clause it governs.
+    for match in re.finditer(_SENTENCE, own_words(text)):
+        if len(match[0]) <= LONGEST_SENTENCE and worth_parsing(match[0]):
+            span = doc.char_span(*match.span(), alignment_mode="expand")
+            if span is not None:
+                yield Sentence(span, own=match[0], offset=match.start())

@@ -1,18 +1,11 @@
-"""The part of a finding that takes an embedder: its vector, and what sort of thing it names."""
+"""What sort of thing a word names, by the embedder."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from resonance_worker.rules.note_kinds import gist
-from resonance_worker.rules.records import Finding
-
-Vectors = NDArray[np.float32]
-Embed = Callable[[Sequence[str]], Vectors]
+from resonance_worker.language.embedding import Embed, Embeddings
 
 NEIGHBOURS = 5
 NEAR_ENOUGH = 0.28
@@ -49,31 +42,12 @@ _EXAMPLES = {
 }
 
 
-def complete(findings: Sequence[Finding], embed: Embed) -> list[Finding]:
-    """Give each finding its vector, and each preference its category."""
-    sorted_out = [found for finding in findings if (found := _sorted_out(finding, embed))]
-    if not sorted_out:
-        return []
-    vectors = embed([gist(one.kind, one.category, one.content) for one in sorted_out]).astype("<f2")
-    return [replace(finding, vector=row.tobytes()) for finding, row in zip(sorted_out, vectors, strict=True)]
-
-
 def category_of(thing: str, embed: Embed) -> str:
-    sort = _sort_of(thing, embed)
+    sort = sort_of(thing, embed)
     return "other" if sort == "software" else sort
 
 
-def _sorted_out(finding: Finding, embed: Embed) -> Finding | None:
-    if finding.kind == "preference":
-        thing = finding.details.get("favorite") or finding.details["item"]
-        return replace(finding, category=category_of(thing, embed))
-    # People also move to Linux, and live in Excel.
-    if finding.category == "home" and _sort_of(finding.details["value"], embed) == "software":
-        return None
-    return finding
-
-
-def _sort_of(thing: str, embed: Embed) -> str:
+def sort_of(thing: str, embed: Embed) -> str:
     if named := _named_in(thing.casefold()):
         return named
     similarities = _example_vectors(embed) @ embed([thing])[0]
@@ -99,5 +73,5 @@ def _sorts() -> dict[str, str]:
 
 
 @lru_cache(4)
-def _example_vectors(embed: Embed) -> Vectors:
+def _example_vectors(embed: Embed) -> Embeddings:
     return embed(list(_sorts()))

@@ -2,9 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from resonance_worker.language.embedding import Embed
+from resonance_worker.language.findings import FoundNote, NoteFinder
+from resonance_worker.language.findings.meanings import category_of
 from resonance_worker.language.findings.phrases import Phrase, items, listed
-from resonance_worker.language.findings.sentence import ADVERB, Sentence
+from resonance_worker.language.findings.sentence import ADVERB, CUE_I, CUE_I_AM, Sentence
+from resonance_worker.rules.records import Finding
 
 Details = dict[str, str]
 
@@ -42,11 +47,28 @@ _DEVOTEE = (
     r"(?P<devotee>lover|fan) (?!of)"
 )
 _ANY_TASTE = r"\b(?:lov|lik|hat|ador|dislik)e[sd]? |\benjoy(?:s|ed)? "
+_CUE = (
+    rf"{CUE_I}(?:(?:like|love|hate|adore|dislike)d?|enjoy(?:ed)?|detest|despise|loathe|prefer(?:red)?|stand"
+    r"|bear|fan of|into|fond|keen on|obsessed|(?:crazy|mad|passionate) about|sick of|care for|get enough"
+    r"|abide|gone off|stopped (?:liking|enjoying|loving))"
+    rf"|{CUE_I_AM}an? (?:[\w-]+ ){{0,4}}(?:lover|fan)"
+    r"|my (?:[\w-]+ ){0,2}favou?rites?|can(?:'?t|not) (?:stand|abide)"
+)
 
 
-def preferences(sentence: Sentence) -> Iterator[Details]:
-    yield from _stated(sentence)
-    yield from _favorites(sentence)
+def _find(sentence: Sentence, at: int) -> Iterator[FoundNote]:
+    return map(FoundNote, (*_stated(sentence), *_favorites(sentence), *_devotions(sentence)))
+
+
+def _categorised(finding: Finding, embed: Embed) -> Finding:
+    thing = finding.details.get("favorite") or finding.details["item"]
+    return replace(finding, category=category_of(thing, embed))
+
+
+FINDER = NoteFinder(_CUE, _find, _categorised)
+
+
+def _devotions(sentence: Sentence) -> Iterator[Details]:
     for match in sentence.statements(_DEVOTEE):
         item = sentence.text(range(*map(sentence.place, match.span("item"))))
         yield {"stance": "loves" if match["devotee"] == "lover" else "likes", "item": item}

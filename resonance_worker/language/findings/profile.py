@@ -3,8 +3,20 @@
 import re
 from collections.abc import Callable, Iterator
 
+from resonance_worker.language.embedding import Embed
+from resonance_worker.language.findings import FoundNote, NoteFinder
+from resonance_worker.language.findings.meanings import sort_of
 from resonance_worker.language.findings.phrases import listed
-from resonance_worker.language.findings.sentence import ADVERB, HIDDEN, LATELY, MONTH, Sentence
+from resonance_worker.language.findings.sentence import (
+    ADVERB,
+    CUE_I,
+    CUE_I_AM,
+    HIDDEN,
+    LATELY,
+    MONTH,
+    Sentence,
+)
+from resonance_worker.rules.records import Finding
 
 Reader = Callable[[Sentence, int], list[str]]
 
@@ -217,10 +229,19 @@ _RULES: tuple[tuple[str, str, Reader], ...] = (
     ),
     ("languages", rf"{_I} {_NOT}(?:can )?speak ", languages),
 )
+_CUE = (
+    rf"{CUE_I}(?:(?:live|living|based) in|moved|relocated|(?:quit|left|lost) my job"
+    r"|(?:work|working|new job) (?:at|for|as)|speak|turned|from|go by|(?:reside|settled) in|used to live"
+    rf"|employed|called|(?:got|took|taken|landed|started) a (?:new )?job|(?:strict )?(?:{DIETS}))"
+    rf"|{CUE_I_AM}(?:an? (?:[\w-]+ ){{0,4}}(?:{OCCUPATIONS})|(?:an? )?\d\d?[ -]years?)"
+    r"|my (?:[\w-]+ ){0,2}(?:name|birthday|employer)|call me|allerg(?:y|ies|ic)|anaphyla\w+"
+    r"|(?:my|our) (?:new home|home (?:is|now))|now my home"
+    r"|(?:moved|relocated) (?:back |house |home )?(?:to|from)|(?:hi|hello|hey)(?: there)?,? i(?:'?m| am)"
+)
 
 
-def profile(sentence: Sentence) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each field with its details, in the order said."""
+def _find(sentence: Sentence, at: int) -> Iterator[FoundNote]:
+    """In the order said. The category is the field."""
     found = [
         (
             match.start(),
@@ -232,7 +253,7 @@ def profile(sentence: Sentence) -> Iterator[tuple[str, dict[str, str]]]:
         if _holds_now(sentence, field, match)
         for value in read(sentence, sentence.place(match.end()))
     ]
-    return ((field, details) for _, field, details in sorted(found, key=lambda entry: entry[0]))
+    return (FoundNote(details, field) for _, field, details in sorted(found, key=lambda entry: entry[0]))
 
 
 def _holds_now(sentence: Sentence, field: str, match: re.Match[str]) -> bool:
@@ -240,3 +261,12 @@ def _holds_now(sentence: Sentence, field: str, match: re.Match[str]) -> bool:
     if is_move and re.search(_FOR_A_WHILE, sentence.words[match.end() :]):
         return False
     return sentence.carries_on(match) if match.groupdict().get("joined") else sentence.asserts(match)
+
+
+def _unless_software(finding: Finding, embed: Embed) -> Finding | None:
+    """People also move to Linux, and live in Excel."""
+    is_software = finding.category == "home" and sort_of(finding.details["value"], embed) == "software"
+    return None if is_software else finding
+
+
+FINDER = NoteFinder(_CUE, _find, _unless_software)

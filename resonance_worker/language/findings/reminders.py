@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from resonance_worker.language.findings import FoundNote, NoteFinder
 from resonance_worker.language.findings.sentence import Sentence
 
 _REQUEST = (
@@ -19,8 +20,8 @@ _NEXT_REQUEST = (
 )
 
 
-def reminders(sentence: Sentence, at: int) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each task with its details. Dates count from `at`."""
+def _find(sentence: Sentence, at: int) -> Iterator[FoundNote]:
+    """Dates count from `at`."""
     for match in re.finditer(rf"(?<!\S){_REQUEST}", sentence.words):
         if not sentence.opens_clause(match.start()) or _has_other_subject(sentence, match):
             continue
@@ -30,7 +31,10 @@ def reminders(sentence: Sentence, at: int) -> Iterator[tuple[str, dict[str, str]
         due = due or take_due(sentence.text(range(sentence.place(match.start()))), at)[1]
         if task := _task(re.sub(_URGENT, "", request), dated=due is not None):
             priority = "high" if re.search(_URGENT, request) else "medium"
-            yield task, {"priority": priority} | ({"due": due} if due else {})
+            yield FoundNote({"priority": priority} | ({"due": due} if due else {}), content=task)
+
+
+FINDER = NoteFinder("remind me|a reminder|let me forget", _find)
 
 
 def _has_other_subject(sentence: Sentence, match: re.Match[str]) -> bool:

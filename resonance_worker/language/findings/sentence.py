@@ -73,6 +73,17 @@ _HANDOVER = (
 _ABOUT_THEMSELVES = r"(?i)\b(?:remember|note|know|keep in mind|about (?:me|myself))\b"
 
 
+_CUE_FILLER = (
+    r"(?:\w+ly|just|also|still|always|now|quite|so|very|much|too|even|rather|pretty|super|all|both|such"
+    r"|already|kind|sort|of|kinda|sorta|for|one|often|sure|do|don'?t|am|are|have|haven'?t|been|not|never|no"
+    r"|longer|can|can'?t|cannot|grown|come|started|learned|begun|tend|to(?<=[dne] to)|a|big|huge|massive"
+    r"|great|lifelong|since)"
+)
+CUE_I = rf"(?:i(?:'?m|'?ve)?|we(?:'?ve|'re)?|and|but),? (?:{_CUE_FILLER},? ){{0,7}}"
+"""For a finder's cue: the speaker, and whatever stands between them and their verb."""
+CUE_I_AM = rf"i(?:'?m| am) (?:{_CUE_FILLER} ){{0,4}}"
+
+
 class Sentence:
     """`words` holds each token in lower case, contractions spelled out, with one space after each."""
 

@@ -7,7 +7,7 @@ from producer.contract.errors import InvalidInputError
 from producer.memory import BaseMemory
 
 
-class Link:
+class MemoryCalls:
     def __init__(self, memory: BaseMemory) -> None:
         if not isinstance(memory, BaseMemory):
             raise InvalidInputError(
