@@ -5,6 +5,7 @@ import math
 import os
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -29,6 +30,11 @@ from resonance_worker.language.reader import Language
 from resonance_worker.operations.parameters import checked
 from resonance_worker.rules.parameters import PRESETS, Growth, Parameters, Preset
 from resonance_worker.settings import ModelSettings, load_model_settings
+
+# Chroma's first import uses a thread pool, which Python refuses once the main thread has ended, and that is
+# when a memory that was never closed is flushed. A Chroma that cannot load is reported by the flush itself.
+with suppress(Exception):
+    import chromadb  # noqa: F401
 
 logger = logging.getLogger(__name__)
 
