@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -14,15 +15,16 @@ from producer.contract.errors import InvalidInputError, LimitError, UnavailableE
 from producer.contract.events import KnownExchanges, accept, raw_events
 from producer.contract.limits import MAX_TIMEOUT_SECONDS
 from producer.contract.results import Counters
-from producer.delivery.pending import wait_until_stored
 from producer.delivery.sender import BackgroundSender
 from producer.memory import BaseMemory
-from producer.options import DeliveryOptions, Environment
+from producer.options import Environment, SenderOptions
 from producer.store_client import StoreClient
 
 WAIT_FOR_EVENTS = 60.0
 """The default deadline, in seconds, of a call that waits for events to be stored."""
 FLUSH_TIMEOUT = 10.0
+GIVE_UP_AFTER = 600.0
+"""Seconds after which an event that has made one call fail is no longer waited for."""
 _FLUSH_BEFORE_FORGET = 2.0
 _LONGEST_WAIT = 86_400.0
 
@@ -54,7 +56,7 @@ class Producer(BaseMemory):
         environment = Environment(os.environ)
         super().__init__(user=user, require_user=environment.flag("require_user", require_user, False))
         self.agent = check_id(agent, "agent")
-        self._delivery = DeliveryOptions(
+        self._options = SenderOptions(
             agent=self.agent,
             addresses=environment.addresses(url, redis_url, api_key),
             spool_dir=environment.folder("spool_dir", spool_dir),
@@ -65,7 +67,7 @@ class Producer(BaseMemory):
         )
         self._timeout = check_seconds(timeout, "timeout")
         self._strict = check_flag(strict, "strict")
-        self._store = StoreClient(self._delivery.addresses.url, self._delivery.addresses.api_key)
+        self._store = StoreClient(self._options.addresses.url, self._options.addresses.api_key)
         self._known = KnownExchanges()
         self._closed = False
         self._senders: dict[int, BackgroundSender] = {}
@@ -143,7 +145,7 @@ class Producer(BaseMemory):
 
     def increment_generation(self, user: str | Unset = UNSET, *, timeout: float = WAIT_FOR_EVENTS) -> int:
         """Age a memory by one generation, once this producer's earlier events for it are stored."""
-        wait_until_stored(self._sender, self._call, self._user(user), _checked_timeout(timeout))
+        self._wait_until_stored(self._user(user), _checked_timeout(timeout))
         return super().increment_generation(user)
 
     def __repr__(self) -> str:
@@ -157,10 +159,23 @@ class Producer(BaseMemory):
 
     def _new_sender(self) -> BackgroundSender:
         owner = weakref.ref(self)
-        sender = BackgroundSender(self._delivery.batch_sender(), in_use=lambda: owner() is not None)
+        sender = BackgroundSender(self._options.batch_sender(), in_use=lambda: owner() is not None)
         if self._closed:
             sender.batch_sender.buffer.close()
         return sender
+
+    def _wait_until_stored(self, user: str, timeout: float) -> None:
+        """Events that were erased or became dead letters are not waited for."""
+        sender, deadline = self._sender, time.monotonic() + timeout
+        if not sender.wait(timeout):
+            raise UnavailableError(f"Earlier events are still unsent. {sender.outage or 'Allow more time.'}")
+        unconfirmed = sender.batch_sender.unconfirmed
+        for owner, submitted in unconfirmed.awaited_by(user).items():
+            pending, _ = self._wait_for_events(owner, submitted, deadline - time.monotonic())
+            unconfirmed.discard(owner, submitted.keys() - set(pending))
+            if pending:
+                unconfirmed.expire(GIVE_UP_AFTER)
+                raise UnavailableError("Earlier events are not stored yet. `resonance status` shows why.")
 
     def _submit(self, raw: object, timeout: float = 0.0) -> str | None:
         try:

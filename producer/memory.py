@@ -1,21 +1,21 @@
 """The methods that `Producer` and `ResonanceMemory` share, each written once over `_call`."""
 
 import asyncio
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from typing import Any, Literal, Self, Unpack, cast
 
+from producer import calls
+from producer.calls import ContextOptions, QueryOptions
 from producer.contract.arguments import (
     UNSET,
-    ContextOptions,
-    QueryOptions,
     Unset,
     check_flag,
     check_id,
     listed,
     new_id,
-    query_arguments,
 )
 from producer.contract.errors import InvalidInputError, UnavailableError
 from producer.contract.limits import MAX_NOTES_PAGE
@@ -27,9 +27,12 @@ from producer.contract.results import (
     Pruned,
     RecallResult,
     Stats,
-    empty_recall,
 )
-from producer.contract.times import format_time, parse_time, stamp
+from producer.contract.times import format_time, stamp
+
+_IDS_A_CALL = 500
+_SECONDS_A_CALL = 10.0
+_ANSWER_SECONDS = 5.0
 
 
 class BaseMemory(ABC):
@@ -68,7 +71,7 @@ class BaseMemory(ABC):
     ) -> RecallResult:
         """The associations, messages and notes that bear on a query."""
         sizes = {"max_associations": max_associations, "semantic_results": semantic_results}
-        return _recall_result(self._query("recall", self._arguments(query, {**options, **sizes})))
+        return calls.recall_result(self._query("recall", self._arguments(query, {**options, **sizes})))
 
     def context(self, query: str, max_tokens: int | None = None, **options: Unpack[ContextOptions]) -> str:
         """What bears on a query, as a block of text for a prompt. It is empty when nothing does."""
@@ -84,7 +87,7 @@ class BaseMemory(ABC):
     ) -> RecallResult:
         """`recall`, without blocking the event loop."""
         sizes = {"max_associations": max_associations, "semantic_results": semantic_results}
-        return _recall_result(await self._aquery("recall", self._arguments(query, {**options, **sizes})))
+        return calls.recall_result(await self._aquery("recall", self._arguments(query, {**options, **sizes})))
 
     async def acontext(
         self, query: str, max_tokens: int | None = None, **options: Unpack[ContextOptions]
@@ -94,14 +97,14 @@ class BaseMemory(ABC):
         return str((await self._aquery("context", arguments)).get("context", ""))
 
     def stats(self, user: str | Unset = UNSET) -> Stats:
-        return cast(Stats, self._call("stats", {"user": self._user(user)}))
+        return cast(Stats, self._run("stats", user=user))
 
     def get_generation(self, user: str | Unset = UNSET) -> int:
-        return int(self._call("generation", {"user": self._user(user)})["generation"])
+        return int(self._run("generation", user=user)["generation"])
 
     def increment_generation(self, user: str | Unset = UNSET) -> int:
         """Age a memory by one generation, and return the new one."""
-        return int(self._call("advance", {"user": self._user(user), "id": new_id()})["generation"])
+        return int(self._run("advance", user=user, id=new_id())["generation"])
 
     def forget(
         self,
@@ -117,34 +120,17 @@ class BaseMemory(ABC):
 
         A selector that is `None` is refused: a missing id must not widen into erasing everything.
         """
-        selectors = {
-            "user": user,
-            "event_id": event_id,
-            "session": session,
-            "concept": concept,
-            "note_id": note_id,
-        }
-        arguments: dict[str, Any] = {
-            name: check_id(value, name)
-            for name, value in selectors.items()
-            if value is not UNSET or name == "user"
-        }
-        if purge is not None:
-            arguments["purge"] = check_flag(purge, "purge")
-        return self._call("forget", {**arguments, "submitted": format_time(stamp())})
+        selectors = {"event_id": event_id, "session": session, "concept": concept, "note_id": note_id}
+        return self._call("forget", calls.forget_arguments(user, purge, **selectors))
 
     def prune(self, user: str | Unset = UNSET, *, dry_run: bool = False) -> Pruned:
         """Remove faded associations and the concepts left with none, for one user or for all."""
-        scope = {} if user is UNSET else {"user": check_id(user, "user")}
-        return cast(Pruned, self._call("prune", {**scope, "dry_run": check_flag(dry_run, "dry_run")}))
+        scope = {} if user is UNSET else {"user": user}
+        return cast(Pruned, self._run("prune", **scope, dry_run=check_flag(dry_run, "dry_run")))
 
     def configure(self, preset: str | None = None, **parameters: Any) -> dict[str, Any]:
         """Set this agent's parameters, from a preset or one by one, and return all that are in force."""
-        changes = {
-            name: value
-            for name, value in (("preset", preset), ("parameters", parameters or None))
-            if value is not None
-        }
+        changes = calls.given({"preset": preset, "parameters": parameters or None})
         return dict(self._call("configure" if changes else "parameters", changes)["parameters"])
 
     def add_note(
@@ -170,25 +156,22 @@ class BaseMemory(ABC):
         With `merge`, a duplicate of an earlier note reinforces that one instead. A note that `fades`
         loses confidence while it is not reinforced, and is deleted in the end.
         """
-        answer = self._note_call(
-            "add",
-            user,
+        note = calls.note_arguments(
             id=new_id() if id is None else id,
-            submitted=format_time(stamp()),
             kind=kind,
             content=content,
             category=category,
             importance=importance,
             confidence=confidence,
-            tags=listed(tags),
+            tags=tags,
             context=context,
-            details=_details(details),
+            details=details,
             session=session,
-            at=None if at is None else format_time(parse_time(at)),
+            at=at,
             fades=fades,
             merge=merge,
         )
-        return cast(AddedNote, answer)
+        return cast(AddedNote, self._run("notes/add", user=user, **note))
 
     def search_notes(
         self,
@@ -225,7 +208,7 @@ class BaseMemory(ABC):
         found: list[Note] = []
         while True:
             wanted = MAX_NOTES_PAGE if limit is None else min(MAX_NOTES_PAGE, limit - len(found))
-            page = self._note_call("search", user, **filters, limit=wanted, offset=len(found))
+            page = self._run("notes/search", user=user, **filters, limit=wanted, offset=len(found))
             found += page["notes"]
             if not page["notes"] or len(found) >= page["total"] or len(found) == limit:
                 return found
@@ -244,24 +227,20 @@ class BaseMemory(ABC):
         details: Mapping[str, Detail | date] | None = None,
     ) -> Note:
         """Change the fields that are given. `details` is merged, and a key set to None is removed."""
-        answer = self._note_call(
-            "update",
-            user,
-            id=id,
-            submitted=format_time(stamp()),
+        changes = calls.note_arguments(
             content=content,
             category=category,
             importance=importance,
             confidence=confidence,
-            tags=listed(tags),
+            tags=tags,
             context=context,
-            details=_details(details),
+            details=details,
         )
-        return cast(Note, answer)
+        return cast(Note, self._run("notes/update", user=user, id=id, **changes))
 
     def delete_note(self, id: str, *, user: str | Unset = UNSET) -> bool:
         """Erase a note, and say whether there was one. What it superseded becomes current again."""
-        return bool(self._note_call("delete", user, id=id, submitted=format_time(stamp()))["deleted"])
+        return bool(self._run("notes/delete", user=user, id=id, submitted=format_time(stamp()))["deleted"])
 
     def __enter__(self) -> Self:
         return self
@@ -281,12 +260,32 @@ class BaseMemory(ABC):
             raise InvalidInputError("user is required, because require_user is set.")
         return self._default_user
 
-    def _note_call(self, operation: str, user: str | Unset, /, **arguments: Any) -> dict[str, Any]:
-        given = {name: value for name, value in arguments.items() if value is not None}
-        return self._call(f"notes/{operation}", {"user": self._user(user), **given})
+    def _run(self, operation: str, /, **arguments: Any) -> dict[str, Any]:
+        """Run an operation. An argument that is `None` is left out, but a `user` is always checked."""
+        owner = {"user": self._user(arguments["user"])} if "user" in arguments else {}
+        return self._call(operation, calls.given(arguments) | owner)
+
+    def _wait_for_events(
+        self, user: str, submitted: Mapping[str, str | None], timeout: float
+    ) -> tuple[list[str], list[str]]:
+        """Wait for events, given as ids with their `submitted` if known, to be stored or erased.
+
+        Returns the ids that are still pending, and those that became dead letters.
+        """
+        deadline, ids = time.monotonic() + timeout, list(submitted)
+        dead: list[str] = []
+        while ids:
+            wait = min(max(deadline - time.monotonic(), 0.0), _SECONDS_A_CALL)
+            asked = calls.pending_arguments(user, {one: submitted[one] for one in ids[:_IDS_A_CALL]}, wait)
+            answer = self._call("pending", asked, timeout=wait + _ANSWER_SECONDS)
+            ids = answer["pending"] + ids[_IDS_A_CALL:]
+            dead += answer.get("dead", ())
+            if answer["pending"] and time.monotonic() >= deadline:
+                break
+        return ids, dead
 
     def _arguments(self, query: str, options: Mapping[str, object]) -> dict[str, Any]:
-        return {**query_arguments(query, options), "user": self._user(options.get("user", UNSET))}
+        return {**calls.query_arguments(query, options), "user": self._user(options.get("user", UNSET))}
 
     def _query(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """Run a recall. `Producer` overrides this, to answer in spite of an outage."""
@@ -298,19 +297,3 @@ class BaseMemory(ABC):
 
     async def _aquery(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
         return await asyncio.to_thread(self._query, operation, arguments)
-
-
-def _recall_result(answer: dict[str, Any]) -> RecallResult:
-    result: dict[str, Any] = {**empty_recall(None), **answer}
-    result["associations"] = {
-        concept: [tuple(pair) for pair in pairs] for concept, pairs in result["associations"].items()
-    }
-    return cast(RecallResult, result)
-
-
-def _details(details: Mapping[str, Detail | date] | None) -> dict[str, Detail] | None:
-    if details is None:
-        return None
-    if not isinstance(details, Mapping):
-        raise InvalidInputError(f"details must be a mapping, not {type(details).__name__}.")
-    return {name: value.isoformat() if isinstance(value, date) else value for name, value in details.items()}

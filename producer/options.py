@@ -27,7 +27,7 @@ class Addresses:
 
 
 @dataclass(frozen=True, slots=True)
-class DeliveryOptions:
+class SenderOptions:
     """What it takes to make a batch sender, which each process does for itself."""
 
     agent: str

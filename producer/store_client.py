@@ -1,6 +1,5 @@
 """HTTP calls to a store, with its errors turned back into ours."""
 
-import json
 import os
 import ssl
 import time
@@ -9,19 +8,12 @@ from functools import cache
 from typing import Any
 
 import httpx
-import orjson
 
-from producer.contract import errors
-from producer.contract.errors import InvalidInputError, ResonanceError, UnavailableError
+from producer import calls
+from producer.contract.errors import InvalidInputError, UnavailableError
 
 DEFAULT_TIMEOUT = 60.0
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_BY_STATUS: Mapping[int, type[ResonanceError]] = {
-    400: errors.InvalidInputError,
-    404: errors.NotFoundError,
-    409: errors.MismatchError,
-    422: errors.InvalidInputError,
-}
 
 
 class StoreClient:
@@ -29,7 +21,7 @@ class StoreClient:
 
     def __init__(self, url: str, api_key: str | None = None) -> None:
         self._url = _checked_url(url)
-        self._headers = _headers(api_key)
+        self._headers = calls.headers(api_key)
         # Made now, because httpx imports most of itself then, and the sender's thread must import nothing.
         self._clients = {os.getpid(): self._new_client()}
         self.address = f"{self._url.scheme}://{self._url.netloc.decode()}"
@@ -39,7 +31,7 @@ class StoreClient:
         self, operation: str, body: Mapping[str, Any], *, timeout: float | None = None
     ) -> dict[str, Any]:
         """`POST /v1/<operation>`."""
-        return self._request("POST", f"v1/{operation}", timeout, content=_encode(body))
+        return self._request("POST", f"v1/{operation}", timeout, content=calls.encode(body))
 
     def get(
         self, path: str, query: Mapping[str, Any] | None = None, *, timeout: float | None = None
@@ -66,17 +58,7 @@ class StoreClient:
                 f"The store at {self.address} cannot be reached ({error or type(error).__name__}). "
                 "Start it (`resonance up` does), or check RESONANCE_URL."
             ) from None
-        return self._answer(response.status_code, content)
-
-    def _answer(self, status: int, content: bytes) -> dict[str, Any]:
-        body = _decode(content)
-        if body is not None and 200 <= status < 300:
-            return body
-        if body is not None and isinstance(body.get("error"), str) and isinstance(body.get("detail"), str):
-            raise _error_class(status, body["error"])(body["detail"])
-        # Any other answer is a proxy's, or another program's, and says nothing about the input itself.
-        kind = _error_class(status, "") if status in (401, 403, 413) else UnavailableError
-        raise kind(f"{self.address} answered HTTP {status}, and not as a store does. Check RESONANCE_URL.")
+        return calls.read_reply(response.status_code, content, self.address)
 
     def _client(self) -> httpx.Client:
         """This process's own client: a socket shared with a parent would mix up their answers."""
@@ -99,28 +81,6 @@ def _tls_context(scheme: str) -> ssl.SSLContext:
     return httpx.create_ssl_context() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _checked_url(url: str) -> httpx.URL:
-    try:
-        parsed = httpx.URL(url)
-        if parsed.scheme in ("http", "https") and parsed.host and not parsed.query:
-            return parsed
-    except (httpx.InvalidURL, TypeError):
-        pass
-    raise InvalidInputError("The store's URL must look like http://127.0.0.1:7380.")
-
-
-def _headers(api_key: str | None) -> dict[str, str]:
-    headers = {"Content-Type": "application/json"}
-    if not api_key:
-        return headers
-    # The HTTP library would refuse it later, quoting the key in its error.
-    if not (
-        isinstance(api_key, str) and api_key.strip() and api_key.isascii() and api_key.strip().isprintable()
-    ):
-        raise InvalidInputError("The API key must be a string of printable ASCII characters.")
-    return {**headers, "Authorization": f"Bearer {api_key.strip()}"}
-
-
 def _read_by(response: httpx.Response, deadline: float) -> bytes:
     """httpx times each read alone, so an answer that trickles in would never time out."""
     chunks: list[bytes] = []
@@ -131,26 +91,11 @@ def _read_by(response: httpx.Response, deadline: float) -> bytes:
     return b"".join(chunks)
 
 
-def _encode(body: Mapping[str, Any]) -> bytes:
+def _checked_url(url: str) -> httpx.URL:
     try:
-        return json.dumps(body, allow_nan=False, separators=(",", ":")).encode()
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InvalidInputError(f"The arguments must be JSON values: {error}.") from None
-
-
-def _decode(content: bytes) -> dict[str, Any] | None:
-    try:
-        body = orjson.loads(content)
-    except orjson.JSONDecodeError:
-        return None
-    return body if isinstance(body, dict) else None
-
-
-def _error_class(status: int, kind: str) -> type[ResonanceError]:
-    if status in (401, 403):
-        return errors.AccessError
-    if status == 413:
-        return errors.LimitError
-    if kind == errors.FolderLockedError.kind:
-        return errors.FolderLockedError
-    return _BY_STATUS.get(status, UnavailableError)
+        parsed = httpx.URL(url)
+        if parsed.scheme in ("http", "https") and parsed.host and not parsed.query:
+            return parsed
+    except (httpx.InvalidURL, TypeError):
+        pass
+    raise InvalidInputError("The store's URL must look like http://127.0.0.1:7380.")

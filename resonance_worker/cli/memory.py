@@ -1,13 +1,13 @@
 """The memory that a command works on, wherever it is kept."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from producer.calls import given
 from producer.contract.arguments import check_id
 from producer.contract.errors import InvalidInputError, NotFoundError, ResonanceError, UnavailableError
 from producer.contract.events import Event, accept, interaction, raw_events
@@ -19,9 +19,6 @@ if TYPE_CHECKING:
     from resonance_worker.cli.folder_link import FolderLink
 
 STORING_SECONDS = 120
-LONG_SECONDS = 24 * 3600
-"""The deadline of work that takes as long as the memory is large."""
-_LONG_OPERATIONS = frozenset({"forget", "prune", "purge", "rebuild", "verify", "configure"})
 
 
 def connect(
@@ -65,9 +62,7 @@ class CommandMemory(BaseMemory):
     def remember_interaction(self, user_input: str, agent_response: str, **fields: Any) -> str:
         return self.remember(interaction(user_input, agent_response), **fields)
 
-    def call(self, operation: str, **arguments: Any) -> dict[str, Any]:
-        """Run an operation for this agent. An argument that is None is left out."""
-        return self._call(operation, {name: value for name, value in arguments.items() if value is not None})
+    call = BaseMemory._run
 
     @contextmanager
     def link(self) -> Iterator["ServiceLink | FolderLink"]:
@@ -89,15 +84,12 @@ class CommandMemory(BaseMemory):
             return run(link, self.agent, operation, **arguments)
 
     def _await(self, events: Sequence[Event]) -> None:
-        last, deadline = events[-1], time.monotonic() + STORING_SECONDS
-        ids = [event["id"] for event in events]
-        while ids:
-            if time.monotonic() > deadline:
-                raise UnavailableError("The event is queued, but not stored yet. See `resonance status`.")
-            answer = self.call("pending", user=last["user"], ids=ids, since=events[0]["submitted"], timeout=5)
-            if answer.get("dead"):
-                raise ResonanceError("The event became a dead letter. See `resonance dead-letters list`.")
-            ids = answer["pending"]
+        submitted = {event["id"]: event["submitted"] for event in events}
+        pending, dead = self._wait_for_events(events[-1]["user"], submitted, STORING_SECONDS)
+        if dead:
+            raise ResonanceError("The event became a dead letter. See `resonance dead-letters list`.")
+        if pending:
+            raise UnavailableError("The event is queued, but not stored yet. See `resonance status`.")
 
 
 def each_agent(
@@ -141,6 +133,4 @@ def require_memory_at(path: Path | None) -> None:
 
 
 def run(link: "ServiceLink | FolderLink", agent: str, operation: str, **arguments: Any) -> dict[str, Any]:
-    body = {"agent": agent} | {name: value for name, value in arguments.items() if value is not None}
-    patience = LONG_SECONDS if operation in _LONG_OPERATIONS else 60 + (arguments.get("timeout") or 0)
-    return link.call(operation, body, timeout=patience)
+    return link.call(operation, {"agent": agent} | given(arguments))

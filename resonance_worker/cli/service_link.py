@@ -1,6 +1,9 @@
 """A command's way to the service: through a store if one answers, and otherwise through its Redis."""
 
+import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from typing import Any, Literal
 
@@ -9,7 +12,7 @@ from redis import Redis, RedisError
 from producer.contract.errors import ResonanceError, UnavailableError
 from producer.contract.events import Event
 from producer.contract.redis_connection import connect
-from producer.store_client import StoreClient
+from producer.store_client import DEFAULT_TIMEOUT, StoreClient
 from resonance_worker.cli.output import remark
 from resonance_worker.importers.destination import EventStatus, ServiceLoad
 from resonance_worker.jobs.dead_letters import DeadLetters
@@ -19,6 +22,8 @@ from resonance_worker.service.private_redis import own_redis
 from resonance_worker.settings import Settings
 
 PROBE_SECONDS = 10
+QUICK_SECONDS = 5
+ENDLESS_SECONDS = 7 * 24 * 3600
 REDIS_SECONDS = 2
 
 STATUS_SECONDS = 3
@@ -36,7 +41,28 @@ class ServiceLink:
         self.owns_data_folder = health.get("folder") == settings.folder_id
 
     def call(self, operation: str, body: dict[str, Any], *, timeout: float | None = None) -> dict[str, Any]:
-        return self._client.call(operation, body, timeout=timeout)
+        """Without a `timeout`, it has the time that the operation declares and the wait that it asks for."""
+        if timeout is not None:
+            return self._client.call(operation, body, timeout=timeout)
+        answer = Future[dict[str, Any]]()
+
+        def ask() -> None:
+            try:
+                answer.set_result(self._client.call(operation, body, timeout=ENDLESS_SECONDS))
+            except Exception as error:
+                answer.set_exception(error)
+
+        started = time.monotonic()
+        threading.Thread(target=ask, daemon=True).start()
+        if not wait([answer], QUICK_SECONDS).done:
+            # Loading the table takes longer than most calls do, so only a slow call looks up its deadline.
+            from resonance_worker.operations.dispatcher import OPERATIONS
+
+            declared = OPERATIONS[operation].timeout if operation in OPERATIONS else DEFAULT_TIMEOUT
+            seconds = declared + body.get("timeout", 0)
+            if not wait([answer], started + seconds - time.monotonic()).done:
+                raise UnavailableError(f"The store at {self.address} did not answer in {seconds:.3g} s.")
+        return answer.result()
 
     def get(self, path: str, **query: Any) -> dict[str, Any]:
         return self._client.get(

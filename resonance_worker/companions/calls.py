@@ -19,12 +19,9 @@ class MemoryCalls:
         return self._memory._user(user)
 
     def call(self, operation: str, /, **arguments: Any) -> dict[str, Any]:
-        """An argument that is None is left out, except that a `user` is always checked."""
-        given = {name: value for name, value in arguments.items() if value is not None}
-        owner = {"user": self.user(arguments["user"])} if "user" in arguments else {}
-        return self._memory._call(operation, given | owner)
+        return self._memory._run(operation, **arguments)
 
     def wait_for(self, user: str, event_id: str, seconds: float) -> bool:
         """Whether the event has been dealt with in time."""
-        arguments = {"user": user, "ids": [event_id], "timeout": seconds}
-        return not self._memory._call("pending", arguments, timeout=seconds + 2)["pending"]
+        pending, _ = self._memory._wait_for_events(user, {event_id: None}, seconds)
+        return not pending

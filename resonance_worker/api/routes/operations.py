@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import entry_points
@@ -14,7 +14,7 @@ from starlette.responses import Response
 from producer.contract import times
 from producer.contract.errors import AccessError, InvalidInputError, UnavailableError
 from resonance_worker.api.endpoint import ApiRequest, Endpoint, answer
-from resonance_worker.api.pools import polls
+from resonance_worker.api.pools import Pool, polls
 from resonance_worker.api.routes import Backend
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.purge import drop_erased_letters, purge_redis
@@ -23,6 +23,7 @@ from resonance_worker.operations.browsing import Pending, PendingRequest
 from resonance_worker.operations.dispatcher import OPERATIONS
 from resonance_worker.operations.erasure import ForgetRequest
 from resonance_worker.operations.parameters import ConfigureRequest
+from resonance_worker.operations.recall import RecallRequest
 from resonance_worker.rules.parameters import Lexicon
 
 logger = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ def _endpoint(backend: Backend, method: Literal["GET", "POST"], operation: Opera
     return Endpoint(
         method,
         f"/v1/{operation.name}",
-        partial(_call, backend, operation, _runner_for(operation)),
+        partial(_call, backend, operation, _SERVICE_STEPS.get(operation.name, _plain)),
         operation.access,
         operation.summary,
         operation.request,
@@ -74,84 +75,56 @@ def _lacks_user(request: Request) -> bool:
     return isinstance(request, UserRequest) and "user" not in request.model_fields_set
 
 
-def _runner_for(operation: Operation) -> Runner:
-    special: dict[str, Runner] = {
-        "recall": _recall,
-        "context": _recall,
-        "pending": _pending,
-        "forget": _forget,
-        "purge": _purge,
-        "configure": _configure,
-    }
-    return special.get(operation.name, _plain)
-
-
 async def _plain(backend: Backend, incoming: ApiRequest, operation: Operation, request: Any) -> Result:
-    pools = backend.pools
-    pool = (
-        pools.maintenance
-        if operation.pool == "maintenance"
-        else pools.writes
-        if operation.writes
-        else pools.reads
-    )
-    return await pool.run(backend.dispatcher.run, operation.name, request)
-
-
-async def _recall(backend: Backend, incoming: ApiRequest, operation: Operation, request: Any) -> Result:
-    if request.after is not None:
+    if isinstance(request, RecallRequest) and request.after is not None:
+        # An earlier erasure does not end the wait, because the event may have been sent again since.
+        question = PendingRequest.model_construct(
+            agent=request.agent,
+            user=request.user,
+            ids=[request.after],
+            since=times.now(),
+            timeout=request.timeout,
+        )
         # However the wait ends, recall answers with what there is, and says so if the event is missing.
         with suppress(UnavailableError):
-            await _await_event(backend, incoming, request)
+            await _wait_for_events(backend, incoming, question, find_dead=False)
         request = request.model_copy(update={"timeout": 0.0})
-    return await backend.pools.recall.run(
-        backend.dispatcher.run, operation.name, request, caller=incoming.http
-    )
-
-
-async def _await_event(backend: Backend, incoming: ApiRequest, request: Any) -> None:
-    # An earlier erasure does not end the wait, because the event may have been sent again since.
-    question = PendingRequest.model_construct(
-        agent=request.agent, user=request.user, ids=[request.after], since=times.now()
-    )
-    with backend.waiters.place():
-        async for _ in polls(incoming.http, request.timeout):
-            if not await _unsettled(backend, question, question.ids):
-                return
+    pool: Pool = getattr(backend.pools, operation.pool or ("writes" if operation.writes else "reads"))
+    caller = incoming.http if operation.pool == "recall" else None
+    return await pool.run(backend.dispatcher.run, operation.name, request, caller=caller)
 
 
 async def _pending(
     backend: Backend, incoming: ApiRequest, operation: Operation, request: PendingRequest
 ) -> Result:
-    dead: Sequence[str] = []
-    waiting, next_look = request.ids, 0.0
+    return await _wait_for_events(backend, incoming, request, find_dead=True)
+
+
+async def _wait_for_events(
+    backend: Backend, incoming: ApiRequest, request: PendingRequest, *, find_dead: bool
+) -> PendingOrDead:
+    """It polls, so as to hold neither a thread nor the agent's folder. Only `find_dead` touches Redis."""
+    waiting, dead, next_look = request.ids, set[str](), 0.0
     with backend.waiters.place():
         async for waited in polls(incoming.http, request.timeout):
-            waiting = await _unsettled(backend, request, waiting)
-            if waiting and waited >= min(next_look, request.timeout):
+            question = request.model_copy(update={"ids": waiting, "timeout": 0.0})
+            waiting = (await backend.pools.polls.run(backend.dispatcher.run, "pending", question))["pending"]
+            if find_dead and waiting and waited >= min(next_look, request.timeout):
                 dead, next_look = await _dead_among(backend, request, waiting), waited + DEAD_LETTER_SECONDS
-            if set(dead).issuperset(waiting):
+            if dead.issuperset(waiting):
                 break
-    lost = set(dead)
     return PendingOrDead(
-        pending=[one for one in waiting if one not in lost], dead=[one for one in waiting if one in lost]
+        pending=[one for one in waiting if one not in dead], dead=[one for one in waiting if one in dead]
     )
 
 
-async def _unsettled(backend: Backend, request: PendingRequest, ids: list[str]) -> list[str]:
-    question = request.model_copy(update={"ids": ids, "timeout": 0.0})
-    found: list[str] = (await backend.pools.polls.run(backend.dispatcher.run, "pending", question))["pending"]
-    return found
-
-
-async def _dead_among(backend: Backend, request: PendingRequest, ids: list[str]) -> Sequence[str]:
+async def _dead_among(backend: Backend, request: PendingRequest, ids: list[str]) -> set[str]:
     """While Redis is away, a dead letter counts as pending."""
     with suppress(RedisError, UnavailableError, TimeoutError):
         async with asyncio.timeout(DEAD_LETTER_SECONDS):
-            return await backend.pools.redis.run(
-                DeadLetters(backend.redis).among, request.agent, request.user, ids
-            )
-    return []
+            among = DeadLetters(backend.redis).among
+            return set(await backend.pools.redis.run(among, request.agent, request.user, ids))
+    return set()
 
 
 async def _forget(
@@ -198,3 +171,12 @@ def _check_model(backend: Backend, agent: str, model: str) -> None:
             "Over HTTP, spacy_model must name a spaCy model package that is installed on the store. "
             "To use a folder, set RESONANCE_SPACY_MODEL."
         )
+
+
+# These have more to do in the service, which has a queue to look after and callers that it does not trust.
+_SERVICE_STEPS: Mapping[str, Runner] = {
+    "pending": _pending,
+    "forget": _forget,
+    "purge": _purge,
+    "configure": _configure,
+}

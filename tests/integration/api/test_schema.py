@@ -3,6 +3,7 @@
 import json
 import os
 from contextlib import suppress
+from typing import get_origin
 
 import pytest
 import schemathesis
@@ -107,10 +108,22 @@ def _tame(body, path):
             body["timeout"] = 0
 
 
+def usual_value(field, info):
+    """A field that no plain value suits gives `examples`."""
+    if field in USUAL:
+        return USUAL[field]
+    plain = {str: "sourdough", int: 1, float: 1, bool: True, list: [], dict: {}}
+    return info.examples[0] if info.examples else plain[get_origin(info.annotation) or info.annotation]
+
+
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_no_awkward_value_in_any_field_is_a_server_error(store, schema, name):
     fields = OPERATIONS[name].request.model_fields
-    usual = {field: USUAL[field] for field, info in fields.items() if info.is_required() or field in MEMORY}
+    usual = {
+        field: usual_value(field, info)
+        for field, info in fields.items()
+        if info.is_required() or field in MEMORY
+    }
     usual |= {"forget": {"user": "someone else"}, "notes/add": {"content": "Bakes"}}.get(name, {})
     usual |= {"timeout": 0} if "timeout" in fields else {}
     first = store.post(name, **usual)

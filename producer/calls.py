@@ -1,0 +1,165 @@
+"""Building a request and reading its reply, with no I/O, so that any client can share them.
+
+Arguments are checked here, in the caller, so that an outage never hides a mistake.
+"""
+
+import json
+from collections.abc import Callable, Mapping
+from datetime import date, datetime
+from typing import Any, cast
+
+import orjson
+from typing_extensions import TypedDict
+
+from producer.contract import errors
+from producer.contract.arguments import UNSET, check_count, check_flag, check_id, check_seconds, listed
+from producer.contract.errors import InvalidInputError, LimitError, ResonanceError, UnavailableError
+from producer.contract.limits import MAX_QUERY_CHARS
+from producer.contract.metadata import checked_metadata
+from producer.contract.results import RecallResult, empty_recall
+from producer.contract.text import clean
+from producer.contract.times import format_time, parse_time, stamp
+
+_BY_STATUS: Mapping[int, type[ResonanceError]] = {
+    400: errors.InvalidInputError,
+    404: errors.NotFoundError,
+    409: errors.MismatchError,
+    422: errors.InvalidInputError,
+}
+
+
+class QueryOptions(TypedDict, total=False):
+    """The keyword arguments of `recall` and `context`. Apart from `user`, `None` means left out."""
+
+    user: str
+    session: str | None
+    at: str | datetime | None
+    after: str | None
+    timeout: float | None
+    strict: bool | None
+    explain: bool | None
+    hops: int | None
+    since: str | datetime | None
+    until: str | datetime | None
+    role: str | None
+    exclude_session: str | None
+    metadata: Mapping[str, Any] | None
+
+
+class ContextOptions(QueryOptions, total=False):
+    max_associations: int | None
+    semantic_results: int | None
+
+
+def _time(value: object, what: str) -> str:
+    return format_time(parse_time(value, what))
+
+
+_CHECKS: dict[str, Callable[[object, str], object]] = {
+    **dict.fromkeys(("max_associations", "semantic_results", "max_tokens", "hops"), check_count),
+    **dict.fromkeys(("session", "after", "role", "exclude_session"), check_id),
+    **dict.fromkeys(("at", "since", "until"), _time),
+    **dict.fromkeys(("explain", "strict"), check_flag),
+    "timeout": check_seconds,
+    "metadata": lambda value, _: checked_metadata(value),
+}
+
+
+def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """An argument that is `None` is left out, so that the store's default holds."""
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def query_arguments(query: object, options: Mapping[str, object]) -> dict[str, Any]:
+    """The query and its options as JSON, without `user`, which the caller resolves."""
+    if not isinstance(query, str):
+        raise InvalidInputError(f"query must be a string, not {type(query).__name__}.")
+    if len(query) > MAX_QUERY_CHARS:
+        raise LimitError(f"query is over the limit of {MAX_QUERY_CHARS} characters.")
+    if unknown := options.keys() - _CHECKS.keys() - {"user"}:
+        raise TypeError(f"Unexpected keyword argument {min(unknown)!r}.")
+    checked = {name: _CHECKS[name](value, name) for name, value in given(options).items() if name != "user"}
+    return {"query": clean(query), **checked}
+
+
+def forget_arguments(user: object, purge: object, **selectors: object) -> dict[str, Any]:
+    arguments: dict[str, Any] = {"user": check_id(user, "user")}
+    arguments |= {name: check_id(value, name) for name, value in selectors.items() if value is not UNSET}
+    if purge is not None:
+        arguments["purge"] = check_flag(purge, "purge")
+    return {**arguments, "submitted": format_time(stamp())}
+
+
+def note_arguments(
+    *, tags: Any = None, details: object = None, at: object = None, **fields: object
+) -> dict[str, Any]:
+    """For a write. `submitted` lets the store drop one that an erasure has overtaken."""
+    if isinstance(details, Mapping):
+        details = {name: one.isoformat() if isinstance(one, date) else one for name, one in details.items()}
+    elif details is not None:
+        raise InvalidInputError(f"details must be a mapping, not {type(details).__name__}.")
+    at = None if at is None else format_time(parse_time(at))
+    return {**fields, "tags": listed(tags), "details": details, "at": at, "submitted": format_time(stamp())}
+
+
+def pending_arguments(user: str, submitted: Mapping[str, str | None], timeout: float) -> dict[str, Any]:
+    """With `since`, the store tells an id that was forgotten from one that has been sent again after that."""
+    since = min(filter(None, submitted.values()), key=parse_time, default=None)
+    return given({"user": user, "ids": list(submitted), "since": since, "timeout": timeout})
+
+
+def recall_result(answer: dict[str, Any]) -> RecallResult:
+    result: dict[str, Any] = {**empty_recall(None), **answer}
+    result["associations"] = {
+        concept: [tuple(pair) for pair in pairs] for concept, pairs in result["associations"].items()
+    }
+    return cast(RecallResult, result)
+
+
+def headers(api_key: str | None) -> dict[str, str]:
+    plain = {"Content-Type": "application/json"}
+    if not api_key:
+        return plain
+    # The HTTP library would refuse it later, quoting the key in its error.
+    if not (
+        isinstance(api_key, str) and api_key.strip() and api_key.isascii() and api_key.strip().isprintable()
+    ):
+        raise InvalidInputError("The API key must be a string of printable ASCII characters.")
+    return {**plain, "Authorization": f"Bearer {api_key.strip()}"}
+
+
+def encode(body: Mapping[str, Any]) -> bytes:
+    try:
+        return json.dumps(body, allow_nan=False, separators=(",", ":")).encode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidInputError(f"The arguments must be JSON values: {error}.") from None
+
+
+def read_reply(status: int, content: bytes, address: str) -> dict[str, Any]:
+    """The store's answer, or its error raised as ours."""
+    body = _decode(content)
+    if body is not None and 200 <= status < 300:
+        return body
+    if body is not None and isinstance(body.get("error"), str) and isinstance(body.get("detail"), str):
+        raise _error_class(status, body["error"])(body["detail"])
+    # Any other answer is a proxy's, or another program's, and says nothing about the input itself.
+    kind = _error_class(status, "") if status in (401, 403, 413) else UnavailableError
+    raise kind(f"{address} answered HTTP {status}, and not as a store does. Check RESONANCE_URL.")
+
+
+def _decode(content: bytes) -> dict[str, Any] | None:
+    try:
+        body = orjson.loads(content)
+    except orjson.JSONDecodeError:
+        return None
+    return body if isinstance(body, dict) else None
+
+
+def _error_class(status: int, kind: str) -> type[ResonanceError]:
+    if status in (401, 403):
+        return errors.AccessError
+    if status == 413:
+        return errors.LimitError
+    if kind == errors.FolderLockedError.kind:
+        return errors.FolderLockedError
+    return _BY_STATUS.get(status, UnavailableError)
