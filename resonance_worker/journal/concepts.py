@@ -9,7 +9,7 @@ from typing import Any
 
 from producer.contract.times import format_time
 from resonance_worker.journal import concepts
-from resonance_worker.journal.rows import array, gathered
+from resonance_worker.journal.rows import AMONG, array, gathered
 
 _EXCERPT = 2000
 
@@ -31,14 +31,12 @@ def unpack_pairs(blob: bytes) -> list[tuple[int, int]]:
 
 
 def ids(db: Connection, memory_id: int, names: Iterable[str]) -> dict[str, int]:
-    query = """SELECT json_group_array(json_array(name, id)) FROM concepts
-               WHERE memory = ? AND name IN (SELECT value FROM json_each(?))"""
+    query = f"SELECT json_group_array(json_array(name, id)) FROM concepts WHERE memory = ? AND name {AMONG}"
     return dict(gathered(db, query, (memory_id, array(names))))
 
 
 def names(db: Connection, ids: Iterable[int]) -> dict[int, str]:
-    query = """SELECT json_group_array(json_array(id, name)) FROM concepts
-               WHERE id IN (SELECT value FROM json_each(?))"""
+    query = f"SELECT json_group_array(json_array(id, name)) FROM concepts WHERE id {AMONG}"
     return dict(gathered(db, query, (array(ids),)))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from resonance_worker.journal.rows import array, gathered, insert
+from resonance_worker.journal.rows import AMONG, array, gathered, insert
 
 Row = tuple[int, int, str]
 """A memory's id, a message's id, and the message's terms separated by spaces."""
@@ -29,11 +29,8 @@ def remove(db: Connection, rows: Sequence[Row]) -> None:
     removals = [("delete", *document) for document in _documents(rows)]
     insert(db, "INSERT INTO keywords (keywords, rowid, tokens)", removals)
     for memory, counted in _count(db, rows, -1).items():
-        db.execute(
-            """DELETE FROM keyword_counts
-               WHERE memory = ? AND term IN (SELECT value FROM json_each(?)) AND messages <= 0""",
-            (memory, array(counted)),
-        )
+        query = f"DELETE FROM keyword_counts WHERE memory = ? AND term {AMONG} AND messages <= 0"
+        db.execute(query, (memory, array(counted)))
 
 
 def purge(db: Connection) -> None:

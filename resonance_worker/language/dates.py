@@ -8,9 +8,9 @@ from functools import cache
 
 from dateutil.relativedelta import relativedelta
 
+from producer.contract.times import DAY
 from resonance_worker.rules.records import Period
 
-DAY = 86_400_000_000
 MOST_PERIODS = 16
 
 Days = tuple[date, date]
@@ -18,17 +18,17 @@ Days = tuple[date, date]
 Rule = Callable[[re.Match[str], date], list[Days]]
 
 _EPOCH = date(1970, 1, 1)
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_COUNTS = {word: n for n, word in enumerate(_NUMBERS, 1)} | {"a": 1, "couple": 2, "few": 3, "several": 4}
+NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_COUNTS = {word: n for n, word in enumerate(NUMBERS, 1)} | {"a": 1, "couple": 2, "few": 3, "several": 4}
 _NAMED_DAYS = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "today": 0, "tonight": 0}
 _NAMED_DAYS |= {"this morning": 0, "this afternoon": 0, "this evening": 0}
 _NAMED_DAYS |= {"day after tomorrow": 2, "tomorrow": 1}
 _STEPS = {"last": -1, "past": -1, "previous": -1, "this": 0, "next": 1, "coming": 1}
 
-_MONTH = (
+MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
@@ -75,9 +75,9 @@ def _rules() -> list[tuple[tuple[str, ...], re.Pattern[str], Rule]]:
     rules: list[tuple[tuple[str, ...], str, Rule]] = [
         (years, rf"{_YEAR}[-/](?P<month>[01]?\d)[-/]{_DAY}(?:t\d\d)?", _calendar_day),
         (years, rf"(?P<a>[0-3]?\d)[/.](?P<b>[0-3]?\d)[/.]{_YEAR}", _numeric_day),
-        (_MONTHS, rf"{_DAY} (?:of )?{_MONTH}(?! (?:be|have|not)\b)(?:,? ?{_YEAR})?", _calendar_day),
-        (_MONTHS, rf"{_MONTH}\.? (?:the )?{_DAY}(?:(?:, ?| ){_YEAR})?", _calendar_day),
-        (years, rf"{_MONTH},? (?:of )?{_YEAR}", _month),
+        (MONTHS, rf"{_DAY} (?:of )?{MONTH}(?! (?:be|have|not)\b)(?:,? ?{_YEAR})?", _calendar_day),
+        (MONTHS, rf"{MONTH}\.? (?:the )?{_DAY}(?:(?:, ?| ){_YEAR})?", _calendar_day),
+        (years, rf"{MONTH},? (?:of )?{_YEAR}", _month),
         (years, rf"{_SEASON},? (?:of )?{_YEAR}", _season),
         (("day", "night", "this", "tomorrow"), "|".join(_NAMED_DAYS), _named_day),
         (("ago", "back"), rf"{_COUNT} {_UNIT}s? (?:ago|back)", _ago),
@@ -85,7 +85,7 @@ def _rules() -> list[tuple[tuple[str, ...], re.Pattern[str], Rule]]:
         (("day", "week", "month", "year"), rf"in {_COUNT} {_UNIT}s?", _ahead),
         (steps, rf"{_STEP} (?!day){_UNIT}(?! of\b)", _stepped_unit),
         ((*steps, "day"), rf"(?:{_STEP}|on) {_WEEKDAY}", _weekday),
-        (_MONTHS, rf"(?:(?!this may){_STEP}|in|of|since|during|early|late|mid|until)[ -]{_MONTH}", _month),
+        (MONTHS, rf"(?:(?!this may){_STEP}|in|of|since|during|early|late|mid|until)[ -]{MONTH}", _month),
         (tuple(_SEASONS), rf"(?:{_STEP}|(?:in|during|over) the) {_SEASON}", _season),
         (years, rf"(?:in|of|since|during|from|year) {_YEAR}", _year),
     ]
@@ -172,7 +172,7 @@ def _stepped_unit(match: re.Match[str], today: date) -> list[Days]:
 
 def _weekday(match: re.Match[str], today: date) -> list[Days]:
     """A bare "on Friday" may be the last or the next."""
-    weekday = _WEEKDAYS.index(match["weekday"][:3])
+    weekday = WEEKDAYS.index(match["weekday"][:3])
     behind, ahead = -((today.weekday() - weekday) % 7), (weekday - today.weekday()) % 7
     offsets = {-1: [behind or -7], 0: [behind, ahead], 1: [ahead or 7]}[_STEPS.get(match["step"], 0)]
     return [_unit_around(today + timedelta(days=offset), "day") for offset in offsets]
@@ -198,7 +198,7 @@ def _count(match: re.Match[str]) -> int:
 
 
 def _month_number(month: str) -> int:
-    return int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
+    return int(month) if month.isdigit() else MONTHS.index(month[:3]) + 1
 
 
 def _instant(day: date) -> int:

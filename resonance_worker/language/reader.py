@@ -13,7 +13,7 @@ from producer.contract.errors import InvalidInputError
 from producer.contract.events import Event
 from resonance_worker.downloads import fetch_spacy_model
 from resonance_worker.language.concepts.glossary import Glossary
-from resonance_worker.language.embedding import CustomEmbedder, Embedder, Embeddings
+from resonance_worker.language.embedding import CustomEmbedder, Embedder, Embeddings, EndpointEmbedder
 from resonance_worker.language.onnx_embedder import OnnxEmbedder, is_folder, locate
 from resonance_worker.rules.pairing import choose_pairs
 from resonance_worker.rules.parameters import Lexicon
@@ -98,15 +98,23 @@ class Language:
         return pipeline.parse(next(pipeline.tag([text])))
 
     def _finder(self, lexicon: Lexicon) -> "MentionFinder":
-        return _load_mention_finder(lexicon, self._cache_dir)
+        from resonance_worker.language.concepts.mentions import MentionFinder
+        from resonance_worker.language.concepts.pipeline import RenewedPipeline
+
+        model = lexicon.spacy_model
+        pipeline = _pipelines.get(
+            model, lambda: RenewedPipeline(lambda: _load_spacy(model, self._cache_dir))
+        ).current()
+        glossary = _glossaries.get(
+            lexicon.fingerprint, lambda: Glossary(lexicon, stop_words=pipeline.stop_words)
+        )
+        return MentionFinder(pipeline, glossary)
 
     @cached_property
     def _embedder(self) -> Embedder:
         if self._custom:
             return self._custom
         if self._url:
-            from resonance_worker.language.embedding import EndpointEmbedder
-
             return EndpointEmbedder(self.embedder_name, url=self._url, api_key=self._api_key)
         name, threads = self.embedder_name, self._threads
         return _embedders.get((name, threads), lambda: OnnxEmbedder(locate(name), threads=threads))
@@ -145,16 +153,6 @@ class _ModelCache(Generic[T]):
 _embedders: _ModelCache[Embedder] = _ModelCache(4)
 _pipelines: "_ModelCache[RenewedPipeline]" = _ModelCache(8)
 _glossaries: _ModelCache[Glossary] = _ModelCache(128)
-
-
-def _load_mention_finder(lexicon: Lexicon, cache_dir: Path) -> "MentionFinder":
-    from resonance_worker.language.concepts.mentions import MentionFinder
-    from resonance_worker.language.concepts.pipeline import RenewedPipeline
-
-    model = lexicon.spacy_model
-    pipeline = _pipelines.get(model, lambda: RenewedPipeline(lambda: _load_spacy(model, cache_dir))).current()
-    glossary = _glossaries.get(lexicon.fingerprint, lambda: Glossary(lexicon, stop_words=pipeline.stop_words))
-    return MentionFinder(pipeline, glossary)
 
 
 def _load_spacy(model: str, cache_dir: Path) -> "Spacy":

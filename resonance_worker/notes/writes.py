@@ -60,8 +60,9 @@ def reinforce(db: Connection, note: StoredNote, statement: Statement) -> StoredN
     return _state(db, note, statement)
 
 
-def require(db: Connection, memory: int | None, key: str) -> StoredNote:
-    note = None if memory is None else rows.by_key(db, memory, key)
+def require(db: Connection, user: str, key: str) -> StoredNote:
+    memory = memories.find(db, user)
+    note = rows.by_key(db, memory.id, key) if memory else None
     if note is None:
         raise NotFoundError(
             f"This user has no note with the id {key!r}. Search their notes for the right one."
@@ -80,7 +81,7 @@ def correct(db: Connection, before: StoredNote, after: StoredNote, vector: bytes
     statements.absorb_twins(db, after)
     statements.refresh(db, [after.id])
     statements.elect(db, [before, after])
-    return require(db, after.memory, after.key)
+    return rows.by_ids(db, [after.id])[0]
 
 
 def _restate(db: Connection, twin: StoredNote, note: StoredNote, vector: bytes) -> None:
@@ -94,7 +95,7 @@ def _restate(db: Connection, twin: StoredNote, note: StoredNote, vector: bytes) 
 def _state(db: Connection, note: StoredNote, statement: Statement) -> StoredNote:
     statements.add(db, note, [statement])
     statements.refresh(db, [note.id])
-    return require(db, note.memory, note.key)
+    return rows.by_ids(db, [note.id])[0]
 
 
 def restore_mark(db: Connection, user: str, mark: Mark, *, submitted: int) -> bool:

@@ -119,8 +119,7 @@ class ReinforceRequest(UserRequest):
 def reinforce(call: Call, request: ReinforceRequest) -> Note:
     statement = Statement("", request.request_id or new_id(), None, call.now, times.stamp())
     with call.stores.journal.write() as db:
-        memory = memories.find(db, request.user)
-        note = writes.require(db, memory.id if memory else None, request.id)
+        note = writes.require(db, request.user, request.id)
         if note.origin != "caller":
             raise InvalidInputError(
                 "A note made from messages is reinforced only by the user saying it again."

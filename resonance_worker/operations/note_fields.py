@@ -72,10 +72,8 @@ def submitted_at(given: int | None) -> int:
 def mask_note(call: Call, note: StoredNote) -> StoredNote:
     if call.mask:
         note.content, note.details = mask(note.content), mask_json(note.details)
-        note.context, note.category = (
-            note.context and mask(note.context),
-            note.category and mask(note.category),
-        )
+        note.context = note.context and mask(note.context)
+        note.category = note.category and mask(note.category)
         note.tags = [mask(tag) for tag in note.tags]
     note.tags = list(dict.fromkeys(note.tags))
     return note

@@ -119,12 +119,8 @@ def _mark_record(mark: marks.Mark) -> dict[str, Any]:
 
 def _note_record(db: Connection, note: StoredNote) -> dict[str, Any]:
     shown = {name: value for name, value in note.public().items() if name in NoteRecord.model_fields}
-    moments = {
-        "submitted": note.submitted,
-        "edited": note.edited or None,
-        "corrected": note.corrected or None,
-    }
-    moments["fades_from"] = note.fades_from
+    moments = {"submitted": note.submitted, "edited": note.edited or None}
+    moments |= {"corrected": note.corrected or None, "fades_from": note.fades_from}
     said = [
         {
             "event_id": statement.event or None,

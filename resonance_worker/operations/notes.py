@@ -1,7 +1,6 @@
-"""Operations that change or remove notes. `OPERATIONS` also holds those of the other note modules."""
+"""Operations that change or remove notes."""
 
 from dataclasses import replace
-from sqlite3 import Connection
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -12,14 +11,7 @@ from producer.contract.results import Note
 from resonance_worker.engine import tick
 from resonance_worker.journal import memories
 from resonance_worker.notes import decay, rows, statements, writes
-from resonance_worker.operations import (
-    erasure,
-    note_adding,
-    note_fields,
-    note_reading,
-    note_tags,
-    note_transfer,
-)
+from resonance_worker.operations import erasure, note_fields
 from resonance_worker.operations.base import Access, Call, Id, Operation, Time, UserRequest
 from resonance_worker.rules.note_kinds import kind_named, usual_importance, wording
 from resonance_worker.rules.notes import IMPORTANT, StoredNote
@@ -46,7 +38,7 @@ def update(call: Call, request: UpdateRequest) -> Note:
     # The models run outside the transaction, so that they never hold up events. Hence the second look.
     for _ in range(UPDATE_ATTEMPTS):
         with call.stores.journal.read() as db:
-            before = _named_note(db, request)
+            before = writes.require(db, request.user, request.id)
         after = _changed(call, before, request)
         if after == before:
             return before.public()
@@ -56,17 +48,12 @@ def update(call: Call, request: UpdateRequest) -> Note:
                 raise NotFoundError(
                     "This change concerns something that was forgotten after it was submitted."
                 )
-            latest = _named_note(db, request)
+            latest = writes.require(db, request.user, request.id)
             if replace(latest, points=before.points) == before:
                 return writes.correct(
                     db, latest, replace(after, points=latest.points), vector, call.now
                 ).public()
     raise UnavailableError("The note keeps being changed by others. Try again.")
-
-
-def _named_note(db: Connection, request: UpdateRequest) -> StoredNote:
-    memory = memories.find(db, request.user)
-    return writes.require(db, memory.id if memory else None, request.id)
 
 
 def _changed(call: Call, before: StoredNote, request: UpdateRequest) -> StoredNote:
@@ -154,8 +141,6 @@ def cleanup(call: Call, request: CleanupRequest) -> Cleaned:
 
 
 OPERATIONS = [
-    *note_adding.OPERATIONS,
-    *note_reading.OPERATIONS,
     Operation(
         "notes/update",
         "Change a note",
@@ -196,6 +181,4 @@ OPERATIONS = [
         creates=False,
         compares_vectors=True,
     ),
-    *note_tags.OPERATIONS,
-    *note_transfer.OPERATIONS,
 ]

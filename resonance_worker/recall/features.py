@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from producer.contract.times import DAY
 from resonance_worker.journal.episodes import TERMS_READ
-from resonance_worker.language.dates import DAY
 from resonance_worker.language.terms import light_terms
 from resonance_worker.recall.lexical import (
     PREFIX,

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from resonance_worker.language.dates import MONTH, MONTHS, NUMBERS, WEEKDAYS
 from resonance_worker.language.findings import FoundNote, NoteFinder
 from resonance_worker.language.findings.sentence import Sentence
 
@@ -62,10 +63,7 @@ def _task(request: str, *, dated: bool) -> str | None:
     return task[0].upper() + task[1:]
 
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_COUNTS = {word: count for count, word in enumerate(_NUMBERS, 1)} | {"a": 1, "an": 1, "a couple of": 2}
+_COUNTS = {word: count for count, word in enumerate(NUMBERS, 1)} | {"a": 1, "an": 1, "a couple of": 2}
 _COUNTS |= {"fifteen": 15, "twenty": 20, "thirty": 30}
 _HOURS = {"morning": 9, "noon": 12, "afternoon": 15, "evening": 18, "night": 20, "tonight": 20}
 _UNITS = {
@@ -77,10 +75,6 @@ _UNITS = {
     "yea": relativedelta(years=1),
 }
 
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
 _DAY = r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (?P<year>20[0-9]{2}))?"
 _DELAY = (
@@ -133,7 +127,7 @@ def _length(delay: re.Match[str]) -> relativedelta:
 
 
 def _calendar_day(match: re.Match[str], today: date) -> date:
-    month = int(match["month"]) if match["month"].isdigit() else _MONTHS.index(match["month"][:3].lower()) + 1
+    month = int(match["month"]) if match["month"].isdigit() else MONTHS.index(match["month"][:3].lower()) + 1
     day = date(int(match["year"] or today.year), month, int(match["day"]))
     return day if match["year"] or day >= today else day + _UNITS["yea"]
 
@@ -145,7 +139,7 @@ def _day_of_month(match: re.Match[str], today: date) -> date:
 
 def _weekday(match: re.Match[str], today: date) -> date:
     name = "sat" if match["weekday"].lower() == "weekend" else match["weekday"][:3].lower()
-    return today + timedelta(days=(_WEEKDAYS.index(name) - today.weekday()) % 7 or 7)
+    return today + timedelta(days=(WEEKDAYS.index(name) - today.weekday()) % 7 or 7)
 
 
 def _named_day(match: re.Match[str], today: date) -> date:
@@ -155,8 +149,8 @@ def _named_day(match: re.Match[str], today: date) -> date:
 
 _DAYS: tuple[tuple[str, Callable[[re.Match[str], date], date]], ...] = (
     (r"(?P<year>20[0-9]{2})-(?P<month>[01][0-9])-(?P<day>[0-3][0-9])", _calendar_day),
-    (rf"(?:the )?{_DAY} (?:of )?{_MONTH}{_YEAR}", _calendar_day),
-    (rf"{_MONTH}\.? (?:the )?{_DAY}{_YEAR}", _calendar_day),
+    (rf"(?:the )?{_DAY} (?:of )?{MONTH}{_YEAR}", _calendar_day),
+    (rf"{MONTH}\.? (?:the )?{_DAY}{_YEAR}", _calendar_day),
     (rf"(?P<name>(?:the )?day after tomorrow|tomorrow|(?:later )?today){_PART_AFTER}", _named_day),
     (
         r"(?<!every )(?<!last )(?:(?:this|next|the) )?(?P<weekday>"

@@ -9,12 +9,10 @@ import pytest
 import spacy
 
 from producer.contract.errors import InvalidInputError
-from resonance_worker.language import reader
 from resonance_worker.language.concepts import pipeline
 from resonance_worker.language.onnx_embedder import locate
 from resonance_worker.language.reader import Language
 from resonance_worker.rules.parameters import Lexicon
-from resonance_worker.settings import load_model_settings
 
 TEXTS = ["My dog barks at night", "The puppy is noisy", "Quarterly tax returns " * 400]
 
@@ -67,7 +65,7 @@ def test_a_model_that_cannot_load_is_refused_by_name(language):
 def test_threads_share_a_pipeline_that_is_let_go_once_it_has_seen_many_words(language, monkeypatch):
     monkeypatch.setattr(pipeline, "MAX_NEW_STRINGS", 400)
     lexicon = Lexicon(spacy_model="blank:nl")
-    first = weakref.ref(reader.finder(lexicon, load_model_settings().cache_dir).pipeline)
+    first = weakref.ref(language._finder(lexicon).pipeline)
     texts = [[f"woord{text}x{word}" for word in range(20)] for text in range(40)]
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(lambda words: language.concepts(" ".join(words), lexicon), texts)) == texts

@@ -1,7 +1,7 @@
 import pytest
 
-from producer.contract.times import format_time, parse_time
-from resonance_worker.language.dates import DAY, MOST_PERIODS, periods, undated
+from producer.contract.times import DAY, format_time, parse_time
+from resonance_worker.language.dates import MOST_PERIODS, periods, undated
 
 MONDAY = parse_time("2023-05-08T13:00:00Z")
 
