@@ -22,8 +22,11 @@ from producer.contract.times import format_time, parse_time, stamp
 
 _BY_STATUS: Mapping[int, type[ResonanceError]] = {
     400: errors.InvalidInputError,
+    401: errors.AccessError,
+    403: errors.AccessError,
     404: errors.NotFoundError,
     409: errors.MismatchError,
+    413: errors.LimitError,
     422: errors.InvalidInputError,
 }
 
@@ -141,9 +144,12 @@ def read_reply(status: int, content: bytes, address: str) -> dict[str, Any]:
     if body is not None and 200 <= status < 300:
         return body
     if body is not None and isinstance(body.get("error"), str) and isinstance(body.get("detail"), str):
-        raise _error_class(status, body["error"])(body["detail"])
+        locked = body["error"] == errors.FolderLockedError.kind
+        raise (errors.FolderLockedError if locked else _BY_STATUS.get(status, UnavailableError))(
+            body["detail"]
+        )
     # Any other answer is a proxy's, or another program's, and says nothing about the input itself.
-    kind = _error_class(status, "") if status in (401, 403, 413) else UnavailableError
+    kind = _BY_STATUS[status] if status in (401, 403, 413) else UnavailableError
     raise kind(f"{address} answered HTTP {status}, and not as a store does. Check RESONANCE_URL.")
 
 
@@ -153,13 +159,3 @@ def _decode(content: bytes) -> dict[str, Any] | None:
     except orjson.JSONDecodeError:
         return None
     return body if isinstance(body, dict) else None
-
-
-def _error_class(status: int, kind: str) -> type[ResonanceError]:
-    if status in (401, 403):
-        return errors.AccessError
-    if status == 413:
-        return errors.LimitError
-    if kind == errors.FolderLockedError.kind:
-        return errors.FolderLockedError
-    return _BY_STATUS.get(status, UnavailableError)

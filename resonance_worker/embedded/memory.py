@@ -6,13 +6,14 @@ import os
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import Any
 
+from producer.calls import given
 from producer.contract import times
 from producer.contract.arguments import UNSET, Unset
 from producer.contract.errors import InvalidInputError
@@ -40,19 +41,6 @@ logger = logging.getLogger(__name__)
 
 _BATCH = 64
 _PURGE_SECONDS = 2.0
-
-
-@dataclass(frozen=True)
-class _Options:
-    graph_path: object
-    chroma_path: object
-    collection: object
-    preset: str | None
-    parameters: dict[str, Any]
-
-    @property
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in self.parameters.items() if value is not None}
 
 
 class ResonanceMemory(BaseMemory):
@@ -95,31 +83,29 @@ class ResonanceMemory(BaseMemory):
             "growth": growth,
             "prune_below": prune_below,
         }
-        options = _Options(graph_path, chroma_path, chroma_collection_name, preset, {**named, **parameters})
         settings = load_model_settings(mask_credentials=mask_credentials)
-        self.graph_path, self.chroma_path, self.chroma_collection_name = (
-            graph_path,
-            chroma_path,
-            chroma_collection_name,
-        )
+        parameters = _checked_parameters(preset, named | parameters)
+        self.graph_path = graph_path
+        self.chroma_path = chroma_path
+        self.chroma_collection_name = chroma_collection_name
         self.debug, self._mask = debug, settings.mask_credentials
         if debug:
             _show_debug_log()
         self._clock = clock = _Clock()
         self._language = Language.from_settings(settings, embedder)
-        self._folder = _open_folder(options, settings)
+        self._folder = _open_folder(graph_path, _chroma_place(chroma_path, chroma_collection_name), settings)
         self._dispatcher = LocalDispatcher(
             self._folder, self._language, settings, clock=clock, random=Random(seed)
         )
         weakref.finalize(self, self._folder.abandon).atexit = False
         try:
-            self._prepare(options, rebuild=rebuild)
+            self._prepare(preset, parameters, rebuild=rebuild)
         except BaseException:
             self.close()
             raise
 
-    def _prepare(self, options: _Options, *, rebuild: bool) -> None:
-        self._dispatcher.run("configure", {"preset": options.preset, "parameters": options.given})
+    def _prepare(self, preset: Preset | None, parameters: dict[str, Any], *, rebuild: bool) -> None:
+        self._dispatcher.run("configure", {"preset": preset, "parameters": parameters})
         if rebuild:
             self._dispatcher.run("rebuild", {"extract": True})
         elif self._folder.stores.embedder:
@@ -162,10 +148,10 @@ class ResonanceMemory(BaseMemory):
         """Remember events in batches. If one is refused, the error names it and earlier ones are stored."""
         results: list[Remembered] = []
         remaining = iter(events)
-        while given := list(islice(remaining, _BATCH)):
+        while batch := list(islice(remaining, _BATCH)):
             accepted = []
             try:
-                for one in given:
+                for one in batch:
                     accepted.append([self._accept(raw) for raw in raw_events(one)])
             except InvalidInputError as error:
                 raise type(error)(f"Event {len(results) + len(accepted)}: {error}") from None
@@ -248,27 +234,29 @@ def _checked_text(text: object) -> str:
     return clean(text)
 
 
-def _open_folder(options: _Options, settings: ModelSettings) -> Folder:
-    if unknown := options.parameters.keys() - Parameters.model_fields.keys():
+def _checked_parameters(preset: object, parameters: dict[str, Any]) -> dict[str, Any]:
+    """Checked before the folder is opened, so that a mistake leaves none behind."""
+    if unknown := parameters.keys() - Parameters.model_fields.keys():
         raise TypeError(f"ResonanceMemory got an unexpected keyword argument {min(unknown)!r}")
-    if options.preset not in (None, *PRESETS):
+    if preset not in (None, *PRESETS):
         raise InvalidInputError(f"preset must be one of {', '.join(PRESETS)}.")
-    checked(options.given)
+    checked(given(parameters))
+    return given(parameters)
+
+
+def _open_folder(path: object, chroma: ChromaPlace | None, settings: ModelSettings) -> Folder:
     check_engine(settings.graph_engine)
-    chroma = _chroma_place(options)
-    return Folder(
-        _path(options.graph_path, "graph_path"),
-        lambda folder: AgentStores(folder, Parameters(), engine=settings.graph_engine, chroma=chroma),
-    )
+    opener = partial(AgentStores, defaults=Parameters(), engine=settings.graph_engine, chroma=chroma)
+    return Folder(_path(path, "graph_path"), opener)
 
 
-def _chroma_place(options: _Options) -> ChromaPlace | None:
-    if options.chroma_path is None and options.collection is None:
+def _chroma_place(path: object, collection: object) -> ChromaPlace | None:
+    if path is None and collection is None:
         return None
-    if not isinstance(options.collection, str | None):
+    if not isinstance(collection, str | None):
         raise InvalidInputError("chroma_collection_name must be a string.")
-    parent = None if options.chroma_path is None else _path(options.chroma_path, "chroma_path")
-    return ChromaPlace(parent, options.collection or ChromaPlace.collection)
+    parent = None if path is None else _path(path, "chroma_path")
+    return ChromaPlace(parent, collection or ChromaPlace.collection)
 
 
 def _path(value: object, what: str) -> Path:

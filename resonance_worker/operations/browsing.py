@@ -14,6 +14,7 @@ from resonance_worker.journal.edges import NamedEdge
 from resonance_worker.journal.memories import Memory
 from resonance_worker.notes import rows
 from resonance_worker.operations.base import Access, Call, Id, Operation, Request, Seconds, Time, UserRequest
+from resonance_worker.operations.export import ExportedEdge
 from resonance_worker.rules.strength import Curve, decayed
 
 _EDGES_FOR_INTERESTS = 2000
@@ -27,13 +28,7 @@ class NeighbourhoodRequest(UserRequest):
     ahead: int = Field(0, ge=0, le=limits.MAX_GENERATION, strict=True)
 
 
-class EdgeView(TypedDict):
-    a: str
-    b: str
-    strength: float
-    base_strength: float
-    activations: int
-    last_generation: int
+class EdgeView(ExportedEdge):
     future_strength: float
     fades: bool
 

@@ -1,5 +1,7 @@
 """Operations that keep a memory in order: they age and prune it, and check and remake its indexes."""
 
+from functools import partial
+
 from pydantic import Field
 from typing_extensions import TypedDict
 
@@ -122,62 +124,21 @@ def rebuild_indexes(call: Call, request: RebuildRequest) -> Rebuilt:
     return {"extracted": extracted}
 
 
+_upkeep = partial(Operation, access=Access.BOTH, pool="maintenance", creates=False)
+_long_upkeep = partial(_upkeep, timeout=LONG_TIMEOUT)
+
 OPERATIONS = [
     Operation(
         "generation", "Read a memory's generation", UserRequest, Generation, generation, access=Access.READ
     ),
     Operation("advance", "Age a memory", AdvanceRequest, Generation, advance, access=Access.WRITE),
-    Operation(
-        "prune",
-        "Remove faded associations",
-        PruneRequest,
-        Pruned,
-        prune_faded,
-        access=Access.BOTH,
-        pool="maintenance",
-        timeout=LONG_TIMEOUT,
-        creates=False,
+    _upkeep("expire", "Remove the text of old messages", ExpireRequest, Expired, expire, access=Access.WRITE),
+    _upkeep(
+        "flush", "Bring the graph and the vector index up to the journal", Request, Flushed, flush_indexes
     ),
-    Operation(
-        "expire",
-        "Remove the text of old messages",
-        ExpireRequest,
-        Expired,
-        expire,
-        access=Access.WRITE,
-        pool="maintenance",
-        creates=False,
-    ),
-    Operation(
-        "flush",
-        "Bring the graph and the vector index up to the journal",
-        Request,
-        Flushed,
-        flush_indexes,
-        access=Access.BOTH,
-        pool="maintenance",
-        creates=False,
-    ),
-    Operation(
-        "verify",
-        "Compare the indexes with the journal",
-        Request,
-        Verified,
-        verify_indexes,
-        access=Access.BOTH,
-        pool="maintenance",
-        timeout=LONG_TIMEOUT,
-        creates=False,
-    ),
-    Operation(
-        "rebuild",
-        "Make the indexes again from the journal",
-        RebuildRequest,
-        Rebuilt,
-        rebuild_indexes,
-        access=Access.BOTH,
-        pool="maintenance",
-        timeout=LONG_TIMEOUT,
-        creates=False,
+    _long_upkeep("prune", "Remove faded associations", PruneRequest, Pruned, prune_faded),
+    _long_upkeep("verify", "Compare the indexes with the journal", Request, Verified, verify_indexes),
+    _long_upkeep(
+        "rebuild", "Make the indexes again from the journal", RebuildRequest, Rebuilt, rebuild_indexes
     ),
 ]
