@@ -1,6 +1,5 @@
 """Work on the data folder as a whole, across its shards."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -61,15 +60,11 @@ def adopt_memory(path: Path, agent: str) -> None:
 
 
 def _make_indexes(settings: Settings, agents: set[str]) -> None:
-    """Only journals are copied. That their indexes are missing is expected, and no cause for a warning."""
+    """Only journals are copied."""
     service = find_service(settings, quiet=True)
-    logging.disable(logging.WARNING)
-    try:
-        with closing(service if service and service.owns_data_folder else FolderLink(settings)) as link:
-            for agent in sorted(agents):
-                run(link, agent, "rebuild")
-    finally:
-        logging.disable(logging.NOTSET)
+    with closing(service if service and service.owns_data_folder else FolderLink(settings)) as link:
+        for agent in sorted(agents):
+            run(link, agent, "rebuild")
 
 
 def _local_settings() -> Settings:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from redis import Redis, RedisError
 
+from producer.calls import given
 from producer.contract.errors import ResonanceError, UnavailableError
 from producer.contract.events import Event
 from producer.contract.redis_connection import connect
@@ -25,7 +26,6 @@ PROBE_SECONDS = 10
 QUICK_SECONDS = 5
 ENDLESS_SECONDS = 7 * 24 * 3600
 REDIS_SECONDS = 2
-
 STATUS_SECONDS = 3
 
 
@@ -65,9 +65,7 @@ class ServiceLink:
         return answer.result()
 
     def get(self, path: str, **query: Any) -> dict[str, Any]:
-        return self._client.get(
-            f"v1/{path}", {name: value for name, value in query.items() if value is not None}
-        )
+        return self._client.get(f"v1/{path}", given(query))
 
     def send(self, events: Sequence[Event]) -> Sequence[EventStatus]:
         self.call("events", {"events": events})

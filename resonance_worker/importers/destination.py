@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
+from producer.calls import pending_arguments
 from producer.contract.errors import UnavailableError
 from producer.contract.events import Event
-from producer.contract.times import parse_time
 
 EventStatus = Literal["stored", "dead", "forgotten"]
 
@@ -63,7 +63,7 @@ class _Batch:
 
 
 class Pacer:
-    """`settled` is told each event's fate, and `warn` why it waits. It gives up after `patience` seconds."""
+    """`settled` gets each event's status, and `warn` why it waits. It gives up after `patience` seconds."""
 
     def __init__(
         self,
@@ -122,10 +122,8 @@ class Pacer:
         return not waiting
 
     def _still_pending(self, events: list[Event], timeout: float) -> list[Event]:
-        ids = [event["id"] for event in events]
-        body = {"agent": events[0]["agent"], "user": events[0]["user"], "ids": ids, "timeout": timeout}
-        # An erasure from before the import began says nothing about these events.
-        body["since"] = min((event["submitted"] for event in events), key=parse_time)
+        submitted = {event["id"]: event["submitted"] for event in events}
+        body = {"agent": events[0]["agent"], **pending_arguments(events[0]["user"], submitted, timeout)}
         answer = self._retry(lambda: self._destination.call("pending", body))
         pending, dead = set(answer["pending"]), set(answer.get("dead", ()))
         for event in events:

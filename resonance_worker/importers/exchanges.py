@@ -56,7 +56,7 @@ def chat_message(label: object, content: str, **fields: str | None) -> ChatMessa
 
 
 class EventBuilder:
-    """One conversation, read a turn at a time. `fields` are those that its events share.
+    """One conversation, read a message at a time. `fields` are those that its events share.
 
     A `whole` conversation without a session of its own is named after its first event.
     """

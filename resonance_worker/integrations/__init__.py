@@ -1,1 +1,4 @@
-"""The MCP server, and the older import paths of `resonance.integrations`."""
+"""The MCP server, and the adapters that `resonance.integrations` exports.
+
+Programs import `langgraph` and `openai_agents` from here too, so those paths stay, and load no database.
+"""

@@ -85,7 +85,8 @@ def test_a_backup_is_restored_onto_other_shards_but_over_nothing_unasked(told, t
     assert "2 agents" in told("backup", tmp_path / "backup").out
     assert "--replace" in told.run("restore", tmp_path / "backup").err
     elsewhere = {"RESONANCE_DATA_DIR": tmp_path / "new", "RESONANCE_SHARDS": 3}
-    assert "2 agents" in told("restore", tmp_path / "backup", **elsewhere).out
+    restored = told("restore", tmp_path / "backup", **elsewhere)
+    assert "2 agents" in restored.out and not restored.err
     assert told.json("stats", "--agent", "shop", **elsewhere) == told.json("stats")
     assert told.json("verify", **elsewhere)["agents"] == 2
 
@@ -99,7 +100,7 @@ def test_another_number_of_shards_is_refused_until_reshard(told):
 def test_an_adopted_memory_keeps_its_parameters(resonance, tmp_path):
     with ResonanceMemory(graph_path=tmp_path / "own", decay_rate=0.03) as memory:
         memory.remember(exchange("Otters eat clams"))
-    resonance("adopt", tmp_path / "own", "--agent", "zoo")
+    assert not resonance("adopt", tmp_path / "own", "--agent", "zoo").err
     assert resonance.json("configure", "--agent", "zoo")["parameters"]["decay_rate"] == 0.03
     assert resonance.json("recall", "otters", "--agent", "zoo")["episodes"][0]["text"] == "Otters eat clams"
 
