@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-com
 # Reopening a Chroma index that was killed in mid-write can grow a file of terabytes.
 LIMIT_FILES := ulimit -f 16777216 &&
 
-.PHONY: install demo test lint test-llm chaos soak bench bench-recall bench-associations constraints need-data
+.PHONY: install demo test lint test-llm chaos soak bench bench-recall bench-associations bench-true-now constraints need-data
 
 install: .venv/product
 
@@ -51,6 +51,9 @@ bench-recall: .venv/development need-data
 
 bench-associations: .venv/development need-data
 	$(BIN)/python -m benchmarks.associations $(DATA) $(ARGS)
+
+bench-true-now: .venv/development need-data
+	$(BIN)/python -m benchmarks.true_now $(DATA) $(ARGS)
 
 need-data:
 	@test -n "$(DATA)" || { echo "Set DATA to the benchmark's data. benchmarks/README.md says what it needs."; exit 2; }
