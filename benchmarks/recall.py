@@ -31,7 +31,7 @@ STEPS = {
         "assistant_asked_for",
     ),
     "+ dates": ("said_in_period", "said_near_period", "tells_of_period", "time_asked_for"),
-    "+ length and manner": (
+    "+ length and style": (
         *("long", "new_words", "repeats", "ends_asking", "recounts"),
         *("numbers", "names", "amount_asked_for", "name_asked_for"),
     ),
@@ -41,7 +41,7 @@ _STRANGERS = 40
 _BEFORE_QUOTE = ': "'
 
 
-class Tally:
+class Table:
     """Means by row and column, printed as a Markdown table."""
 
     def __init__(self) -> None:
@@ -68,14 +68,14 @@ def shares(question: Question, ranked: Sequence[str]) -> list[float]:
     return [len(question.evidence.intersection(ranked[:depth])) / len(question.evidence) for depth in DEPTHS]
 
 
-def measure_recall(memory: ResonanceMemory, questions: Iterable[Question], tally: Tally) -> None:
+def measure_recall(memory: ResonanceMemory, questions: Iterable[Question], table: Table) -> None:
     for question in questions:
         episodes = memory.recall(question.query, semantic_results=10, at=question.at)["episodes"]
-        tally.add_recall(question, "recall()", shares(question, [episode["id"] for episode in episodes]))
+        table.add_recall(question, "recall()", shares(question, [episode["id"] for episode in episodes]))
 
 
 def measure_context(
-    memory: ResonanceMemory, conversation: Conversation, others: list[Question], tally: Tally
+    memory: ResonanceMemory, conversation: Conversation, others: list[Question], table: Table
 ) -> None:
     """`others` were asked of other people's memories, so an empty block is taken to be right for them."""
     own = [question for question in conversation.questions if question.family != PROBES]
@@ -83,10 +83,10 @@ def measure_context(
     for question in [*own, *others]:
         block = memory.context(question.query, at=question.at)
         about = "answerable" if question.evidence else "unrelated" if question in own else "of another memory"
-        tally.add(f"{conversation.family}: {about}", "empty", block == "")
+        table.add(f"{conversation.family}: {about}", "empty", block == "")
         if question.evidence:
             shown = [any(quote in texts[id] for quote in quotes(block)) for id in question.evidence]
-            tally.add(f"{conversation.family}: {about}", "evidence quoted", fmean(shown))
+            table.add(f"{conversation.family}: {about}", "evidence quoted", fmean(shown))
 
 
 def quotes(block: str) -> list[str]:
@@ -105,7 +105,7 @@ def strangers(conversation: Conversation, every: Sequence[Conversation]) -> list
     ]
 
 
-def measure(conversations: Sequence[Conversation], folder: Path, recall: Tally, context: Tally) -> None:
+def measure(conversations: Sequence[Conversation], folder: Path, recall: Table, context: Table) -> None:
     language = Language.from_settings(load_model_settings())
     for conversation in conversations:
         questions = [question for question in conversation.questions if question.evidence]
@@ -122,29 +122,29 @@ def measure(conversations: Sequence[Conversation], folder: Path, recall: Tally, 
                 recall.add_recall(question, method, shares(question, ranked))
 
 
-def cross_validate(every: Sequence[Example], tally: Tally) -> None:
+def cross_validate(every: Sequence[Example], table: Table) -> None:
     models = held_out(every)
     for one in every:
-        tally.add_recall(
+        table.add_recall(
             one.question, "cross-validated", (one.recall(models[one.conversation], k) for k in DEPTHS)
         )
 
 
-def ablation(every: Sequence[Example]) -> Tally:
-    tally, without = Tally(), set(every[0].field.features)
+def ablation(every: Sequence[Example]) -> Table:
+    table, without = Table(), set(every[0].candidates.features)
     for step, added in STEPS.items():
         without -= set(added)
         models = held_out(every, without=without)
         for one in every:
             depth = 1 if one.question.family in (CHAT, PROBES) else 10
-            tally.add(step, f"{one.question.family} @{depth}", one.recall(models[one.conversation], depth))
+            table.add(step, f"{one.question.family} @{depth}", one.recall(models[one.conversation], depth))
     if without:
         raise SystemExit(f"Add these features to STEPS: {', '.join(sorted(without))}")
-    return tally
+    return table
 
 
 def main() -> None:
-    recall, context = Tally(), Tally()
+    recall, context = Table(), Table()
     with arguments(__doc__) as (conversations, folder):
         measure(conversations, folder, recall, context)
         every = examples(conversations, folder)

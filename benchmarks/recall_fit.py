@@ -17,8 +17,8 @@ from resonance_worker.agent_stores import AgentStores
 from resonance_worker.journal import episodes
 from resonance_worker.language.reader import Language
 from resonance_worker.recall.model import WEIGHTS_FILE, Model
-from resonance_worker.recall.ranking import Field
-from resonance_worker.recall.search import Ask, Search
+from resonance_worker.recall.ranking import Candidates
+from resonance_worker.recall.search import Search, SearchRequest
 from resonance_worker.rules.parameters import Parameters
 from resonance_worker.settings import load_model_settings
 
@@ -35,11 +35,11 @@ class Example:
 
     conversation: str
     question: Question
-    field: Field
+    candidates: Candidates
     target: np.ndarray
 
     def recall(self, model: Model, k: int) -> float:
-        return float(self.target[self.field.best(model.log_odds(self.field.features), k)].sum())
+        return float(self.target[self.candidates.best(model.log_odds(self.candidates.features), k)].sum())
 
 
 @contextmanager
@@ -49,13 +49,13 @@ def surveyor(conversation: Conversation, folder: Path, language: Language) -> It
     with closing(AgentStores(folder / conversation.name, Parameters())) as stores:
 
         def example(question: Question) -> Example:
-            field = Search(
-                stores, language, Ask("default", question.query, parse_time(question.at))
+            candidates = Search(
+                stores, language, SearchRequest("default", question.query, parse_time(question.at))
             ).surveyed()
             with stores.journal.read() as db:
-                keys = {said.id: said.key for said in episodes.exchanges(db, field.pool.ids.tolist(), 0)}
-            found = np.array([keys[row.id] in question.evidence for row in field.pool.rows])
-            return Example(conversation.name, question, field, found / max(1, len(question.evidence)))
+                keys = {said.id: said.key for said in episodes.exchanges(db, candidates.pool.ids.tolist(), 0)}
+            found = np.array([keys[row.id] in question.evidence for row in candidates.pool.rows])
+            return Example(conversation.name, question, candidates, found / max(1, len(question.evidence)))
 
         yield example
 
@@ -70,9 +70,9 @@ def examples(conversations: Sequence[Conversation], folder: Path) -> list[Exampl
 
 def fit(training: Sequence[Example], *, without: Collection[str] = ()) -> Model:
     """Minimise the cross-entropy of a softmax over each question's pool."""
-    names = [name for name in training[0].field.features if name not in without]
+    names = [name for name in training[0].candidates.features if name not in without]
     rows = np.concatenate(
-        [np.array([one.field.features[name] for name in names], "f4").T for one in training]
+        [np.array([one.candidates.features[name] for name in names], "f4").T for one in training]
     )
     sizes = [len(one.target) for one in training]
     starts, groups = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.chaos.audit import Audit, audit
-from benchmarks.chaos.run import VICTIMS, Chaos, Tally
+from benchmarks.chaos.run import VICTIMS, Chaos, Totals
 from benchmarks.chaos.story import AGENTS
 from tests.support.deployment import Deployment
 from tests.support.service import service_settings, wait_until
@@ -45,7 +45,7 @@ def settle(deployment: Deployment) -> list[str]:
     return [problem for agent in AGENTS for problem in deployment.call("verify", agent)["problems"]]
 
 
-def faults(found: Audit, tally: Tally, dead_letters: int, generations: int) -> list[str]:
+def faults(found: Audit, totals: Totals, dead_letters: int, generations: int) -> list[str]:
     counts = {
         "messages lost": found.lost,
         "messages doubled": found.doubled,
@@ -55,26 +55,28 @@ def faults(found: Audit, tally: Tally, dead_letters: int, generations: int) -> l
         "dead letters": dead_letters,
         "generations too few": max(0, generations - found.generations),
     }
-    counts |= {f"recalls {what}": count for what, count in tally.recalls.items() if what.startswith("failed")}
+    counts |= {
+        f"recalls {what}": count for what, count in totals.recalls.items() if what.startswith("failed")
+    }
     return [f"{count} {what}" for what, count in counts.items() if count]
 
 
-def describe(found: Audit, tally: Tally, events: int, dead_letters: int) -> str:
+def describe(found: Audit, totals: Totals, events: int, dead_letters: int) -> str:
     def listed(counts: dict[str, int]) -> str:
         return ", ".join(f"{name} {count}" for name, count in sorted(counts.items()))
 
     return "\n".join(
         [
-            f"Sent         {events} events, {tally.resent} of them again; {tally.erasures} erasures",
-            f"Kills        {tally.kills.total()}: {listed(tally.kills)}",
+            f"Sent         {events} events, {totals.resent} of them again; {totals.erasures} erasures",
+            f"Kills        {totals.kills.total()}: {listed(totals.kills)}",
             f"Generations  {found.generations}",
             f"Messages     {found.messages}: {found.lost} lost, {found.doubled} doubled, "
             f"{found.unerased} unerased",
             f"Vectors      {found.vectors}: {found.unreachable} unreachable",
             f"Edges        {found.edges} live, {found.faded} pruned: {found.wrong_edges} wrong",
             f"Dead letters {dead_letters}",
-            f"Recalls      {listed(tally.recalls)}",
-            f"Longest wait {tally.longest_wait:.1f} s, from Redis to the journal",
+            f"Recalls      {listed(totals.recalls)}",
+            f"Longest wait {totals.longest_wait:.1f} s, from Redis to the journal",
         ]
     )
 
@@ -92,8 +94,8 @@ def main() -> int:
         chaos.run(events=arguments.events, rounds=arguments.kills)
         problems, dead_letters = settle(deployment), deployment.status["counters"]["dead"]
     found = audit(settings.agents_dir, chaos.story.surviving, decay_rate=DECAY_RATE)
-    print(describe(found, chaos.tally, arguments.events, dead_letters))
-    if problems := problems + faults(found, chaos.tally, dead_letters, arguments.generations):
+    print(describe(found, chaos.totals, arguments.events, dead_letters))
+    if problems := problems + faults(found, chaos.totals, dead_letters, arguments.generations):
         print(f"FAILED: {'; '.join(problems)}\nThe log and data stay in {folder}.")
         return 1
     shutil.rmtree(folder)

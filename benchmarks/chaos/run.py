@@ -22,7 +22,7 @@ MOST_SHOTS = 20
 
 
 @dataclass
-class Tally:
+class Totals:
     kills: Counter[str] = field(default_factory=Counter)
     erasures: int = 0
     resent: int = 0
@@ -32,7 +32,7 @@ class Tally:
 
 class Chaos:
     def __init__(self, deployment: Deployment, seed: int) -> None:
-        self.story, self.tally = Story(Random(f"story {seed}")), Tally()
+        self.story, self.totals = Story(Random(f"story {seed}")), Totals()
         self._deployment = deployment
         self._random = Random(f"kills {seed}")
 
@@ -49,7 +49,7 @@ class Chaos:
                 share = events * (number + 1) // rounds - len(self.story.sent)
                 self._round(producers, share, victim, number)
                 print(
-                    f"{len(self.story.sent)} events, {self.tally.kills.total()} kills ({victim})", flush=True
+                    f"{len(self.story.sent)} events, {self.totals.kills.total()} kills ({victim})", flush=True
                 )
             assert all(producer.flush(120) for producer in producers.values()), (
                 "Redis did not take every event"
@@ -60,7 +60,7 @@ class Chaos:
         """Half of the events are sent before the kill and half after, so that each kill meets work."""
         self._send(producers, events // 2)
         if number % 3 == 1:
-            self._erase(ERASURES[self.tally.erasures % len(ERASURES)], recent=True)
+            self._erase(ERASURES[self.totals.erasures % len(ERASURES)], recent=True)
         time.sleep(self._random.uniform(0, 1) ** 2)
         self._kill(victim)
         self._send(producers, events - events // 2)
@@ -71,7 +71,7 @@ class Chaos:
             events = [self.story.next_event()]
             if self._random.random() < RESENT_SHARE:
                 events.append(self._random.choice(self.story.sent))
-                self.tally.resent += 1
+                self.totals.resent += 1
             for event in events:
                 assert producers[event["agent"]].remember(event) == event["id"], (
                     "the producer refused an event"
@@ -79,7 +79,7 @@ class Chaos:
 
     def _erase(self, kind: str, *, recent: bool) -> None:
         self._deployment.call("forget", **self.story.next_erasure(kind, recent=recent))
-        self.tally.erasures += 1
+        self.totals.erasures += 1
 
     def _kill(self, victim: str) -> None:
         if victim in MARKS:
@@ -91,7 +91,7 @@ class Chaos:
         else:
             processes = wait_until(lambda: self._deployment.serving(victim), every=0.1)
             self._deployment.kill(processes[int(self._random.random() * len(processes))])
-        self.tally.kills[victim] += 1
+        self.totals.kills[victim] += 1
 
     def _kill_in(self, flush: str) -> None:
         """An erasure makes the store rewrite both indexes."""
@@ -103,9 +103,9 @@ class Chaos:
             self._erase("event", recent=False)
             aim.join()
             if aim.hit:
-                self.tally.kills[flush] += 1
+                self.totals.kills[flush] += 1
                 return
-            self.tally.kills["store"] += aim.fired
+            self.totals.kills["store"] += aim.fired
             delay /= 4
         raise AssertionError(f"no kill fell inside a {flush}")
 
@@ -124,5 +124,7 @@ class Chaos:
                 outcome = "unavailable"
             except Exception as error:
                 outcome = f"failed with {error!r}"
-            self.tally.recalls[outcome] += 1
-            self.tally.longest_wait = max(self.tally.longest_wait, self._deployment.status["oldest_age"] or 0)
+            self.totals.recalls[outcome] += 1
+            self.totals.longest_wait = max(
+                self.totals.longest_wait, self._deployment.status["oldest_age"] or 0
+            )

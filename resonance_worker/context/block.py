@@ -9,10 +9,10 @@ from typing import Any
 from producer.contract.pairs import association_line
 from producer.contract.times import format_time
 from resonance_worker.context.quoting import inert, quoted, tokens
-from resonance_worker.journal.episodes import Said
+from resonance_worker.journal.episodes import MessageRow
 from resonance_worker.recall.excerpts import shortened
 from resonance_worker.recall.hits import Hit
-from resonance_worker.recall.search import Recollection
+from resonance_worker.recall.search import SearchResult
 
 DEFAULT_TOKENS = 1000
 EPISODES = 10
@@ -71,7 +71,7 @@ class Block:
         return "\n".join([_OPENING, *lines, _CLOSING]) if lines else ""
 
 
-def compose(found: Recollection, budget: int) -> Block:
+def compose(found: SearchResult, budget: int) -> Block:
     """The budget goes to what matters most, in this order; each kind but the last has a ceiling."""
     block, seen = Block(budget), set[str]()
     _add_notes(block, found, reserve=budget * 0.6 if found.hits else 0)
@@ -84,7 +84,7 @@ def compose(found: Recollection, budget: int) -> Block:
     return block
 
 
-def _add_notes(block: Block, found: Recollection, *, reserve: float) -> None:
+def _add_notes(block: Block, found: SearchResult, *, reserve: float) -> None:
     for note in found.notes:
         most = block.left - reserve if block.notes else max(60, block.budget / 3)
         label = f"[{note['at'][:10]}] {_word(note['kind'])}{_due(note)}:"
@@ -97,16 +97,18 @@ def _due(note: dict[str, Any]) -> str:
     return f", due {quoted(str(due))}" if due else ""
 
 
-def _add_exchanges(block: Block, found: Recollection, hits: list[Hit], seen: set[str]) -> None:
+def _add_exchanges(block: Block, found: SearchResult, hits: list[Hit], seen: set[str]) -> None:
     for hit in hits:
-        shown = hit.said.id in block.messages or _add_message(block, found, hit.said, seen, share=3)
+        shown = hit.message.id in block.messages or _add_message(block, found, hit.message, seen, share=3)
         # A question is of little use without its answer, and an answer without its question.
         for said in hit.exchange if shown else ():
-            if abs(said.position - hit.said.position) == 1:
-                _add_message(block, found, said, seen, share=5 if said.position > hit.said.position else 10)
+            if abs(said.position - hit.message.position) == 1:
+                _add_message(
+                    block, found, said, seen, share=5 if said.position > hit.message.position else 10
+                )
 
 
-def _add_message(block: Block, found: Recollection, said: Said, seen: set[str], *, share: int) -> bool:
+def _add_message(block: Block, found: SearchResult, said: MessageRow, seen: set[str], *, share: int) -> bool:
     text = said.content.strip()
     speaker = _word(said.role) + (f" {quoted(said.name)}" if said.name else "")
     # The same words on another day are another fact: "I ran 5 km today".
@@ -123,7 +125,7 @@ def _add_message(block: Block, found: Recollection, said: Said, seen: set[str], 
     return True
 
 
-def _add_associations(block: Block, found: Recollection, bands: tuple[str, ...]) -> None:
+def _add_associations(block: Block, found: SearchResult, bands: tuple[str, ...]) -> None:
     reserve = block.left - block.budget / 5 if found.hits else 0
     for band in bands:
         for concept, neighbours in _in_band(found, band):
@@ -133,7 +135,7 @@ def _add_associations(block: Block, found: Recollection, bands: tuple[str, ...])
                 neighbours.pop()
 
 
-def _in_band(found: Recollection, band: str) -> Iterator[tuple[str, list[tuple[str, float]]]]:
+def _in_band(found: SearchResult, band: str) -> Iterator[tuple[str, list[tuple[str, float]]]]:
     said: set[frozenset[str]] = set()
     for concept, links in found.links.items():
         pairs = [(link.edge.concept, link.strength) for link in links if _band(link.strength) == band]

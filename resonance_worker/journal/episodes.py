@@ -12,7 +12,7 @@ from resonance_worker.journal.passages import unpack_vectors
 from resonance_worker.journal.rows import AMONG, array, gathered
 
 OPENING = 600
-"""Characters of a message from which its manner is judged."""
+"""Characters of a message from which its style is judged."""
 TERMS_READ = 6000
 _LAST_START = 8000
 _MOST_SPEAKERS = 200
@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
     opening: str
 
 
-class Said(NamedTuple):
+class MessageRow(NamedTuple):
     id: int
     event: int
     position: int
@@ -85,7 +85,7 @@ def candidates(db: Connection, ids: Iterable[int]) -> list[Candidate]:
     return list(map(Candidate._make, gathered(db, query, (array(ids),))))
 
 
-def exchanges(db: Connection, ids: Iterable[int], reach: int) -> list[Said]:
+def exchanges(db: Connection, ids: Iterable[int], reach: int) -> list[MessageRow]:
     """These messages and the others of their events within `reach` positions, in order."""
     query = f"""SELECT json_group_array(json_array(
                     m.id, event, position, m.key, e.key, role, name, at, session, content))
@@ -93,7 +93,7 @@ def exchanges(db: Connection, ids: Iterable[int], reach: int) -> list[Said]:
                     SELECT near.id FROM messages seed CROSS JOIN messages near ON near.event = seed.event
                     AND near.position BETWEEN seed.position - ? AND seed.position + ?
                     WHERE seed.id {AMONG})"""
-    found = map(Said._make, gathered(db, query, (reach, reach, array(ids))))
+    found = map(MessageRow._make, gathered(db, query, (reach, reach, array(ids))))
     return sorted(found, key=lambda said: (said.event, said.position))
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from resonance_worker.journal.rows import AMONG, array
 from resonance_worker.language.terms import terms
-from resonance_worker.rules.note_kinds import KINDS, Claim, claim_of, kind_named, standing
-from resonance_worker.rules.notes import StoredNote, tag_key
+from resonance_worker.rules.note_kinds import KINDS, claim_of, kind_named, standing
+from resonance_worker.rules.notes import Claim, StoredNote, tag_key
 
 _FIELDS = tuple(field.name for field in fields(StoredNote))
 _SELECT = f"SELECT {', '.join(_FIELDS)} FROM notes"

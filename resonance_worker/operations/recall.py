@@ -14,7 +14,7 @@ from resonance_worker.context import block
 from resonance_worker.journal.episodes_search import Filters
 from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Seconds, Time, UserRequest
 from resonance_worker.recall.hits import Hit
-from resonance_worker.recall.search import Ask, Recollection, Search
+from resonance_worker.recall.search import Search, SearchRequest, SearchResult
 
 MOST_EPISODES = 1000
 """A request for more is not refused: it gets this many at most."""
@@ -68,7 +68,9 @@ class ContextResult(TypedDict):
 
 def recall(call: Call, request: RecallRequest) -> ExplainedRecall:
     found = _search(call, request, only_relevant=False)
-    _credit(call, request, found, [hit.said.id for hit in found.hits], [note["id"] for note in found.notes])
+    _credit(
+        call, request, found, [hit.message.id for hit in found.hits], [note["id"] for note in found.notes]
+    )
     result: ExplainedRecall = {
         "concepts": found.concepts,
         "associations": {
@@ -93,11 +95,11 @@ def build_context(call: Call, request: ContextRequest) -> ContextResult:
     return {"context": str(made), "degraded": found.degraded}
 
 
-def _search(call: Call, request: RecallRequest, *, only_relevant: bool) -> Recollection:
+def _search(call: Call, request: RecallRequest, *, only_relevant: bool) -> SearchResult:
     landed = request.after is None or not call.stores.wait_for_events(
         request.user, [request.after], request.timeout
     )
-    ask = Ask(
+    wanted = SearchRequest(
         user=request.user,
         text=request.query,
         at=call.now if request.at is None else request.at,
@@ -111,14 +113,14 @@ def _search(call: Call, request: RecallRequest, *, only_relevant: bool) -> Recol
             request.since, request.until, request.role, request.exclude_session, request.metadata or {}
         ),
     )
-    found = Search(call.stores, call.language, ask).run(call.random)
+    found = Search(call.stores, call.language, wanted).run(call.random)
     late = None if landed else "the event named by `after` has not been stored yet"
     found.degraded = "; ".join(filter(None, (late, found.degraded, call.stores.degraded))) or None
     return found
 
 
 def _credit(
-    call: Call, request: RecallRequest, found: Recollection, messages: list[int], note_ids: list[str]
+    call: Call, request: RecallRequest, found: SearchResult, messages: list[int], note_ids: list[str]
 ) -> None:
     """Being recalled counts in a message's favour at retention. Being inspected does not."""
     if found.memory is not None and not request.explain and (messages or note_ids):
@@ -129,22 +131,22 @@ def _exchanges(hits: list[Hit]) -> list[str]:
     """No message appears twice, and no text."""
     texts, shown = [], set[int]()
     for hit in hits:
-        if hit.said.id not in shown:
-            texts.append("\n".join(said.content for said in hit.exchange if said.id not in shown))
-            shown.update(said.id for said in hit.exchange)
+        if hit.message.id not in shown:
+            texts.append("\n".join(message.content for message in hit.exchange if message.id not in shown))
+            shown.update(message.id for message in hit.exchange)
     return list(dict.fromkeys(texts))
 
 
 def _episode(hit: Hit) -> Episode:
-    said = hit.said
+    message = hit.message
     episode: Episode = {
-        "id": said.key,
-        "event_id": said.event_key,
-        "role": said.role,
-        "name": said.name,
-        "text": said.content,
-        "at": format_time(said.at),
-        "session": said.session,
+        "id": message.key,
+        "event_id": message.event_key,
+        "role": message.role,
+        "name": message.name,
+        "text": message.content,
+        "at": format_time(message.at),
+        "session": message.session,
         "score": round(hit.score, 6),
     }
     if hit.explanation:

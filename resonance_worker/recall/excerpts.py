@@ -6,7 +6,7 @@ from sqlite3 import Connection
 import numpy as np
 
 from resonance_worker.journal import episodes
-from resonance_worker.journal.episodes import Passages, Said
+from resonance_worker.journal.episodes import MessageRow, Passages
 from resonance_worker.language.terms import folded, terms
 from resonance_worker.recall.lexical import Floats, Keywords, rarity
 from resonance_worker.recall.meaning import Meaning
@@ -18,7 +18,7 @@ _CLOSE = 0.1
 
 
 def excerpts(
-    db: Connection, said: Sequence[Said], keywords: Keywords, meaning: Meaning | None
+    db: Connection, said: Sequence[MessageRow], keywords: Keywords, meaning: Meaning | None
 ) -> dict[int, str]:
     texts = {message.id: message.content for message in said}
     long = [id for id, text in texts.items() if len(text) > WHOLE]

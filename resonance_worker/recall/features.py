@@ -18,10 +18,10 @@ from resonance_worker.recall.lexical import (
     saturated,
     shares,
 )
-from resonance_worker.recall.manner import Manner, Mask, manner
 from resonance_worker.recall.meaning import Meaning
 from resonance_worker.recall.pool import Pool
 from resonance_worker.recall.query import Query
+from resonance_worker.recall.style import Mask, Style, style_of
 from resonance_worker.rules.records import Period
 
 Features = dict[str, Floats]
@@ -41,7 +41,7 @@ def features(
     vectors = pool.passages.vectors
     similarity = pool.best_passage(meaning.similarity(vectors)) if meaning and len(vectors) else _zeros(pool)
     lengths = np.array([row.terms.count(" ") - 1 for row in pool.rows], np.float64)
-    worded = manner([row.opening for row in pool.rows])
+    worded = style_of([row.opening for row in pool.rows])
     uses = term_uses(pool, keywords)
     complete = np.asarray((uses > 0).all(axis=1) & bool(keywords.terms))
     # In a query that is only a date, the words resemble other talk of dates, whichever those are.
@@ -54,7 +54,7 @@ def features(
         "associated": np.array([associated.get(row.id, 0.0) for row in pool.rows]),
         **_by_speaker(pool, query),
         **_by_date(pool, query),
-        **_by_manner(pool, query, worded),
+        **_by_style(pool, query, worded),
         **_by_novelty(pool),
         # A long message matches many queries by chance, but not as the only one with all of the words.
         "long": np.log(np.clip(lengths / _LONG, 1, 8)) * ~(complete & (complete.sum() == 1)),
@@ -75,7 +75,7 @@ def term_uses(pool: Pool, keywords: Keywords) -> Floats:
     return uses
 
 
-def _by_meaning(pool: Pool, query: Query, similarity: Floats, worded: Manner) -> Features:
+def _by_meaning(pool: Pool, query: Query, similarity: Floats, worded: Style) -> Features:
     # "OK, thanks" answers nothing, whatever it follows.
     light = light_terms()
     hollow = np.array([len(row.terms) < 30 and light.issuperset(row.terms.split()) for row in pool.rows])
@@ -185,7 +185,7 @@ def _overlap(told: list[list[int]], asked: Period) -> float:
     )
 
 
-def _by_manner(pool: Pool, query: Query, worded: Manner) -> Features:
+def _by_style(pool: Pool, query: Query, worded: Style) -> Features:
     names = np.log1p(np.minimum(worded.names, 4))
     opens = pool.opens.astype(np.float64)
     found = {

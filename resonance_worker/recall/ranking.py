@@ -22,7 +22,7 @@ _FILTERED_POSTINGS = 4 * lexical.POSTINGS
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
+class Candidates:
     """All that was weighed for one query, in a memory of so many `passages`.
 
     Rows that fail a filter are not `allowed`, but still lend context to their neighbours.
@@ -54,7 +54,7 @@ def survey(
     associated: Mapping[int, float],
     filters: Filters,
     wanted: int,
-) -> Field | None:
+) -> Candidates | None:
     keywords = lexical.search(
         db, memory, query.terms, postings=_FILTERED_POSTINGS if filters else lexical.POSTINGS
     )
@@ -66,6 +66,6 @@ def survey(
     ids = pool.ids.tolist()
     passing = episodes_search.passing(db, ids, filters) if filters else set(ids)
     found = features(pool, query, keywords, meaning, associated)
-    return Field(
+    return Candidates(
         query, keywords, meaning, pool, found, [id in passing for id in ids], memory.passages, filters.role
     )

@@ -17,13 +17,13 @@ from resonance_worker.recall.associations import Associations, Link
 from resonance_worker.recall.hits import Hit, hits
 from resonance_worker.recall.meaning import Meaning, meaning
 from resonance_worker.recall.query import Query, clipped, read_query
-from resonance_worker.recall.ranking import Field, survey
+from resonance_worker.recall.ranking import Candidates, survey
 
 MOST_NOTES = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Ask:
+class SearchRequest:
     """`at` is the asker's present. With `only_relevant`, episodes that merely rank best are left out."""
 
     user: str
@@ -39,7 +39,7 @@ class Ask:
 
 
 @dataclass
-class Recollection:
+class SearchResult:
     """`understood` is whether the memory knows every concept of the query. `terms` are its rarest first."""
 
     memory: int | None = None
@@ -55,45 +55,47 @@ class Recollection:
 
 
 class Search:
-    def __init__(self, stores: AgentStores, language: Language, ask: Ask) -> None:
+    def __init__(self, stores: AgentStores, language: Language, request: SearchRequest) -> None:
         self._stores = stores
         self._language = language
-        self._ask = ask
-        self._found = Recollection()
+        self._request = request
+        self._found = SearchResult()
 
-    def run(self, source: random.Random) -> Recollection:
-        ask, found = self._ask, self._found
+    def run(self, source: random.Random) -> SearchResult:
+        request, found = self._request, self._found
         with self._stores.journal.read() as db:
-            memory = memories.find(db, ask.user)
+            memory = memories.find(db, request.user)
             if memory is None:
                 found.concepts = list(dict.fromkeys(names[0] for names in self._spellings()))
                 return found
             found.memory, found.generation = memory.id, memory.generation
-            if ask.text.strip():
+            if request.text.strip():
                 self._recall(db, memory, source)
         return found
 
-    def surveyed(self) -> Field | None:
+    def surveyed(self) -> Candidates | None:
         """What the ranker is given, for fitting it."""
         with self._stores.journal.read() as db:
-            memory = memories.find(db, self._ask.user)
+            memory = memories.find(db, self._request.user)
             if memory is None:
                 return None
             query, sense = self._read(db, memory)
             return self._survey(db, memory, query, sense, self._associations(db, memory))
 
     def _recall(self, db: Connection, memory: Memory, source: random.Random) -> None:
-        ask, found = self._ask, self._found
+        request, found = self._request, self._found
         associations = self._associations(db, memory)
         found.concepts, found.understood = associations.concepts, associations.understood
-        found.links = associations.links(ask.associations, hops=ask.hops, source=source)
-        if ask.explain:
+        found.links = associations.links(request.associations, hops=request.hops, source=source)
+        if request.explain:
             found.explained_links = associations.explained(found.links)
         query, sense = self._read(db, memory)
-        vector, words = sense.vector if sense else None, terms(clipped(ask.text))
-        found.notes = notes.relevant(db, memory.id, vector=vector, terms=words, now=ask.at, limit=MOST_NOTES)
+        vector, words = sense.vector if sense else None, terms(clipped(request.text))
+        found.notes = notes.relevant(
+            db, memory.id, vector=vector, terms=words, now=request.at, limit=MOST_NOTES
+        )
         if (
-            ask.episodes
+            request.episodes
             and memory.messages
             and (surveyed := self._survey(db, memory, query, sense, associations))
         ):
@@ -101,23 +103,23 @@ class Search:
             found.hits = hits(
                 db,
                 surveyed,
-                ask.episodes,
-                session=ask.session,
-                explain=ask.explain,
-                only_relevant=ask.only_relevant,
+                request.episodes,
+                session=request.session,
+                explain=request.explain,
+                only_relevant=request.only_relevant,
             )
 
     def _spellings(self) -> list[list[str]]:
-        text = clipped(self._ask.text)
+        text = clipped(self._request.text)
         return self._language.query_concepts(text, self._stores.parameters.lexicon) if text.strip() else []
 
     def _associations(self, db: Connection, memory: Memory) -> Associations:
-        associations = Associations(self._stores, db, memory, depth=2 * self._ask.associations)
+        associations = Associations(self._stores, db, memory, depth=2 * self._request.associations)
         associations.look_up(self._spellings())
         return associations
 
     def _read(self, db: Connection, memory: Memory) -> tuple[Query, Meaning | None]:
-        query = read_query(self._ask.text, at=self._ask.at, speakers=episodes.speakers(db, memory.id))
+        query = read_query(self._request.text, at=self._request.at, speakers=episodes.speakers(db, memory.id))
         try:
             vector = self._language.embed([query.topic])[0]
             self._stores.check_embedder(self._language.embedder_name, len(vector))
@@ -128,7 +130,7 @@ class Search:
 
     def _survey(
         self, db: Connection, memory: Memory, query: Query, sense: Meaning | None, associations: Associations
-    ) -> Field | None:
+    ) -> Candidates | None:
         return survey(
             self._stores,
             db,
@@ -136,6 +138,6 @@ class Search:
             query,
             meaning=sense,
             associated=associations.messages(),
-            filters=self._ask.filters,
-            wanted=self._ask.episodes,
+            filters=self._request.filters,
+            wanted=self._request.episodes,
         )

@@ -1,57 +1,22 @@
 """The table of note kinds: what a note of each kind claims, how it is worded, and what it must hold."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.results import Detail
 from producer.contract.times import format_time, parse_time
-from resonance_worker.rules.notes import ORDINARY, StoredNote, tag_key
+from resonance_worker.rules import instructions, relations
+from resonance_worker.rules.notes import ENDED, ORDINARY, Claim, Details, NoteKind, StoredNote, tag_key
 from resonance_worker.rules.records import Finding
-
-Details = Mapping[str, Detail]
 
 STANCES = ("likes", "dislikes", "loves", "hates")
 CATEGORIES = ("food", "games", "activities", "music", "entertainment", "animals", "places", "other")
 PRIORITIES = {"high": 0.9, "medium": 0.7, "low": 0.5}
-ENDED = "ended:"
 EMBEDDED_CHARS = 2000
 """Models see the beginning of a long note. Its keywords cover all of it."""
-
-
-class Claim(NamedTuple):
-    """Notes with one subject compete, and those that also have one value are the same note."""
-
-    subject: str
-    value: str
-
-
-@dataclass(frozen=True)
-class NoteKind:
-    """A row of `KINDS`. The defaults describe a plain fact, and so any kind that a caller makes up."""
-
-    finder: str | None = None
-    """The module in `language/findings` whose `FINDER` finds this kind in the user's messages."""
-    claim: Callable[[str | None, Details], Claim | None] = lambda category, details: None
-    """With a claim, a note replaces earlier ones on its subject, and saying it again reinforces it."""
-    wording: Callable[[str | None, Details], str | None] = lambda category, details: None
-    """The content, for a note that is given by its details alone."""
-    reworded: Callable[[str | None, Details, str], Details] = lambda category, details, content: details
-    """The details that agree with a caller's new content, so that the two never tell different stories."""
-    topic: Callable[[str | None], str | None] = lambda category: None
-    """Embedded before a terse content, since queries name the topic more often."""
-    importance: Callable[[str | None, Details], float] = lambda category, details: ORDINARY
-    checked: Callable[[Details], Details] = lambda details: details
-    """A caller's details in their usual form. It raises InvalidInputError for those that make no sense."""
-    categorised_by: str | None = None
-    """The detail whose meaning gives the category, if the caller names none."""
-    completable: bool = False
-    """`details.completed` takes a note out of recall."""
-    daily: bool = False
-    """A note stands for the day in `details.date`, which cannot change. Clean-up removes minor old ones."""
 
 
 def _preference_claim(category: str | None, details: Details) -> Claim | None:
@@ -195,6 +160,8 @@ KINDS = {
         checked=_reminder_checked,
         completable=True,
     ),
+    "instruction": instructions.KIND,
+    "relation": relations.KIND,
     "mood": NoteKind(importance=lambda *_: 0.3),
     "summary": NoteKind(
         claim=lambda _, details: summary_claim(details["date"]) if details.get("date") else None,

@@ -1,12 +1,16 @@
 """The one record behind every kind of note, and how its confidence grows, fades and weighs in a ranking."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from producer.contract.results import Detail, Note, Origin
 from producer.contract.times import DAY, format_time
 
+Details = Mapping[str, Detail]
+
+ENDED = "ended:"
 FIRST_CONFIDENCE = 0.5
 ORDINARY = 0.5
 IMPORTANT = 0.7
@@ -20,6 +24,38 @@ DECAY_PERIOD = DECAY_DAYS * DAY
 MIN_CONFIDENCE = 0.1
 SIMILARITY_WEIGHT = 0.7
 CONFIDENCE_WEIGHT = 0.3
+
+
+class Claim(NamedTuple):
+    """Notes with one subject compete, and those that also have one value are the same note."""
+
+    subject: str
+    value: str
+
+
+@dataclass(frozen=True)
+class NoteKind:
+    """A row of `note_kinds.KINDS`. The defaults describe a plain fact, and any kind of a caller's own."""
+
+    finder: str | None = None
+    """The module in `language/findings` whose `FINDER` finds this kind in the user's messages."""
+    claim: Callable[[str | None, Details], Claim | None] = lambda category, details: None
+    """With a claim, a note replaces earlier ones on its subject, and saying it again reinforces it."""
+    wording: Callable[[str | None, Details], str | None] = lambda category, details: None
+    """The content, for a note that is given by its details alone."""
+    reworded: Callable[[str | None, Details, str], Details] = lambda category, details, content: details
+    """The details that agree with a caller's new content, so that the two never tell different stories."""
+    topic: Callable[[str | None], str | None] = lambda category: None
+    """Embedded before a terse content, since queries name the topic more often."""
+    importance: Callable[[str | None, Details], float] = lambda category, details: ORDINARY
+    checked: Callable[[Details], Details] = lambda details: details
+    """A caller's details in their usual form. It raises InvalidInputError for those that make no sense."""
+    categorised_by: str | None = None
+    """The detail whose meaning gives the category, if the caller names none."""
+    completable: bool = False
+    """`details.completed` takes a note out of recall."""
+    daily: bool = False
+    """A note stands for the day in `details.date`, which cannot change. Clean-up removes minor old ones."""
 
 
 @dataclass(slots=True)

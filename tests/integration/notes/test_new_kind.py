@@ -3,7 +3,8 @@
 import pytest
 
 from resonance_worker.language import findings
-from resonance_worker.rules.note_kinds import KINDS, Claim, NoteKind
+from resonance_worker.rules.note_kinds import KINDS
+from resonance_worker.rules.notes import Claim, NoteKind
 
 ROW = NoteKind(
     finder="shoe_sizes",

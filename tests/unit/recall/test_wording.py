@@ -8,8 +8,8 @@ from producer.contract.times import parse_time
 from resonance_worker.context.quoting import quoted
 from resonance_worker.recall.excerpts import shortened
 from resonance_worker.recall.lexical import is_identifier
-from resonance_worker.recall.manner import manner
 from resonance_worker.recall.query import read_query
+from resonance_worker.recall.style import style_of
 
 
 def read(text, *speakers):
@@ -53,7 +53,7 @@ def test_quantities_are_not_identifiers():
 
 
 def test_manner_is_judged_text_by_text():
-    worded = manner(
+    worded = style_of(
         ["Yesterday I finally visited Oslo and Bergen. We", "walked three miles, right?", "", "猫？"]
     )
     assert worded.recounts.tolist() == [1, 0, 0, 0]

@@ -18,7 +18,7 @@ _NUMBERS = (b" two", b" three", b" four", b" five", b" six", b" seven", b" eight
 
 
 @dataclass(frozen=True, slots=True)
-class Manner:
+class Style:
     """One value for each text. `names` and `recounts` are counts, and the rest are 0 or 1."""
 
     asks: Floats
@@ -28,7 +28,7 @@ class Manner:
     recounts: Floats
 
 
-def manner(texts: Sequence[str]) -> Manner:
+def style_of(texts: Sequence[str]) -> Style:
     """All texts are scanned as one array of bytes: a regular expression for each would cost milliseconds."""
     codes = np.frombuffer((_MARGIN + _MARGIN.join(texts) + _MARGIN).encode("ascii", "replace"), np.uint8)
     starts = np.cumsum([0, *(len(text) + len(_MARGIN) for text in texts)])
@@ -45,7 +45,7 @@ def manner(texts: Sequence[str]) -> Manner:
         return word_ends[np.logical_or.reduce(list(found))]
 
     speaker, past = ending(b" i", b" we"), ending(*_PAST)
-    return Manner(
+    return Style(
         asks=np.array(["?" in text or "？" in text for text in texts], np.float64),
         ends_asking=np.array([text.endswith(("?", "？")) for text in texts], np.float64),
         numbers=np.sign(count(np.flatnonzero(_within(codes, "09"))) + count(ending(*_NUMBERS))),

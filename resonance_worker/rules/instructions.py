@@ -1,0 +1,5 @@
+"""What a user has asked the agent to keep doing."""
+
+from resonance_worker.rules.notes import NoteKind
+
+KIND = NoteKind()
