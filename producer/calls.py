@@ -5,7 +5,7 @@ Arguments are checked here, in the caller, so that an outage never hides a mista
 
 import json
 from collections.abc import Callable, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from typing import Any, cast
 
 import orjson
@@ -19,6 +19,7 @@ from producer.contract.metadata import checked_metadata
 from producer.contract.results import RecallResult, empty_recall
 from producer.contract.text import clean
 from producer.contract.times import format_time, parse_time, stamp
+from producer.contract.zones import check_zone, query_times
 
 _BY_STATUS: Mapping[int, type[ResonanceError]] = {
     400: errors.InvalidInputError,
@@ -37,6 +38,7 @@ class QueryOptions(TypedDict, total=False):
     user: str
     session: str | None
     at: str | datetime | None
+    time_zone: str | tzinfo | None
     after: str | None
     timeout: float | None
     strict: bool | None
@@ -63,6 +65,7 @@ _CHECKS: dict[str, Callable[[object, str], object]] = {
     **dict.fromkeys(("session", "after", "role", "exclude_session"), check_id),
     **dict.fromkeys(("at", "since", "until"), _time),
     **dict.fromkeys(("explain", "strict"), check_flag),
+    "time_zone": check_zone,
     "timeout": check_seconds,
     "metadata": lambda value, _: checked_metadata(value),
 }
@@ -82,7 +85,7 @@ def query_arguments(query: object, options: Mapping[str, object]) -> dict[str, A
     if unknown := options.keys() - _CHECKS.keys() - {"user"}:
         raise TypeError(f"Unexpected keyword argument {min(unknown)!r}.")
     checked = {name: _CHECKS[name](value, name) for name, value in given(options).items() if name != "user"}
-    return {"query": clean(query), **checked}
+    return {"query": clean(query), **checked, **query_times(options)}
 
 
 def forget_arguments(user: object, purge: object, **selectors: object) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import os
 import time
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any
 
 import orjson
@@ -81,6 +81,7 @@ class Producer(BaseMemory):
         user: str | Unset = UNSET,
         session: str | None = None,
         at: str | datetime | None = None,
+        time_zone: str | tzinfo | None = None,
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         context: object = None,
@@ -91,6 +92,7 @@ class Producer(BaseMemory):
             "agent_response": agent_response,
             "session": session,
             "at": at,
+            "time_zone": time_zone,
             "id": id,
             "metadata": metadata,
             "context": context,
@@ -106,13 +108,22 @@ class Producer(BaseMemory):
         user: str | Unset = UNSET,
         session: str | None = None,
         at: str | datetime | None = None,
+        time_zone: str | tzinfo | None = None,
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         context: object = None,
     ) -> str | None:
         """Remember an event, or a chat client's list of messages. The receipt is its last exchange's."""
         return self._submit_all(
-            event, 0.0, user=user, session=session, at=at, id=id, metadata=metadata, context=context
+            event,
+            0.0,
+            user=user,
+            session=session,
+            at=at,
+            time_zone=time_zone,
+            id=id,
+            metadata=metadata,
+            context=context,
         )
 
     def remember_many(self, events: Iterable[Any], *, timeout: float = 0.0) -> list[str | None]:

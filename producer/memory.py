@@ -4,7 +4,7 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from typing import Any, Literal, Self, Unpack, cast
 
 from producer import calls
@@ -29,6 +29,7 @@ from producer.contract.results import (
     Stats,
 )
 from producer.contract.times import format_time, stamp
+from producer.contract.zones import check_zone
 
 _IDS_A_CALL = 500
 _SECONDS_A_CALL = 10.0
@@ -132,6 +133,19 @@ class BaseMemory(ABC):
         """Set this agent's parameters, from a preset or one by one, and return all that are in force."""
         changes = calls.given({"preset": preset, "parameters": parameters or None})
         return dict(self._call("configure" if changes else "parameters", changes)["parameters"])
+
+    def default_time_zone(
+        self, time_zone: str | tzinfo | Unset | None = UNSET, *, user: str | Unset = UNSET
+    ) -> str | None:
+        """Return the zone of a user's events and queries that state none, after setting it if one is given.
+
+        `None` removes it. What is already stored stays as it was read.
+        """
+        if time_zone is UNSET:
+            return cast(str | None, self._run("time-zone", user=user)["time_zone"])
+        name = None if time_zone is None else check_zone(time_zone)
+        change = {"user": self._user(user), "time_zone": name, "submitted": format_time(stamp())}
+        return cast(str | None, self._call("time-zone/set", change)["time_zone"])
 
     def add_note(
         self,

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from datetime import UTC, tzinfo
 from typing import Any, NotRequired
 
 import orjson
@@ -17,6 +18,7 @@ from producer.contract.metadata import checked_metadata
 from producer.contract.pairs import checked_pairs, context_pairs
 from producer.contract.text import clean, utf8_size
 from producer.contract.times import DAY, format_time, now, parse_time, stamp
+from producer.contract.zones import check_zone, stated_zone, zone_named
 
 
 class Event(TypedDict):
@@ -31,6 +33,7 @@ class Event(TypedDict):
     metadata: dict[str, Any]
     context: list[list[str]]
     messages: list[Message]
+    time_zone: NotRequired[str]
     generation: NotRequired[int]
     pairs: NotRequired[list[list[str]]]
 
@@ -60,6 +63,7 @@ def accept(raw: object, *, agent: str = "default", user: str | None = "default",
         raise InvalidInputError("user is required, because require_user is set.")
     given_id, session, at, submitted = raw.get("id"), raw.get("session"), raw.get("at"), raw.get("submitted")
     metadata, context = raw.get("metadata"), raw.get("context")
+    zone = None if raw.get("time_zone") is None else check_zone(raw["time_zone"])
     event_id = new_id() if given_id is None else check_id(given_id, "id")
     if submitted is None:
         submitted = format_time(stamp())
@@ -70,12 +74,14 @@ def accept(raw: object, *, agent: str = "default", user: str | None = "default",
         "agent": check_id(raw.get("agent", agent), "agent"),
         "user": check_id(raw.get("user", user), "user"),
         "session": None if session is None else check_id(session, "session"),
-        "at": submitted if at is None else _checked_time(at, "at", limits.MAX_DAYS_AHEAD),
+        "at": submitted if at is None else _checked_time(at, "at", limits.MAX_DAYS_AHEAD, zone_named(zone)),
         "submitted": submitted,
         "metadata": {} if metadata is None else checked_metadata(metadata),
         "context": [] if context is None else context_pairs(context),
         "messages": _listed_messages(raw, event_id) if "messages" in raw else _exchange(raw, event_id),
     }
+    if zone := zone or (None if at is None else stated_zone(at)):
+        event["time_zone"] = zone
     if "generation" in raw or "pairs" in raw:
         _add_imported(event, raw)
     return mask_event(event) if mask else event
@@ -124,8 +130,8 @@ def _listed_messages(raw: Mapping[str, Any], event_id: str) -> list[Message]:
     return messages
 
 
-def _checked_time(value: object, what: str, days_ahead: int) -> str:
-    moment = parse_time(value, what)
+def _checked_time(value: object, what: str, days_ahead: int, zone: tzinfo = UTC) -> str:
+    moment = parse_time(value, what, zone)
     if moment > now() + days_ahead * DAY:
         raise InvalidInputError(f"{what} is over the limit of {days_ahead} day(s) in the future.")
     return format_time(moment)

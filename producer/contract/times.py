@@ -1,15 +1,15 @@
 """Times: integer microseconds since the epoch inside, ISO 8601 in UTC on the wire."""
 
 import time
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 
 from producer.contract.errors import InvalidInputError
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
 _last_stamp = 0
 
 
@@ -27,12 +27,12 @@ def stamp() -> int:
     return issued
 
 
-def parse_time(value: object, what: str = "A time") -> int:
-    """Read ISO 8601 text, a datetime or a date. A time without a zone is in UTC."""
+def parse_time(value: object, what: str = "A time", zone: tzinfo = UTC) -> int:
+    """Read ISO 8601 text, a datetime or a date. A time without an offset is in `zone`."""
     try:
-        moment = _as_datetime(value)
-        moment = moment.replace(tzinfo=UTC) if moment.utcoffset() is None else moment.astimezone(UTC)
-        return int((moment - _EPOCH) // _MICROSECOND)
+        moment = as_datetime(value)
+        moment = (moment.replace(tzinfo=zone) if moment.utcoffset() is None else moment).astimezone(UTC)
+        return int((moment - EPOCH) // MICROSECOND)
     except (ValueError, OverflowError):
         raise InvalidInputError(f"{what} must be in ISO 8601, such as 2026-03-01T09:30:00Z.") from None
 
@@ -44,14 +44,14 @@ def format_time(microseconds: int) -> str:
 
 @lru_cache(maxsize=64)
 def _whole_seconds(seconds: int) -> str:
-    return (_EPOCH + timedelta(seconds=seconds)).isoformat()[:19]
+    return (EPOCH + timedelta(seconds=seconds)).isoformat()[:19]
 
 
-def _as_datetime(value: object) -> datetime:
+def as_datetime(value: object) -> datetime:
     if isinstance(value, str):
         return datetime.fromisoformat(value.upper())
     if isinstance(value, datetime):
         return value
     if isinstance(value, date):
-        return datetime(value.year, value.month, value.day, tzinfo=UTC)
+        return datetime.combine(value, datetime.min.time())
     raise ValueError

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, tzinfo
 from typing import Any
 
 from producer.contract.pairs import association_line
-from producer.contract.times import format_time
+from producer.contract.times import parse_time
+from producer.contract.zones import local_time, zone_named
 from resonance_worker.context.quoting import inert, quoted, tokens
 from resonance_worker.journal.episodes import MessageRow
 from resonance_worker.recall.excerpts import shortened
@@ -87,13 +88,17 @@ def compose(found: SearchResult, budget: int) -> Block:
 def _add_notes(block: Block, found: SearchResult, *, reserve: float) -> None:
     for note in found.notes:
         most = block.left - reserve if block.notes else max(60, block.budget / 3)
-        label = f"[{note['at'][:10]}] {_word(note['kind'])}{_due(note)}:"
+        day = local_time(parse_time(note["at"]), found.zone).date()
+        label = f"[{day}] {_word(note['kind'])}{_due(note, found.zone)}:"
         if block.add_quoting(_NOTES, label, note["content"], found.terms, most=most):
             block.notes.append(note["id"])
 
 
-def _due(note: dict[str, Any]) -> str:
+def _due(note: dict[str, Any], zone: tzinfo) -> str:
     due = note["details"].get("due")
+    # Only a reminder's is known to be a time, and a date alone is the same in every zone.
+    if note["kind"] == "reminder" and str(due).endswith("Z") and zone is not UTC:
+        due = local_time(parse_time(due), zone).isoformat()
     return f", due {quoted(str(due))}" if due else ""
 
 
@@ -111,14 +116,13 @@ def _add_exchanges(block: Block, found: SearchResult, hits: list[Hit], seen: set
 def _add_message(block: Block, found: SearchResult, said: MessageRow, seen: set[str], *, share: int) -> bool:
     text = said.content.strip()
     speaker = _word(said.role) + (f" {quoted(said.name)}" if said.name else "")
+    day = _day(said.at, zone_named(said.time_zone) if said.time_zone else found.zone)
     # The same words on another day are another fact: "I ran 5 km today".
-    identity = f"{format_time(said.at)[:10]} {speaker} {text}"
+    identity = f"{day} {speaker} {text}"
     if identity in seen:
         return False
     most, place = max(70, block.budget / share), (said.at, said.event, said.position)
-    if not block.add_quoting(
-        _MESSAGES, f"[{_day(said.at)}] {speaker}:", text, found.terms, most=most, place=place
-    ):
+    if not block.add_quoting(_MESSAGES, f"[{day}] {speaker}:", text, found.terms, most=most, place=place):
         return False
     seen.add(identity)
     block.messages.append(said.id)
@@ -148,9 +152,9 @@ def _band(strength: float) -> str:
     return _STRONG if strength > 0.7 else _MEDIUM if strength >= 0.3 else _WEAK
 
 
-def _day(at: int) -> str:
-    written = format_time(at)
-    return f"{written[:10]} {_WEEKDAYS[datetime.fromisoformat(written).weekday()]}"
+def _day(at: int, zone: tzinfo) -> str:
+    day = local_time(at, zone).date()
+    return f"{day} {_WEEKDAYS[day.weekday()]}"
 
 
 def _word(label: str) -> str:

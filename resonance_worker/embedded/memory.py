@@ -6,7 +6,7 @@ import os
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -119,6 +119,7 @@ class ResonanceMemory(BaseMemory):
         user: str | Unset = UNSET,
         session: str | None = None,
         at: str | datetime | None = None,
+        time_zone: str | tzinfo | None = None,
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         context: object = None,
@@ -126,7 +127,14 @@ class ResonanceMemory(BaseMemory):
         """Remember one exchange. It is on disk, and can be recalled, when this returns."""
         exchange = interaction(user_input, agent_response)
         return self.remember(
-            exchange, user=user, session=session, at=at, id=id, metadata=metadata, context=context
+            exchange,
+            user=user,
+            session=session,
+            at=at,
+            time_zone=time_zone,
+            id=id,
+            metadata=metadata,
+            context=context,
         )
 
     def remember(
@@ -136,12 +144,22 @@ class ResonanceMemory(BaseMemory):
         user: str | Unset = UNSET,
         session: str | None = None,
         at: str | datetime | None = None,
+        time_zone: str | tzinfo | None = None,
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         context: object = None,
     ) -> Remembered:
         """Remember an event, or a chat client's list of messages. A repeated id counts as nothing found."""
-        raws = raw_events(event, user=user, session=session, at=at, id=id, metadata=metadata, context=context)
+        raws = raw_events(
+            event,
+            user=user,
+            session=session,
+            at=at,
+            time_zone=time_zone,
+            id=id,
+            metadata=metadata,
+            context=context,
+        )
         return self._store([[self._accept(raw) for raw in raws]])[0]
 
     def remember_many(self, events: Iterable[Any]) -> list[Remembered]:

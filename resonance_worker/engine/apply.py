@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from producer.contract.events import Event
 from producer.contract.times import parse_time
 from resonance_worker.agent_stores import AgentStores
+from resonance_worker.engine.time_zones import with_default_zone
 from resonance_worker.journal import concepts, edges, events, memories, messages
 from resonance_worker.journal.edges import IdPair
 from resonance_worker.journal.events import CountedEvent
@@ -73,7 +74,8 @@ def _apply_for(
             tombstones.add("event", [extraction.event["id"]], parse_time(extraction.event["submitted"]))
             outcomes[place] = Outcome("erased")
     if fresh:
-        _store(stores, db, memory or memories.ensure(db, user), fresh)
+        memory = memory or memories.ensure(db, user)
+        _store(stores, db, memory, [with_default_zone(one, memory.time_zone) for one in fresh])
     return outcomes
 
 

@@ -5,10 +5,11 @@ from sqlite3 import Connection
 
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.apply import concept_ids, id_pairs
-from resonance_worker.journal import concepts, edges, events, memories, messages, meta
+from resonance_worker.engine.time_zones import with_default_zone
+from resonance_worker.journal import concepts, edges, events, marks, memories, messages, meta
 from resonance_worker.journal.events import StoredEvent
 from resonance_worker.language.reader import Language
-from resonance_worker.notes import recording
+from resonance_worker.notes import recording, summaries
 from resonance_worker.rules.records import Extraction
 
 _BATCH = 64
@@ -56,10 +57,11 @@ def _next_batch(stores: AgentStores, after: int) -> list[StoredEvent]:
 
 def _replace(db: Connection, batch: Sequence[StoredEvent], extractions: Sequence[Extraction]) -> None:
     meta.put(db, "recount", True)
-    for stored, extraction in zip(batch, extractions, strict=True):
+    for stored, extracted in zip(batch, extractions, strict=True):
         # A `forget` or retention may have taken text while the models were reading it.
         if events.with_text(db, after=stored.row - 1, limit=1) != [stored]:
             continue
+        extraction = _zoned(db, stored, extracted)
         ids = concept_ids(db, stored.memory, [extraction])
         messages.reread(
             db, stored.memory, dict(zip(stored.message_rows, extraction.readings, strict=True)), ids
@@ -67,6 +69,19 @@ def _replace(db: Connection, batch: Sequence[StoredEvent], extractions: Sequence
         if not messages.has_expired(db, stored.row):
             events.set_pairs(db, stored.row, id_pairs(extraction.pairs, ids))
         recording.record(db, stored.memory, extraction, again=True)
+
+
+def _zoned(db: Connection, stored: StoredEvent, extraction: Extraction) -> Extraction:
+    """An event that has no zone takes its user's default, and may so move to another day's summary."""
+    memory = memories.find(db, stored.event["user"])
+    zoned = with_default_zone(extraction, memory.time_zone if memory else None)
+    if zoned is not extraction:
+        (before,) = marks.names(db, stored.message_rows[:1])
+        events.set_zone(db, stored.row, zoned.event)
+        (after,) = marks.names(db, stored.message_rows[:1])
+        if before.day != after.day:
+            summaries.retract(db, stored.memory, {before.day, after.day})
+    return zoned
 
 
 def _finish(stores: AgentStores, language: Language) -> None:

@@ -78,10 +78,11 @@ def event_of(item: QueuedEvent) -> Event:
 
 
 def pack(extraction: Extraction) -> QueuedEvent:
-    return {
-        **extraction.event,
-        "extraction": _EXTRACTION.dump_python(extraction, mode="json", exclude={"event"}),
-    }
+    packed = _EXTRACTION.dump_python(extraction, mode="json", exclude={"event"})
+    for finding in packed["findings"]:
+        if not finding["due_words"]:
+            del finding["due_words"]
+    return {**extraction.event, "extraction": packed}
 
 
 def unpack(item: QueuedEvent) -> Extraction:

@@ -45,6 +45,7 @@ class MessageRow(NamedTuple):
     at: int
     session: str | None
     content: str
+    time_zone: str | None = None
 
 
 class Passages(NamedTuple):
@@ -88,7 +89,7 @@ def candidates(db: Connection, ids: Iterable[int]) -> list[Candidate]:
 def exchanges(db: Connection, ids: Iterable[int], reach: int) -> list[MessageRow]:
     """These messages and the others of their events within `reach` positions, in order."""
     query = f"""SELECT json_group_array(json_array(
-                    m.id, event, position, m.key, e.key, role, name, at, session, content))
+                    m.id, event, position, m.key, e.key, role, name, at, session, content, time_zone))
                 FROM messages m CROSS JOIN events e ON e.id = event WHERE content != '' AND m.id IN (
                     SELECT near.id FROM messages seed CROSS JOIN messages near ON near.event = seed.event
                     AND near.position BETWEEN seed.position - ? AND seed.position + ?

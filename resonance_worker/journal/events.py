@@ -8,6 +8,7 @@ import orjson
 
 from producer.contract.events import Event
 from producer.contract.times import format_time, parse_time
+from producer.contract.zones import utc_offset, zone_named
 from resonance_worker.journal import concepts, memories
 from resonance_worker.journal.edges import IdPair
 from resonance_worker.journal.rows import AMONG, array, gathered, insert, last_id
@@ -62,7 +63,17 @@ def _row(row: int, memory: int, counted: CountedEvent) -> tuple[object, ...]:
         orjson.dumps(event["metadata"]).decode(),
         array(pair for pair in event["context"] if mentioned.issuperset(pair)),
         concepts.pack_pairs(counted.pairs),
+        *_zone_columns(event),
     )
+
+
+def _zone_columns(event: Event) -> tuple[str | None, int]:
+    name = event.get("time_zone")
+    return name, utc_offset(parse_time(event["at"]), zone_named(name)) if name else 0
+
+
+def set_zone(db: Connection, row: int, event: Event) -> None:
+    db.execute("UPDATE events SET time_zone = ?, utc_offset = ? WHERE id = ?", (*_zone_columns(event), row))
 
 
 def select(db: Connection, memory: int, *, key: str | None = None, session: str | None = None) -> list[int]:
@@ -108,14 +119,14 @@ def delete(db: Connection, memory: int, rows: Collection[int]) -> dict[str, int]
 def with_text(db: Connection, *, after: int, limit: int) -> list[StoredEvent]:
     """The next events that still have text, each with just the messages that do."""
     rows = db.execute(
-        """SELECT events.id, memory, key, user, session, at, submitted, metadata, context
+        """SELECT events.id, memory, key, user, session, at, submitted, metadata, context, events.time_zone
            FROM events CROSS JOIN memories ON memories.id = memory WHERE events.id > ?
            AND EXISTS (SELECT 1 FROM messages WHERE event = events.id AND content != '')
            ORDER BY events.id LIMIT ?""",
         (after, limit),
     )
     found = []
-    for row, memory, key, user, session, at, submitted, metadata, context in rows.fetchall():
+    for row, memory, key, user, session, at, submitted, metadata, context, zone in rows.fetchall():
         said = db.execute(
             """SELECT id, key, role, name, content FROM messages
                WHERE event = ? AND content IS NOT NULL ORDER BY position""",
@@ -132,6 +143,8 @@ def with_text(db: Connection, *, after: int, limit: int) -> list[StoredEvent]:
             context=orjson.loads(context),
             messages=[{"id": one[1], "role": one[2], "name": one[3], "content": one[4]} for one in said],
         )
+        if zone:
+            event["time_zone"] = zone
         found.append(StoredEvent(row, memory, event, [one[0] for one in said]))
     return found
 
@@ -141,15 +154,17 @@ def page(
 ) -> Iterator[tuple[EventPlace, dict[str, Any]]]:
     """Each event in the form that `accept` takes. Text that retention has removed is empty."""
     rows = db.execute(
-        """SELECT at, submitted, id, key, session, generation, metadata, context, pairs FROM events
-           WHERE memory = ? AND (at, submitted, id) > (?, ?, ?) ORDER BY at, submitted, id LIMIT ?""",
+        """SELECT at, submitted, id, key, session, generation, metadata, context, pairs, time_zone
+           FROM events WHERE memory = ? AND (at, submitted, id) > (?, ?, ?)
+           ORDER BY at, submitted, id LIMIT ?""",
         (memory, *after, limit),
     )
-    for at, submitted, row, key, session, generation, metadata, context, pairs in rows.fetchall():
+    for at, submitted, row, key, session, generation, metadata, context, pairs, zone in rows.fetchall():
         event = {
             "id": key,
             "session": session,
             "at": format_time(at),
+            **({"time_zone": zone} if zone else {}),
             "metadata": orjson.loads(metadata),
             "context": orjson.loads(context),
             "messages": _messages(db, row),

@@ -26,8 +26,8 @@ class Mark(NamedTuple):
 
 def names(db: Connection, rows: Collection[int]) -> list[MessageName]:
     found = db.execute(
-        """SELECT e.key, m.key, e.session, e.at FROM messages m JOIN events e ON e.id = m.event
-           WHERE m.id IN (SELECT value FROM json_each(?))""",
+        """SELECT e.key, m.key, e.session, e.at + e.utc_offset
+           FROM messages m JOIN events e ON e.id = m.event WHERE m.id IN (SELECT value FROM json_each(?))""",
         (json.dumps(list(rows)),),
     )
     return [MessageName(event, message, session, at // DAY) for event, message, session, at in found]

@@ -47,6 +47,7 @@ class Memory(NamedTuple):
     passages: int
     terms: int
     erasures: int
+    time_zone: str | None = None
 
 
 def find(db: Connection, user: str) -> Memory | None:
@@ -63,6 +64,17 @@ def ensure(db: Connection, user: str) -> Memory:
 def page(db: Connection, *, after: str = "", limit: int = -1) -> list[Memory]:
     rows = db.execute("SELECT * FROM memories WHERE user > ? ORDER BY user LIMIT ?", (after, limit))
     return [Memory(*row) for row in rows]
+
+
+def set_zone(db: Connection, memory: int, time_zone: str | None) -> None:
+    db.execute("UPDATE memories SET time_zone = ? WHERE id = ?", (time_zone, memory))
+
+
+def zone_in_force(db: Connection, memory: Memory) -> str | None:
+    """For a query that states none: the user's default, or else that of their latest event that has one."""
+    query = """SELECT (SELECT time_zone FROM events INDEXED BY events_with_zone
+               WHERE memory = ? AND time_zone IS NOT NULL ORDER BY at DESC, submitted DESC LIMIT 1)"""
+    return memory.time_zone or db.execute(query, (memory.id,)).fetchone()[0]
 
 
 def most_passages(db: Connection) -> int:

@@ -1,14 +1,15 @@
-"""The stretches of time that English text refers to, resolved against when it was written (UTC)."""
+"""The stretches of time that English text refers to, resolved against when and where it was written."""
 
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cache
 
 from dateutil.relativedelta import relativedelta
 
-from producer.contract.times import DAY
+from producer.contract.times import EPOCH, MICROSECOND
+from producer.contract.zones import local_time
 from resonance_worker.rules.records import Period
 
 MOST_PERIODS = 16
@@ -17,15 +18,16 @@ Days = tuple[date, date]
 """From the first day up to but excluding the second."""
 Rule = Callable[[re.Match[str], date], list[Days]]
 
-_EPOCH = date(1970, 1, 1)
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _COUNTS = {word: n for n, word in enumerate(NUMBERS, 1)} | {"a": 1, "couple": 2, "few": 3, "several": 4}
-_NAMED_DAYS = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "today": 0, "tonight": 0}
-_NAMED_DAYS |= {"this morning": 0, "this afternoon": 0, "this evening": 0}
+_NAMED_DAYS = {"day before yesterday": -2, "yesterday": -1, "today": 0}
 _NAMED_DAYS |= {"day after tomorrow": 2, "tomorrow": 1}
+_DAWN = 6
+_PARTS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (17, 24), "night": (18, 24 + _DAWN)}
+"""Hours from the start of the day."""
 _STEPS = {"last": -1, "past": -1, "previous": -1, "this": 0, "next": 1, "coming": 1}
 
 MONTH = (
@@ -39,23 +41,37 @@ _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})(?: of)?"
 _UNIT = r"(?P<unit>day|weekend|week|month|year)"
 _STEP = f"(?P<step>{'|'.join(_STEPS)})"
+_PART = f"(?P<part>{'|'.join(_PARTS)})"
+_PART_AFTER = f"(?: (?:in the |at )?{_PART})?"
 
 
-def periods(text: str, at: int) -> list[Period]:
-    """What "yesterday", "7 May 2023" or "two weeks ago" mean in a text written at `at`."""
-    found = (days for _, readings in _scan(text.lower(), at) for days in readings)
-    return [(_instant(first), _instant(stop)) for first, stop in dict.fromkeys(found)][:MOST_PERIODS]
+def periods(text: str, at: int, zone: tzinfo = UTC) -> list[Period]:
+    """What "last night", "7 May 2023" or "two weeks ago" mean in a text written at `at`, in `zone`."""
+    now, found = local_time(at, zone), []
+    for match, readings in _scan(text.lower(), now.date()):
+        with suppress(OverflowError):
+            found += [_period(match, days, now, zone) for days in readings]
+    return list(dict.fromkeys(found))[:MOST_PERIODS]
 
 
 def undated(text: str) -> str:
     """`text` without the words that `periods` reads, which say when a thing was and not what it was."""
     # Lower-casing must not move anything, and str.lower() can change a length.
-    for match, _ in _scan(text.encode("ascii", "replace").decode().lower(), 0):
+    for match, _ in _scan(text.encode("ascii", "replace").decode().lower(), EPOCH.date()):
         text = text[: match.start()] + " " * len(match[0]) + text[match.end() :]
     return text
 
 
-def _scan(text: str, at: int) -> list[tuple[re.Match[str], list[Days]]]:
+def _period(match: re.Match[str], days: Days, now: datetime, zone: tzinfo) -> Period:
+    if not (part := match.groupdict().get("part")):
+        return _instant(days[0], 0, zone), _instant(days[1], 0, zone)
+    # Before dawn, "tonight" and "this evening" are those that began yesterday.
+    began_yesterday = now.hour < _DAWN and match[0] in ("tonight", "this evening")
+    day, (since, until) = days[0] - timedelta(days=began_yesterday), _PARTS[part]
+    return _instant(day, since, zone), _instant(day, until, zone)
+
+
+def _scan(text: str, today: date) -> list[tuple[re.Match[str], list[Days]]]:
     """Earlier rules are more specific, and blank out what they match so that later ones leave it."""
     found = []
     for hints, pattern, rule in _rules():
@@ -63,7 +79,7 @@ def _scan(text: str, at: int) -> list[tuple[re.Match[str], list[Days]]]:
             for _, match in zip(range(MOST_PERIODS), pattern.finditer(text), strict=False):
                 # "31 February" and the day after the calendar ends are not dates.
                 with suppress(ValueError, OverflowError):
-                    found.append((match, rule(match, _EPOCH + timedelta(days=at // DAY))))
+                    found.append((match, rule(match, today)))
                 text = text[: match.start()] + "\0" * len(match[0]) + text[match.end() :]
     return found
 
@@ -79,12 +95,14 @@ def _rules() -> list[tuple[tuple[str, ...], re.Pattern[str], Rule]]:
         (MONTHS, rf"{MONTH}\.? (?:the )?{_DAY}(?:(?:, ?| ){_YEAR})?", _calendar_day),
         (years, rf"{MONTH},? (?:of )?{_YEAR}", _month),
         (years, rf"{_SEASON},? (?:of )?{_YEAR}", _season),
-        (("day", "night", "this", "tomorrow"), "|".join(_NAMED_DAYS), _named_day),
+        (("day", "tomorrow"), rf"(?P<name>{'|'.join(_NAMED_DAYS)}){_PART_AFTER}", _named_day),
+        (tuple(_PARTS), rf"(?:this |(?:last |to)(?=night)){_PART}", _nearest_part),
         (("ago", "back"), rf"{_COUNT} {_UNIT}s? (?:ago|back)", _ago),
         (("last", "past"), rf"(?:(?:last|past) {_COUNT}|past|(?<=the )last) {_UNIT}s?(?! of\b)", _lately),
         (("day", "week", "month", "year"), rf"in {_COUNT} {_UNIT}s?", _ahead),
         (steps, rf"{_STEP} (?!day){_UNIT}(?! of\b)", _stepped_unit),
-        ((*steps, "day"), rf"(?:{_STEP}|on) {_WEEKDAY}", _weekday),
+        ((*steps, "day"), rf"(?:{_STEP}|on) {_WEEKDAY}{_PART_AFTER}", _weekday),
+        (tuple(_PARTS), rf"(?<!every ){_WEEKDAY} {_PART}", _weekday),
         (MONTHS, rf"(?:(?!this may){_STEP}|in|of|since|during|early|late|mid|until)[ -]{MONTH}", _month),
         (tuple(_SEASONS), rf"(?:{_STEP}|(?:in|during|over) the) {_SEASON}", _season),
         (years, rf"(?:in|of|since|during|from|year) {_YEAR}", _year),
@@ -139,7 +157,11 @@ def _yearly(match: re.Match[str], today: date, in_year: Callable[[int], Days]) -
 
 
 def _named_day(match: re.Match[str], today: date) -> list[Days]:
-    return [_unit_around(today + timedelta(days=_NAMED_DAYS[match[0]]), "day")]
+    return [_unit_around(today + timedelta(days=_NAMED_DAYS[match["name"]]), "day")]
+
+
+def _nearest_part(match: re.Match[str], today: date) -> list[Days]:
+    return [_unit_around(today - timedelta(days=match[0] == "last night"), "day")]
 
 
 def _ago(match: re.Match[str], today: date) -> list[Days]:
@@ -172,9 +194,9 @@ def _stepped_unit(match: re.Match[str], today: date) -> list[Days]:
 
 def _weekday(match: re.Match[str], today: date) -> list[Days]:
     """A bare "on Friday" may be the last or the next."""
-    weekday = WEEKDAYS.index(match["weekday"][:3])
+    weekday, step = WEEKDAYS.index(match["weekday"][:3]), match.groupdict().get("step") or ""
     behind, ahead = -((today.weekday() - weekday) % 7), (weekday - today.weekday()) % 7
-    offsets = {-1: [behind or -7], 0: [behind, ahead], 1: [ahead or 7]}[_STEPS.get(match["step"], 0)]
+    offsets = {-1: [behind or -7], 0: [behind, ahead], 1: [ahead or 7]}[_STEPS.get(step, 0)]
     return [_unit_around(today + timedelta(days=offset), "day") for offset in offsets]
 
 
@@ -201,5 +223,6 @@ def _month_number(month: str) -> int:
     return int(month) if month.isdigit() else MONTHS.index(month[:3]) + 1
 
 
-def _instant(day: date) -> int:
-    return (day - _EPOCH).days * DAY
+def _instant(day: date, hour: int, zone: tzinfo) -> int:
+    """Hours are those on the wall clock, so a day on which it is changed is longer or shorter."""
+    return (datetime.combine(day, time(), zone) + timedelta(hours=hour) - EPOCH) // MICROSECOND

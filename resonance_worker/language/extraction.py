@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from itertools import islice
 
 from spacy.tokens import Doc
@@ -9,11 +10,13 @@ from spacy.tokens import Doc
 from producer.contract.events import Event
 from producer.contract.messages import Message
 from producer.contract.times import parse_time
+from producer.contract.zones import zone_named
 from resonance_worker.language import findings, passages
 from resonance_worker.language.concepts.mentions import ANSWER_BUDGET, USER_BUDGET, MentionFinder, packed
 from resonance_worker.language.concepts.prose import MAX_LINE, unfenced_lines
 from resonance_worker.language.dates import periods
 from resonance_worker.language.embedding import Embed
+from resonance_worker.language.findings.reminders import due_in_zone
 from resonance_worker.language.findings.sentence import own_part
 from resonance_worker.language.terms import terms
 from resonance_worker.rules.pairing import Mention, MessageMentions, Specificity, choose_pairs, without_echo
@@ -36,6 +39,7 @@ class _Draft:
     message: Message
     position: int
     at: int
+    zone: tzinfo
     question: "_Draft | None"
     mentions: list[Mention] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -50,7 +54,8 @@ class _Draft:
         return MessageMentions(self.message["role"] == "user", self.mentions)
 
     def reading(self) -> Reading:
-        return Reading(self.mentioned.concepts, self.passages, terms(self.text), periods(self.text, self.at))
+        told_of = periods(self.text, self.at, self.zone)
+        return Reading(self.mentioned.concepts, self.passages, terms(self.text), told_of)
 
 
 class Extractor:
@@ -104,7 +109,9 @@ class Extractor:
             yield from findings.find(pipeline.parse(doc), message=draft.position, at=draft.at)
 
     def _finish(self, event: Event, drafts: Sequence[_Draft]) -> Extraction:
-        found = [finding for draft in drafts for finding in draft.findings][:MAX_FINDINGS]
+        found = [
+            due_in_zone(finding, draft.at, draft.zone) for draft in drafts for finding in draft.findings
+        ][:MAX_FINDINGS]
         return Extraction(
             event=event,
             readings=[draft.reading() for draft in drafts],
@@ -122,9 +129,9 @@ class Extractor:
 
 
 def _drafts(event: Event) -> Iterator[_Draft]:
-    at, question = parse_time(event["at"]), None
+    at, zone, question = parse_time(event["at"]), zone_named(event.get("time_zone")), None
     for position, message in enumerate(event["messages"]):
-        draft = _Draft(message, position, at, question)
+        draft = _Draft(message, position, at, zone, question)
         question = draft if message["role"] == "user" else question
         yield draft
 

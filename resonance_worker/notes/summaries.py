@@ -1,4 +1,7 @@
-"""The scheduler's summary of each finished day, and the list of days that await one."""
+"""The scheduler's summary of each finished day, and the list of days that await one.
+
+An event belongs to the day that it was in its own zone.
+"""
 
 import json
 import logging
@@ -41,6 +44,10 @@ PROMPT = (
 MemoryDay = tuple[int, int]
 
 _SEEN = "notes_last_event"
+# A day ends by the clock of the user's latest event.
+_FINISHED = """SELECT memory, day FROM unsummarised waiting WHERE (day + 1) * :day <= :now + coalesce((
+                   SELECT utc_offset FROM events WHERE memory = waiting.memory ORDER BY at DESC LIMIT 1), 0)
+               ORDER BY day DESC LIMIT :limit"""
 
 
 class _Message(NamedTuple):
@@ -58,7 +65,7 @@ class _DraftSummary(NamedTuple):
 
 
 def summarise(journal: Journal, now: int, llm: Llm | None = None) -> None:
-    """Summarise the days before today, in UTC, whose messages have changed."""
+    """Summarise the days before each user's today whose messages have changed."""
     days = _waiting(journal, now)
     if llm:
         days = _summarise_by_llm(journal, days, now, llm)
@@ -85,8 +92,7 @@ def _waiting(journal: Journal, now: int) -> list[MemoryDay]:
         with journal.write() as db:
             _list_new_days(db)
     with journal.read() as db:
-        query = "SELECT memory, day FROM unsummarised WHERE day < ? ORDER BY day DESC LIMIT ?"
-        return db.execute(query, (now // DAY, DAYS_PER_TICK)).fetchall()
+        return db.execute(_FINISHED, {"now": now, "day": DAY, "limit": DAYS_PER_TICK}).fetchall()
 
 
 def _list_new_days(db: Connection) -> None:
@@ -94,7 +100,8 @@ def _list_new_days(db: Connection) -> None:
     seen = meta.get(db, _SEEN, 0)
     db.execute(
         """INSERT OR IGNORE INTO unsummarised
-           SELECT DISTINCT at / ?1 - (at % ?1 < 0), memory FROM events WHERE id > ?2""",
+           SELECT DISTINCT (at + utc_offset) / ?1 - ((at + utc_offset) % ?1 < 0), memory
+           FROM events WHERE id > ?2""",
         (DAY, seen),
     )
     meta.put(db, _SEEN, db.execute("SELECT coalesce(max(id), ?) FROM events", (seen,)).fetchone()[0])
@@ -177,12 +184,13 @@ def _mean(vectors: Sequence[bytes]) -> bytes:
 def _messages(db: Connection, memory: int, day: int) -> list[_Message]:
     """The beginnings of some of the day's messages, in order. The user's own are chosen first."""
     found = db.execute(
-        """SELECT m.id, m.role, substr(m.content, 1, ?), e.at, e.submitted, m.position
+        """SELECT m.id, m.role, substr(m.content, 1, :chars), e.at, e.submitted, m.position
            FROM events e JOIN messages m ON m.event = e.id
-           WHERE e.memory = ? AND e.at >= ? AND e.at < ?
+           WHERE e.memory = :memory AND e.at > :start - :day AND e.at < :start + 2 * :day
+               AND e.at + e.utc_offset >= :start AND e.at + e.utc_offset < :start + :day
                AND m.content != '' AND m.role IN ('user', 'assistant')
-           ORDER BY m.role != 'user', e.at DESC, e.submitted DESC, m.position LIMIT ?""",
-        (MESSAGE_CHARS, memory, day * DAY, (day + 1) * DAY, MESSAGES),
+           ORDER BY m.role != 'user', e.at DESC, e.submitted DESC, m.position LIMIT :limit""",
+        {"chars": MESSAGE_CHARS, "memory": memory, "start": day * DAY, "day": DAY, "limit": MESSAGES},
     )
     return [_Message(*row[:3]) for row in sorted(found, key=lambda row: tuple(row[3:]))]
 

@@ -21,6 +21,7 @@ from producer.contract import limits
 from producer.contract.arguments import check_id
 from producer.contract.errors import InvalidInputError, LimitError
 from producer.contract.times import parse_time
+from producer.contract.zones import check_zone
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.language.reader import Language
 
@@ -40,6 +41,9 @@ Time = Annotated[
     int,
     BeforeValidator(lambda value: parse_time(value)),
     WithJsonSchema({"type": "string", "format": "date-time"}),
+]
+Zone = Annotated[
+    str, AfterValidator(lambda value: check_zone(value)), Field(examples=["Europe/Oslo", "+05:30"])
 ]
 Seconds = Annotated[float, Field(ge=0, le=limits.MAX_TIMEOUT_SECONDS, strict=True)]
 Flag = Annotated[bool, Field(strict=True)]

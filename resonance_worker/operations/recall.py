@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, NotRequired
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from typing_extensions import TypedDict
 
 from producer.contract import limits
@@ -10,9 +10,20 @@ from producer.contract.metadata import checked_metadata
 from producer.contract.results import Episode, RecallResult
 from producer.contract.text import clean
 from producer.contract.times import format_time
+from producer.contract.zones import query_times
 from resonance_worker.context import block
 from resonance_worker.journal.episodes_search import Filters
-from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Seconds, Time, UserRequest
+from resonance_worker.operations.base import (
+    Access,
+    Call,
+    Flag,
+    Id,
+    Operation,
+    Seconds,
+    Time,
+    UserRequest,
+    Zone,
+)
 from resonance_worker.recall.hits import Hit
 from resonance_worker.recall.search import Search, SearchRequest, SearchResult
 
@@ -41,6 +52,9 @@ class RecallRequest(UserRequest):
     semantic_results: Count = Field(5, description="The most episodes to return.")
     session: Id | None = Field(None, description="The current session. It does not filter.")
     at: Time | None = Field(None, description='The present, for "last week". It does not filter.')
+    time_zone: Zone | None = Field(
+        None, description="The user's: an IANA name or an offset. Times without an offset are read in it."
+    )
     after: Id | None = Field(None, description="An event to wait for, up to `timeout`.")
     timeout: Patience = Field(_PATIENCE, description="Seconds to wait for `after`.")
     explain: Flag = False
@@ -50,6 +64,12 @@ class RecallRequest(UserRequest):
     role: Id | None = None
     exclude_session: Id | None = None
     metadata: Annotated[dict[str, Any], AfterValidator(checked_metadata)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_times(cls, given: object) -> object:
+        """Before the fields are read, since `Time` keeps no offset."""
+        return given | query_times(given) if isinstance(given, dict) else given
 
 
 class ContextRequest(RecallRequest):
@@ -103,6 +123,7 @@ def _search(call: Call, request: RecallRequest, *, only_relevant: bool) -> Searc
         user=request.user,
         text=request.query,
         at=call.now if request.at is None else request.at,
+        time_zone=request.time_zone,
         session=request.session,
         associations=request.max_associations,
         episodes=min(request.semantic_results, MOST_EPISODES),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
 
 from resonance_worker.language.dates import periods, undated
 from resonance_worker.language.terms import FUNCTION_WORDS, folded, light_terms, terms
@@ -39,10 +40,10 @@ class Query:
     only_dates: bool
 
 
-def read_query(text: str, *, at: int, speakers: Sequence[str]) -> Query:
+def read_query(text: str, *, at: int, speakers: Sequence[str], zone: tzinfo = UTC) -> Query:
     text = clipped(text)
     named, unnamed = _without_speakers(text, speakers)
-    dates = periods(text, at)[:_MOST_PERIODS]
+    dates = periods(text, at, zone)[:_MOST_PERIODS]
     topic = " ".join((undated(unnamed) if dates else unnamed).split())
     found = terms(topic)
     only_dates = bool(dates) and light_terms().issuperset(found)

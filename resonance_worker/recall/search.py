@@ -2,10 +2,12 @@
 
 import random
 from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 from sqlite3 import Connection
 from typing import Any
 
 from producer.contract.errors import UnavailableError
+from producer.contract.zones import zone_named
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.journal import episodes, memories
 from resonance_worker.journal.episodes_search import Filters
@@ -36,6 +38,7 @@ class SearchRequest:
     explain: bool = False
     only_relevant: bool = False
     filters: Filters = field(default_factory=Filters)
+    time_zone: str | None = None
 
 
 @dataclass
@@ -52,6 +55,8 @@ class SearchResult:
     notes: list[dict[str, Any]] = field(default_factory=list)
     terms: list[str] = field(default_factory=list)
     degraded: str | None = None
+    zone: tzinfo = UTC
+    """The request's, or else the user's default, or else that of their latest event that has one."""
 
 
 class Search:
@@ -59,7 +64,7 @@ class Search:
         self._stores = stores
         self._language = language
         self._request = request
-        self._found = SearchResult()
+        self._found = SearchResult(zone=zone_named(request.time_zone))
 
     def run(self, source: random.Random) -> SearchResult:
         request, found = self._request, self._found
@@ -69,6 +74,7 @@ class Search:
                 found.concepts = list(dict.fromkeys(names[0] for names in self._spellings()))
                 return found
             found.memory, found.generation = memory.id, memory.generation
+            found.zone = self._zone(db, memory)
             if request.text.strip():
                 self._recall(db, memory, source)
         return found
@@ -79,6 +85,7 @@ class Search:
             memory = memories.find(db, self._request.user)
             if memory is None:
                 return None
+            self._found.zone = self._zone(db, memory)
             query, sense = self._read(db, memory)
             return self._survey(db, memory, query, sense, self._associations(db, memory))
 
@@ -109,6 +116,9 @@ class Search:
                 only_relevant=request.only_relevant,
             )
 
+    def _zone(self, db: Connection, memory: Memory) -> tzinfo:
+        return zone_named(self._request.time_zone or memories.zone_in_force(db, memory))
+
     def _spellings(self) -> list[list[str]]:
         text = clipped(self._request.text)
         return self._language.query_concepts(text, self._stores.parameters.lexicon) if text.strip() else []
@@ -119,7 +129,8 @@ class Search:
         return associations
 
     def _read(self, db: Connection, memory: Memory) -> tuple[Query, Meaning | None]:
-        query = read_query(self._request.text, at=self._request.at, speakers=episodes.speakers(db, memory.id))
+        request, speakers = self._request, episodes.speakers(db, memory.id)
+        query = read_query(request.text, at=request.at, speakers=speakers, zone=self._found.zone)
         try:
             vector = self._language.embed([query.topic])[0]
             self._stores.check_embedder(self._language.embedder_name, len(vector))

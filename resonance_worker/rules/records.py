@@ -34,7 +34,10 @@ class Reading:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A statement in a message that becomes a note. `message` is its position in the event."""
+    """A statement in a message that becomes a note. `message` is its position in the event.
+
+    `due_words` are those that its due time was read from, for a store that knows the user's zone.
+    """
 
     message: int
     kind: str
@@ -42,6 +45,7 @@ class Finding:
     category: str | None = None
     details: dict[str, str] = field(default_factory=dict)
     vector: Base64Bytes = b""
+    due_words: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ from resonance_worker.settings import Settings
 # These types only describe the body, for the OpenAPI schema. `accept` does the checking.
 Id = Annotated[str, Field(min_length=1, max_length=limits.MAX_ID_CHARS)]
 Time = Annotated[
-    str, Field(description="ISO 8601. Without a zone it is UTC.", examples=["2026-03-01T09:30:00Z"])
+    str, Field(description="ISO 8601. Without an offset it is UTC.", examples=["2026-03-01T09:30:00Z"])
 ]
 Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
 Pairs = Annotated[list[Pair], Field(max_length=limits.MAX_PAIRS)]
@@ -49,6 +49,13 @@ class _Envelope(TypedDict, total=False):
     user: Id
     session: Id | None
     at: Time | None
+    time_zone: Annotated[
+        str | None,
+        Field(
+            description="The user's: an IANA name or an offset. An `at` without an offset is read in it.",
+            examples=["Europe/Oslo", "+05:30"],
+        ),
+    ]
     submitted: Time | None
     metadata: dict[str, Any] | None
     context: Annotated[

@@ -33,6 +33,7 @@ class FoundNote(NamedTuple):
     details: dict[str, str]
     category: str | None = None
     content: str | None = None
+    due_words: str = ""
 
 
 class NoteFinder(NamedTuple):
@@ -56,10 +57,10 @@ def find(doc: "Doc", *, message: int, at: int) -> list[Finding]:
     if doc.lang_ != "en" or not worth_parsing(text):
         return []
     found = (
-        Finding(message, kind, content or wording(kind, category, details) or "", category, details)
+        Finding(message, kind, content or wording(kind, category, details) or "", category, details, b"", due)
         for sentence in islice(_sentences(doc, text), MOST_SENTENCES)
         for kind, finder in _finders().items()
-        for details, category, content in finder.find(sentence, at)
+        for details, category, content, due in finder.find(sentence, at)
     )
     return list(islice(found, MOST_FINDINGS))
 

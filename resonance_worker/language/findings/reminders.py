@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from dateutil.relativedelta import relativedelta
 
+from producer.contract.zones import local_time
 from resonance_worker.language.dates import MONTH, MONTHS, NUMBERS, WEEKDAYS
 from resonance_worker.language.findings import FoundNote, NoteFinder
 from resonance_worker.language.findings.sentence import Sentence
+from resonance_worker.rules.records import Finding
 
 _REQUEST = (
     r"(?:(?:can|could|would|will) you |i (?:need|want) you to )?(?:please |also |just )*"
@@ -22,20 +25,30 @@ _NEXT_REQUEST = (
 
 
 def _find(sentence: Sentence, at: int) -> Iterator[FoundNote]:
-    """Dates count from `at`."""
+    """Dates count from `at`, in UTC until `due_in_zone` reads them again."""
     for match in re.finditer(rf"(?<!\S){_REQUEST}", sentence.words):
         if not sentence.opens_clause(match.start()) or _has_other_subject(sentence, match):
             continue
         following = re.search(_NEXT_REQUEST, sentence.words[match.end() :])
         end = sentence.place(match.end() + following.start()) if following else len(sentence.tokens)
-        request, due = take_due(sentence.text(range(sentence.place(match.end()), end)), at)
-        due = due or take_due(sentence.text(range(sentence.place(match.start()))), at)[1]
+        words = sentence.text(range(sentence.place(match.end()), end))
+        request, due = take_due(words, at)
+        if not due:
+            words = sentence.text(range(sentence.place(match.start())))
+            due = take_due(words, at)[1]
         if task := _task(re.sub(_URGENT, "", request), dated=due is not None):
             priority = "high" if re.search(_URGENT, request) else "medium"
-            yield FoundNote({"priority": priority} | ({"due": due} if due else {}), content=task)
+            details = {"priority": priority} | ({"due": due} if due else {})
+            yield FoundNote(details, content=task, due_words=words if due else "")
 
 
 FINDER = NoteFinder("remind me|a reminder|let me forget", _find)
+
+
+def due_in_zone(finding: Finding, at: int, zone: tzinfo) -> Finding:
+    """The finding with its due time, if it has one, as its words mean it in `zone`."""
+    due = take_due(finding.due_words, at, zone)[1] if finding.due_words else None
+    return replace(finding, details=finding.details | {"due": due}) if due else finding
 
 
 def _has_other_subject(sentence: Sentence, match: re.Match[str]) -> bool:
@@ -90,9 +103,9 @@ _PART = r"(?:(?:this|in the|at|by) (?P<part>morning|afternoon|evening|night|noon
 _PART_AFTER = r"(?: (?P<part>morning|afternoon|evening|night))?"
 
 
-def take_due(text: str, at: int) -> tuple[str, str | None]:
-    """The text without its date and time, and those in ISO 8601: a date alone if no time was given."""
-    now = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=at // 1_000_000)
+def take_due(text: str, at: int, zone: tzinfo = UTC) -> tuple[str, str | None]:
+    """The text without its date and time, and those in ISO 8601: a time in UTC, or else a local date."""
+    now = local_time(at, zone).replace(microsecond=0)
     # A day that does not exist, such as 31 February, stays in the text.
     with suppress(ValueError, OverflowError):
         return _resolved(text, now)
@@ -102,12 +115,13 @@ def take_due(text: str, at: int) -> tuple[str, str | None]:
 def _resolved(text: str, now: datetime) -> tuple[str, str | None]:
     rest, delay = _take(_DELAY, text)
     if delay and delay["unit"].lower().startswith(("min", "hour")):
-        return rest, _written(now + _length(delay))
+        # Hours pass whether or not the clocks are changed.
+        return rest, _written(now.astimezone(UTC) + _length(delay))
     rest, day, part = (rest, now.date() + _length(delay), None) if delay else _take_day(rest, now.date())
     rest, clock = _take_time(rest, part)
     if clock is None:
         return rest, day.isoformat() if day else None
-    moment = datetime.combine(day or now.date(), clock, UTC)
+    moment = datetime.combine(day or now.date(), clock, now.tzinfo)
     means_tomorrow = day is None and moment <= now and "tonight" not in text.lower()
     return rest, _written(moment + timedelta(days=means_tomorrow))
 
@@ -185,4 +199,4 @@ def _take_time(text: str, part: str | None) -> tuple[str, time | None]:
 
 
 def _written(moment: datetime) -> str:
-    return moment.isoformat().replace("+00:00", "Z")
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
