@@ -1,19 +1,23 @@
-"""Measure evidence recall, and what `context` keeps: `python -m benchmarks.recall DATA [--keep FOLDER]`."""
+"""Measure evidence recall and needs carried: `python -m benchmarks.recall DATA [--keep FOLDER]`."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.recall_baselines import by_bm25, by_vectors
-from benchmarks.recall_data import CHAT, PROBES, Conversation, Question
-from benchmarks.recall_fit import Example, arguments, examples, held_out
+from benchmarks.recall_baselines import by_bm25, by_vectors, whole_messages
+from benchmarks.recall_data import CHAT, PROBES, Conversation, Question, strangers
+from benchmarks.recall_fit import Example, arguments, examples, fit_ranker, held_out, searcher
 from resonance import ResonanceMemory
+from resonance_worker.context import block
+from resonance_worker.evaluation import evidence_recall, needs_carried
 from resonance_worker.language.reader import Language
+from resonance_worker.recall.hits import hits
+from resonance_worker.recall.model import Models
 from resonance_worker.settings import load_model_settings
 
+BUDGETS = (500, 1000, 2000)
 DEPTHS = (1, 5, 10)
 METHODS = ("vectors", "BM25", "recall()", "cross-validated")
 STEPS = {
@@ -29,16 +33,15 @@ STEPS = {
         "first_named_speaker",
         "assistant_on_user",
         "assistant_asked_for",
+        "users_own",
     ),
     "+ dates": ("said_in_period", "said_near_period", "tells_of_period", "time_asked_for"),
     "+ length and style": (
         *("long", "new_words", "repeats", "ends_asking", "recounts"),
-        *("numbers", "names", "amount_asked_for", "name_asked_for"),
+        *("numbers", "names", "amount_asked_for", "name_asked_for", "taste_for_advice"),
     ),
     "+ graph": ("associated",),
 }
-_STRANGERS = 40
-_BEFORE_QUOTE = ': "'
 
 
 class Table:
@@ -50,10 +53,13 @@ class Table:
     def add(self, row: str, column: str, value: float) -> None:
         self._cells[row][column].append(value)
 
+    def add_by_kind(self, question: Question, column: str, value: float) -> None:
+        for row in {question.family, f"{question.family}: {question.kind}".removesuffix(f": {CHAT}")}:
+            self.add(row, column, value)
+
     def add_recall(self, question: Question, method: str, at_depth: Iterable[float]) -> None:
         for depth, value in zip(DEPTHS, at_depth, strict=True):
-            for row in {question.family, f"{question.family}: {question.kind}".removesuffix(f": {CHAT}")}:
-                self.add(row, f"{method} @{depth}", value)
+            self.add_by_kind(question, f"{method} @{depth}", value)
 
     def show(self, title: str, columns: Sequence[str] = (), *, ordered: bool = True) -> None:
         columns = columns or list(dict.fromkeys(name for row in self._cells.values() for name in row))
@@ -65,7 +71,7 @@ class Table:
 
 
 def shares(question: Question, ranked: Sequence[str]) -> list[float]:
-    return [len(question.evidence.intersection(ranked[:depth])) / len(question.evidence) for depth in DEPTHS]
+    return [evidence_recall(question.evidence, ranked, depth) for depth in DEPTHS]
 
 
 def measure_recall(memory: ResonanceMemory, questions: Iterable[Question], table: Table) -> None:
@@ -74,44 +80,51 @@ def measure_recall(memory: ResonanceMemory, questions: Iterable[Question], table
         table.add_recall(question, "recall()", shares(question, [episode["id"] for episode in episodes]))
 
 
-def measure_context(
-    memory: ResonanceMemory, conversation: Conversation, others: list[Question], table: Table
-) -> None:
-    """`others` were asked of other people's memories, so an empty block is taken to be right for them."""
-    own = [question for question in conversation.questions if question.family != PROBES]
-    texts = {message["id"]: message["content"] for message in conversation.messages}
-    for question in [*own, *others]:
-        block = memory.context(question.query, at=question.at)
-        about = "answerable" if question.evidence else "unrelated" if question in own else "of another memory"
-        table.add(f"{conversation.family}: {about}", "empty", block == "")
-        if question.evidence:
-            shown = [any(quote in texts[id] for quote in quotes(block)) for id in question.evidence]
-            table.add(f"{conversation.family}: {about}", "evidence quoted", fmean(shown))
+def measure_blocks(
+    conversations: Sequence[Conversation],
+    folder: Path,
+    models: Mapping[str, Models],
+    budgets: Sequence[int] = BUDGETS,
+) -> tuple[Table, Table]:
+    """Needs carried, and how often no message is quoted, with models that have not seen the conversation."""
+    language, needs, silence = Language.from_settings(load_model_settings()), Table(), Table()
+    for conversation in conversations:
+        own = [question for question in conversation.questions if question.family != PROBES]
+        unseen = models[conversation.name]
+        with searcher(conversation, folder, language) as (db, search):
+            for question in [*own, *strangers(conversation, conversations)]:
+                found = search(question, unseen, episodes=block.EPISODES, for_block=True)
+                blocks = {
+                    size: block.compose(db, found, size, model=unseen.sentences)
+                    for size in (budgets if question.needs else [1000])
+                }
+                about = (
+                    "answerable"
+                    if question.evidence
+                    else "unrelated"
+                    if question in own
+                    else "of another set"
+                )
+                for row in (f"{conversation.family}: {about}", f"all: {about}"):
+                    silence.add(row, "no message quoted", not blocks[1000].messages)
+                if question.needs:
+                    ranked = hits(db, search(question, unseen, episodes=40).rankings, 40, explain=False)
+                    for size, made in blocks.items():
+                        needs.add_by_kind(question, f"block {size}", needs_carried(question.needs, made.text))
+                        needs.add_by_kind(
+                            question,
+                            f"top-k {size}",
+                            needs_carried(question.needs, whole_messages(ranked, size)),
+                        )
+    return needs, silence
 
 
-def quotes(block: str) -> list[str]:
-    lines = block.partition("\nPast messages")[2].splitlines()[1:-1]
-    return [json.loads(f'"{line.split(_BEFORE_QUOTE, 1)[1]}').strip("…") for line in lines]
-
-
-def strangers(conversation: Conversation, every: Sequence[Conversation]) -> list[Question]:
-    """Questions of the other labelled sets, evenly spread. Some are on a topic that this memory has too."""
-    ours = (conversation.family, CHAT, PROBES)
-    asked = [question for other in every for question in other.questions if question.family not in ours]
-    if all(question.family == PROBES for question in conversation.questions):
-        return []
-    return [
-        replace(question, evidence=frozenset()) for question in asked[:: max(1, len(asked) // _STRANGERS)]
-    ]
-
-
-def measure(conversations: Sequence[Conversation], folder: Path, recall: Table, context: Table) -> None:
+def measure(conversations: Sequence[Conversation], folder: Path, recall: Table) -> None:
     language = Language.from_settings(load_model_settings())
     for conversation in conversations:
         questions = [question for question in conversation.questions if question.evidence]
         with conversation.open(folder) as memory:
             measure_recall(memory, questions, recall)
-            measure_context(memory, conversation, strangers(conversation, conversations), context)
         queries = [question.query for question in questions]
         plain = {
             "vectors": by_vectors(conversation, queries, folder, language),
@@ -122,19 +135,17 @@ def measure(conversations: Sequence[Conversation], folder: Path, recall: Table, 
                 recall.add_recall(question, method, shares(question, ranked))
 
 
-def cross_validate(every: Sequence[Example], table: Table) -> None:
-    models = held_out(every)
+def cross_validate(every: Sequence[Example], models: Mapping[str, Models], table: Table) -> None:
     for one in every:
-        table.add_recall(
-            one.question, "cross-validated", (one.recall(models[one.conversation], k) for k in DEPTHS)
-        )
+        ranker = models[one.conversation].ranker
+        table.add_recall(one.question, "cross-validated", (one.recall(ranker, k) for k in DEPTHS))
 
 
 def ablation(every: Sequence[Example]) -> Table:
     table, without = Table(), set(every[0].candidates.features)
     for step, added in STEPS.items():
         without -= set(added)
-        models = held_out(every, without=without)
+        models = held_out(every, partial(fit_ranker, without=without))
         for one in every:
             depth = 1 if one.question.family in (CHAT, PROBES) else 10
             table.add(step, f"{one.question.family} @{depth}", one.recall(models[one.conversation], depth))
@@ -144,19 +155,23 @@ def ablation(every: Sequence[Example]) -> Table:
 
 
 def main() -> None:
-    recall, context = Table(), Table()
+    recall = Table()
     with arguments(__doc__) as (conversations, folder):
-        measure(conversations, folder, recall, context)
+        measure(conversations, folder, recall)
         every = examples(conversations, folder)
-    cross_validate(every, recall)
+        models = held_out(every)
+        needs, silence = measure_blocks(conversations, folder, models)
+    answerable = [one for one in every if one.question.evidence]
+    cross_validate(answerable, models, recall)
     recall.show(
         "Evidence recall. recall() has the shipped weights; if they were fitted on DATA, trust the last two.",
         [f"{method} @{depth}" for method in METHODS for depth in DEPTHS[1:]],
     )
-    context.show(
-        "Context blocks of the default size. An empty one is wrong when answerable, and right otherwise."
+    needs.show(
+        "Needs carried, cross-validated: the block, and the best messages in order, in as many tokens."
     )
-    ablation(every).show(
+    silence.show("Cross-validated. Quoting no message is wrong when answerable, and right otherwise.")
+    ablation(answerable).show(
         "Cross-validated, each step added to the last, on the same candidates.", ordered=False
     )
 

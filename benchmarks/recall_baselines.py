@@ -1,5 +1,6 @@
-"""The two plain ways of searching a memory, for comparison."""
+"""Plain ways of searching a memory and of filling a prompt, for comparison."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -8,9 +9,12 @@ import numpy as np
 import Stemmer
 
 from benchmarks.recall_data import Conversation
+from producer.contract.times import format_time
 from resonance_worker.agent_stores import AgentStores
+from resonance_worker.context.quoting import tokens
 from resonance_worker.journal import episodes, memories
 from resonance_worker.language.reader import Language
+from resonance_worker.recall.hits import Hit
 from resonance_worker.rules.parameters import Parameters
 
 
@@ -42,3 +46,13 @@ def by_bm25(conversation: Conversation, queries: list[str]) -> list[list[str]]:
         bm25s.tokenize(queries, **options), k=min(10, len(messages)), show_progress=False
     )
     return [[messages[place]["id"] for place in row] for row in found]
+
+
+def whole_messages(ranked: Iterable[Hit], budget: int) -> str:
+    """The episodes of a recall, dated and best first. One that does not fit is passed over."""
+    text = ""
+    for hit in ranked:
+        said = hit.message
+        longer = f"{text}[{format_time(said.at)[:10]}] {said.name or said.role}: {said.content}\n"
+        text = longer if len(longer) <= 4 * budget and tokens(longer) <= budget else text
+    return text

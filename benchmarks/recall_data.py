@@ -4,17 +4,22 @@ import json
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from benchmarks.true_now import cases, year
 from resonance import ResonanceMemory
 from resonance_worker.language.terms import terms
 
 CHAT = "chat"
 PROBES = "probes"
+PEOPLE = "people"
+NOT_FOR_FITTING = "million"
 _CHAT_FILE = Path(__file__).with_name("recall_chat.txt")
 _PROBES_EACH = 60
+_STRANGERS = 25
+_ONE_SOURCE = ("beam", NOT_FOR_FITTING)
 _THINGS = ("printer", "invoice export", "login page", "backup job", "mobile app", "card reader")
 _TROUBLES = ("keeps crashing", "is very slow", "shows an error", "stopped working", "lost my data")
 _ENQUIRIES = (
@@ -33,6 +38,7 @@ class Question:
     evidence: frozenset[str]
     kind: str
     family: str
+    needs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -63,8 +69,27 @@ def load(data: Path) -> list[Conversation]:
     """Each folder of `data` that has `events.jsonl` and `questions.jsonl`, then those of our own making."""
     folders = sorted(path.parent for path in data.glob("*/questions.jsonl"))
     if not folders:
-        raise SystemExit(f"{data} has no folder with events.jsonl and questions.jsonl. See docs/recall.md.")
-    return [*map(_labelled, folders), *chats(), _tickets(1), _tickets(2)]
+        raise SystemExit(
+            f"{data} has no folder with events.jsonl and questions.jsonl. See benchmarks/README.md."
+        )
+    return [*map(_labelled, folders), *chats(), *_people(data), _tickets(1), _tickets(2)]
+
+
+def strangers(conversation: Conversation, every: Sequence[Conversation]) -> list[Question]:
+    """Questions of the other labelled sets, as many of each. Some are on a topic that this memory has too."""
+    if all(question.family == PROBES for question in conversation.questions):
+        return []
+    alike = _ONE_SOURCE if conversation.family in _ONE_SOURCE else (conversation.family,)
+    # The people's memories hold other sets' chat, and their own questions are such as anybody may ask.
+    alike += ("locomo", "longmemeval") * (conversation.family == PEOPLE)
+    ours = (*alike, PEOPLE, CHAT, PROBES, NOT_FOR_FITTING)
+    by_family: dict[str, list[Question]] = {}
+    for question in (question for other in every for question in other.questions):
+        if question.family not in ours:
+            by_family.setdefault(question.family, []).append(question)
+    source = random.Random(conversation.name)
+    chosen = (source.sample(asked, min(len(asked), _STRANGERS)) for asked in by_family.values())
+    return [replace(question, evidence=frozenset(), needs=()) for some in chosen for question in some]
 
 
 def _labelled(folder: Path) -> Conversation:
@@ -72,10 +97,37 @@ def _labelled(folder: Path) -> Conversation:
     for one in _lines(folder / "questions.jsonl"):
         evidence = frozenset(one["evidence"])
         conversation.questions.append(
-            Question(one["query"], one["at"], evidence, one["kind"], conversation.family)
+            Question(
+                one["query"],
+                one["at"],
+                evidence,
+                one["kind"],
+                conversation.family,
+                tuple(one.get("needs", ())),
+            )
         )
     conversation.questions.extend(_probes(conversation))
     return conversation
+
+
+def _people(data: Path) -> Iterator[Conversation]:
+    """The development cases of `benchmarks.true_now`: short questions on terse facts, among others' chat."""
+    if not any(data.glob("locomo-*/events.jsonl")) or not any(data.glob("longmemeval-*/events.jsonl")):
+        return
+    families = year.background(data)
+    for person, own in cases.load(cases.SPLITS["development"]).items():
+        questions = [
+            Question(
+                case.fields["query"], year.END.isoformat(), frozenset(map(case.id, fields)), case.kind, PEOPLE
+            )
+            for case in own
+            if (
+                fields := {"revision": case.said, "revision-miss": ["earlier"], "relation": ["later"]}.get(
+                    case.kind
+                )
+            )
+        ]
+        yield Conversation(f"{PEOPLE}-{person}", year.year(person, own, families), questions)
 
 
 def _lines(path: Path) -> list[dict]:

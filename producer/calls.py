@@ -4,7 +4,7 @@ Arguments are checked here, in the caller, so that an outage never hides a mista
 """
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, tzinfo
 from typing import Any, cast
 
@@ -14,9 +14,10 @@ from typing_extensions import TypedDict
 from producer.contract import errors
 from producer.contract.arguments import UNSET, check_count, check_flag, check_id, check_seconds, listed
 from producer.contract.errors import InvalidInputError, LimitError, ResonanceError, UnavailableError
-from producer.contract.limits import MAX_QUERY_CHARS
+from producer.contract.events import spoken_messages
+from producer.contract.limits import DEFAULT_TOKENS, MAX_QUERY_CHARS, MAX_QUERY_MESSAGES
 from producer.contract.metadata import checked_metadata
-from producer.contract.results import RecallResult, empty_recall
+from producer.contract.results import ContextBlock, RecallResult, empty_recall
 from producer.contract.text import clean
 from producer.contract.times import format_time, parse_time, stamp
 from producer.contract.zones import check_zone, query_times
@@ -31,6 +32,10 @@ _BY_STATUS: Mapping[int, type[ResonanceError]] = {
     422: errors.InvalidInputError,
 }
 
+Query = str | Sequence[Any]
+"""Text, or a conversation's messages in any form that `remember` takes."""
+TokenCounter = Callable[[str], int]
+
 
 class QueryOptions(TypedDict, total=False):
     """The keyword arguments of `recall` and `context`. Apart from `user`, `None` means left out."""
@@ -39,6 +44,7 @@ class QueryOptions(TypedDict, total=False):
     session: str | None
     at: str | datetime | None
     time_zone: str | tzinfo | None
+    as_of: str | datetime | None
     after: str | None
     timeout: float | None
     strict: bool | None
@@ -54,6 +60,7 @@ class QueryOptions(TypedDict, total=False):
 class ContextOptions(QueryOptions, total=False):
     max_associations: int | None
     semantic_results: int | None
+    count_tokens: TokenCounter | None
 
 
 def _time(value: object, what: str) -> str:
@@ -63,7 +70,7 @@ def _time(value: object, what: str) -> str:
 _CHECKS: dict[str, Callable[[object, str], object]] = {
     **dict.fromkeys(("max_associations", "semantic_results", "max_tokens", "hops"), check_count),
     **dict.fromkeys(("session", "after", "role", "exclude_session"), check_id),
-    **dict.fromkeys(("at", "since", "until"), _time),
+    **dict.fromkeys(("at", "as_of", "since", "until"), _time),
     **dict.fromkeys(("explain", "strict"), check_flag),
     "time_zone": check_zone,
     "timeout": check_seconds,
@@ -78,14 +85,62 @@ def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def query_arguments(query: object, options: Mapping[str, object]) -> dict[str, Any]:
     """The query and its options as JSON, without `user`, which the caller resolves."""
-    if not isinstance(query, str):
-        raise InvalidInputError(f"query must be a string, not {type(query).__name__}.")
-    if len(query) > MAX_QUERY_CHARS:
-        raise LimitError(f"query is over the limit of {MAX_QUERY_CHARS} characters.")
+    asked = _query(query)
     if unknown := options.keys() - _CHECKS.keys() - {"user"}:
         raise TypeError(f"Unexpected keyword argument {min(unknown)!r}.")
     checked = {name: _CHECKS[name](value, name) for name, value in given(options).items() if name != "user"}
-    return {"query": clean(query), **checked, **query_times(options)}
+    return {"query": asked, **checked, **query_times(options)}
+
+
+def _query(query: object) -> str | list[dict[str, str]]:
+    if isinstance(query, list | tuple):
+        spoken = spoken_messages(query)[-MAX_QUERY_MESSAGES:]
+        return [{"role": one["role"], "content": clean(_ends(one["content"]))} for one in spoken]
+    if not isinstance(query, str):
+        raise InvalidInputError(f"query must be a string or a list of messages, not {type(query).__name__}.")
+    if len(query) > MAX_QUERY_CHARS:
+        raise LimitError(f"query is over the limit of {MAX_QUERY_CHARS} characters.")
+    return clean(query)
+
+
+def _ends(text: str, characters: int = 4000) -> str:
+    """Around a long paste, the question is at one end or the other."""
+    return text if len(text) <= 2 * characters else f"{text[:characters]}\n{text[-characters:]}"
+
+
+class BlockRequest:
+    """The calls for one block. With a caller's counter, the store's budget is scaled until the block fits."""
+
+    _MOST_CALLS = 6
+
+    def __init__(self, arguments: dict[str, Any], count: object) -> None:
+        if count is not None and not callable(count):
+            raise InvalidInputError("count_tokens must be a function from text to its number of tokens.")
+        self.arguments: dict[str, Any] | None = arguments
+        self.block: ContextBlock = _block({})
+        self._first, self._count, self._calls = dict(arguments), count, 0
+
+    def answered(self, answer: dict[str, Any]) -> None:
+        """Take an answer. `arguments` is then those of the next call, or None."""
+        block, self.arguments = _block(answer), None
+        self._calls += 1
+        if self._count is None or not block["context"]:
+            self.block = self.block if self.block["context"] else block
+            return
+        limit, estimated = self._first.get("max_tokens", DEFAULT_TOKENS), block["tokens"]
+        counted = block["tokens"] = check_count(self._count(block["context"]), "The result of count_tokens")
+        if counted <= limit:
+            self.block = block
+        has_room = self._calls == 1 and 0 < counted < 0.85 * limit < estimated
+        if (counted > limit or has_room) and self._calls < self._MOST_CALLS:
+            scaled = int((estimated or limit) * limit / counted * (1 - 0.03 * self._calls**2))
+            # `explain` keeps the same messages from being credited twice.
+            self.arguments = {**self._first, "max_tokens": max(0, min(scaled, 10**9)), "explain": True}
+
+
+def _block(answer: dict[str, Any]) -> ContextBlock:
+    empty = {"context": "", "message_ids": [], "note_ids": [], "tokens": 0, "degraded": None}
+    return cast(ContextBlock, empty | answer)
 
 
 def forget_arguments(user: object, purge: object, **selectors: object) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from datetime import date, datetime, tzinfo
 from typing import Any, Literal, Self, Unpack, cast
 
 from producer import calls
-from producer.calls import ContextOptions, QueryOptions
+from producer.calls import ContextOptions, Query, QueryOptions
 from producer.contract.arguments import (
     UNSET,
     Unset,
@@ -21,6 +21,7 @@ from producer.contract.errors import InvalidInputError, UnavailableError
 from producer.contract.limits import MAX_NOTES_PAGE
 from producer.contract.results import (
     AddedNote,
+    ContextBlock,
     Detail,
     Note,
     Order,
@@ -65,7 +66,7 @@ class BaseMemory(ABC):
 
     def recall(
         self,
-        query: str,
+        query: Query,
         max_associations: int = 20,
         semantic_results: int = 5,
         **options: Unpack[QueryOptions],
@@ -74,14 +75,22 @@ class BaseMemory(ABC):
         sizes = {"max_associations": max_associations, "semantic_results": semantic_results}
         return calls.recall_result(self._query("recall", self._arguments(query, {**options, **sizes})))
 
-    def context(self, query: str, max_tokens: int | None = None, **options: Unpack[ContextOptions]) -> str:
+    def context(self, query: Query, max_tokens: int | None = None, **options: Unpack[ContextOptions]) -> str:
         """What bears on a query, as a block of text for a prompt. It is empty when nothing does."""
-        arguments = self._arguments(query, {**options, "max_tokens": max_tokens})
-        return str(self._query("context", arguments).get("context", ""))
+        return self.context_block(query, max_tokens, **options)["context"]
+
+    def context_block(
+        self, query: Query, max_tokens: int | None = None, **options: Unpack[ContextOptions]
+    ) -> ContextBlock:
+        """`context`, with the ids of what the block quotes and the tokens that it takes."""
+        request = self._block_request(query, max_tokens, options)
+        while request.arguments:
+            request.answered(self._query("context", request.arguments))
+        return request.block
 
     async def arecall(
         self,
-        query: str,
+        query: Query,
         max_associations: int = 20,
         semantic_results: int = 5,
         **options: Unpack[QueryOptions],
@@ -91,11 +100,19 @@ class BaseMemory(ABC):
         return calls.recall_result(await self._aquery("recall", self._arguments(query, {**options, **sizes})))
 
     async def acontext(
-        self, query: str, max_tokens: int | None = None, **options: Unpack[ContextOptions]
+        self, query: Query, max_tokens: int | None = None, **options: Unpack[ContextOptions]
     ) -> str:
         """`context`, without blocking the event loop."""
-        arguments = self._arguments(query, {**options, "max_tokens": max_tokens})
-        return str((await self._aquery("context", arguments)).get("context", ""))
+        return (await self.acontext_block(query, max_tokens, **options))["context"]
+
+    async def acontext_block(
+        self, query: Query, max_tokens: int | None = None, **options: Unpack[ContextOptions]
+    ) -> ContextBlock:
+        """`context_block`, without blocking the event loop."""
+        request = self._block_request(query, max_tokens, options)
+        while request.arguments:
+            request.answered(await self._aquery("context", request.arguments))
+        return request.block
 
     def stats(self, user: str | Unset = UNSET) -> Stats:
         return cast(Stats, self._run("stats", user=user))
@@ -298,7 +315,14 @@ class BaseMemory(ABC):
                 break
         return ids, dead
 
-    def _arguments(self, query: str, options: Mapping[str, object]) -> dict[str, Any]:
+    def _block_request(
+        self, query: Query, max_tokens: int | None, options: Mapping[str, object]
+    ) -> calls.BlockRequest:
+        sent = {**options, "max_tokens": max_tokens}
+        count = sent.pop("count_tokens", None)
+        return calls.BlockRequest(self._arguments(query, sent), count)
+
+    def _arguments(self, query: Query, options: Mapping[str, object]) -> dict[str, Any]:
         return {**calls.query_arguments(query, options), "user": self._user(options.get("user", UNSET))}
 
     def _query(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
@@ -12,18 +13,31 @@ _ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|[nrtbf"/\\])')
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 
 
+@dataclass(frozen=True)
+class Question:
+    """`place` is where its file has it, and `evidence` holds ids of messages or of events."""
+
+    place: str
+    query: str
+    user: str
+    at: str | None
+    kind: str | None
+    evidence: tuple[str, ...]
+    needs: tuple[str, ...]
+
+
 def evidence_recall(evidence: Collection[Hashable], ranked: Iterable[Hashable], k: int) -> float:
     """The share of the evidence that is among the first `k` of the ranked ids."""
     wanted = set(evidence)
     if not wanted:
-        raise ValueError("Evidence recall needs at least one piece of evidence.")
+        raise ValueError("Give at least one piece of evidence.")
     return len(wanted.intersection(islice(ranked, k))) / len(wanted)
 
 
 def needs_carried(needs: Sequence[str], block: str) -> float:
     """The share of the needs that the block carries."""
     if not needs:
-        raise ValueError("Needs carried needs at least one need.")
+        raise ValueError("Give at least one need.")
     return (len(needs) - len(missing_needs(needs, block))) / len(needs)
 
 

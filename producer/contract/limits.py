@@ -14,6 +14,8 @@ MAX_PAIRS = 20_000
 MAX_PAIRS_BYTES = 2 * 2**20
 MAX_GENERATION = 2**40
 MAX_QUERY_CHARS = 100_000
+MAX_QUERY_MESSAGES = 8
+DEFAULT_TOKENS = 1000
 MAX_BATCH_EVENTS = 1000
 MAX_BODY_BYTES = 64 * 2**20
 """An HTTP request. The largest event fits even if JSON has to escape every character of it."""

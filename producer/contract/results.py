@@ -10,7 +10,10 @@ Order = Literal["relevance", "similarity", "words", "importance", "confidence", 
 
 
 class Episode(TypedDict):
-    """One remembered message, or the passage of a long one that matched."""
+    """One remembered message, or the passage of a long one that matched.
+
+    `revises` and `revised_by` are the ids of the user's earlier and later messages on the same fact.
+    """
 
     id: str
     event_id: str
@@ -20,6 +23,8 @@ class Episode(TypedDict):
     at: str
     session: str | None
     score: float
+    revises: list[str]
+    revised_by: list[str]
     explanation: NotRequired[dict[str, Any]]
 
 
@@ -32,6 +37,16 @@ class RecallResult(TypedDict):
     episodes: list[Episode]
     notes: list[dict[str, Any]]
     explanation: NotRequired[dict[str, Any]]
+
+
+class ContextBlock(TypedDict):
+    """A block for a prompt, with the messages and notes that it quotes, the most useful first."""
+
+    context: str
+    message_ids: list[str]
+    note_ids: list[str]
+    tokens: int
+    degraded: str | None
 
 
 class Note(TypedDict):

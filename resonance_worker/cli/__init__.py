@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from resonance_worker.cli import backup, import_export, llm, maintenance, notes, recall, service
+from resonance_worker.cli import backup, evaluate, import_export, llm, maintenance, notes, recall, service
 from resonance_worker.cli.options import DISTRIBUTION
 from resonance_worker.cli.output import remarking_logs, reporting_failures, say
 
@@ -21,6 +21,7 @@ PANELS: Mapping[str, Sequence[Callable[..., None]]] = {
     "Use a memory": (
         recall.recall,
         recall.context,
+        evaluate.evaluate,
         recall.stats,
         recall.memories,
         maintenance.forget,

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 Query = Annotated[str, typer.Argument(help="What to look for, in words.")]
 Session = Annotated[str | None, typer.Option(help="The asker's current session. It does not filter.")]
 At = Annotated[str | None, typer.Option(metavar="TIME", help='The asker\'s present, for "last week".')]
+AsOf = Annotated[str | None, typer.Option(metavar="TIME", help="Answer from what was known at this time.")]
+Zone = Annotated[str | None, typer.Option(help="The user's, such as Europe/Oslo or +02:00.")]
 Hops = Annotated[int | None, typer.Option(help="2 also reaches concepts never mentioned together.")]
 Since = Annotated[
     str | None, typer.Option(metavar="TIME", help="Only messages from this time on (ISO 8601).")
@@ -59,10 +61,13 @@ def recall(
     metadata: Metadata = None,
     session: Session = None,
     at: At = None,
+    as_of: AsOf = None,
+    time_zone: Zone = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show the associations, messages and notes that bear on a query."""
     options = _options(metadata, hops=hops, since=since, until=until, role=role, session=session, at=at)
+    options |= {"as_of": as_of, "time_zone": time_zone}
     with _existing_memory(agent, user, path) as memory:
         result = memory.recall(
             query, associations, episodes, explain=explain, exclude_session=exclude_session, **options
@@ -89,6 +94,8 @@ def context(
     metadata: Metadata = None,
     session: Session = None,
     at: At = None,
+    as_of: AsOf = None,
+    time_zone: Zone = None,
     as_json: JsonOption = False,
 ) -> None:
     """Print the block that an agent would get for its system prompt.
@@ -96,6 +103,7 @@ def context(
     It is empty when nothing bears on the query.
     """
     options = _options(metadata, hops=hops, since=since, until=until, role=role, session=session, at=at)
+    options |= {"as_of": as_of, "time_zone": time_zone}
     with _existing_memory(agent, user, path) as memory:
         result = memory.call(
             "context",

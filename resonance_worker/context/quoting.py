@@ -6,8 +6,10 @@ import re
 
 # Tags, line breaks that JSON allows, and characters that are invisible or reorder the text around them.
 _UNSAFE = "[<\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff\U000e0000-\U000e007f]"
-_PIECE = r"[a-z]{1,6}|[A-Z][a-z]{1,5}|[A-Z]{1,2}|\n| {2,8}|\S"
-_CHARACTERS_PER_TOKEN = 3.5
+_PIECE = re.compile(
+    r"(?<=\\)[nt]|[A-Z]?[a-z]{1,9}|'[a-z]{1,2}|[A-Z]{1,3}|[0-9]{1,3}|\n| {2,8}|[!-/:-@\[-`{-~]{1,2}|\S"
+)
+CHARACTERS_PER_TOKEN = 4
 
 
 def quoted(text: str) -> str:
@@ -26,6 +28,10 @@ def _escaped(match: re.Match[str]) -> str:
 
 
 def tokens(text: str) -> int:
-    """An estimate that errs high, since the agent's own tokenizer is unknown."""
-    pieces = len(re.findall(_PIECE, text)) + (len(text.encode()) - len(text)) / 2
-    return math.ceil(max(pieces, len(text) / _CHARACTERS_PER_TOKEN))
+    """An estimate, since the agent's own tokenizer is unknown."""
+    return math.ceil(max(pieces(text), len(text) / CHARACTERS_PER_TOKEN))
+
+
+def pieces(text: str) -> float:
+    """Words, short numbers and marks. A character outside ASCII costs more, the more bytes it takes."""
+    return len(_PIECE.findall(text)) + (len(text.encode()) - len(text)) / 2

@@ -10,6 +10,7 @@ from dateutil import parser
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.times import format_time, parse_time
+from producer.contract.zones import stated_zone, zone_named
 
 DateOrder = Literal["day-first", "month-first"]
 
@@ -36,9 +37,13 @@ class DateReader:
 
     def read(self, value: object) -> str | None:
         """The time in our own spelling, or None for a blank."""
+        return self.read_with_zone(value)[0]
+
+    def read_with_zone(self, value: object, zone: str | None = None) -> tuple[str | None, str | None]:
+        """Also the name of the zone that it was written in, if that is known. `zone` is its record's."""
         text = "" if value is None else " ".join(str(value).split())
         if not text:
-            return None
+            return None, zone
         try:
             moment = self._moment(text)
         except InvalidInputError:
@@ -47,7 +52,8 @@ class DateReader:
             raise InvalidInputError(
                 f"{_shown(text)} is not a date that can be read. Write it as 2026-03-01 09:30."
             ) from None
-        return format_time(parse_time(moment if moment.tzinfo else moment.replace(tzinfo=self._zone)))
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=zone_named(zone) if zone else self._zone)
+        return format_time(parse_time(moment)), zone or stated_zone(moment)
 
     def _moment(self, text: str) -> datetime:
         if _NUMBER.fullmatch(text):

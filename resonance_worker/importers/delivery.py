@@ -126,6 +126,8 @@ class Delivery:
     def _advance(self, entry: Staged) -> None:
         if not self._options.dry_run and entry.owner not in self._merged:
             self._call("advance", entry.owner, to=entry.data["generation"])
+            if "time_zone" in entry.data:
+                self._call("time-zone/set", entry.owner, time_zone=entry.data["time_zone"])
 
     def _new_events(self, owner: Owner) -> Iterator[Event]:
         ageing = self._plan(owner)

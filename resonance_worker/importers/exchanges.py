@@ -70,12 +70,15 @@ class EventBuilder:
         self._turns: list[ChatMessage] = []
         self._place = ""
         self._metadata: object = None
+        self._zone: str | None = None
 
-    def add(self, turn: ChatMessage, place: str, metadata: object = None) -> Iterator[Entry]:
+    def add(
+        self, turn: ChatMessage, place: str, metadata: object = None, zone: str | None = None
+    ) -> Iterator[Entry]:
         if self._turns and not self._continues(turn):
             yield from self.end()
         if not self._turns:
-            self._place, self._metadata = place, None
+            self._place, self._metadata, self._zone = place, None, zone
         self._metadata = self._metadata or metadata
         self._turns.append(turn)
 
@@ -87,6 +90,8 @@ class EventBuilder:
                 event["at"] = at
             if self._metadata:
                 event["metadata"] = self._metadata
+            if self._zone:
+                event["time_zone"] = self._zone
             yield Entry("event", event, self._place, self._format)
 
     def _continues(self, turn: ChatMessage) -> bool:

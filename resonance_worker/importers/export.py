@@ -9,6 +9,7 @@ from xml.sax.saxutils import escape
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.limits import MAX_GENERATION
+from producer.contract.zones import check_zone
 from resonance_worker.importers.fields import owners
 from resonance_worker.importers.reading import Entry, FileContext, Item, UnreadableError, object_in
 
@@ -59,7 +60,12 @@ def records_of(call: Call, agent: str | None, user: str | None = None) -> Iterat
         whose = {**owner, "user": name}
         yield from (whose | event for event in events_of(call, name))
         yield from (whose | {"note": note} for note in note_records_of(call, name))
-        yield whose | {"generation": call("generation", user=name)["generation"]}
+        zone = call("time-zone", user=name)["time_zone"]
+        yield (
+            whose
+            | {"generation": call("generation", user=name)["generation"]}
+            | ({"time_zone": zone} if zone else {})
+        )
 
 
 def edges_of(call: Call, agent: str | None, user: str | None = None) -> Iterator[Record]:
@@ -129,7 +135,7 @@ def _xml_text(value: object) -> str:
 
 def recognises(record: dict[str, Any]) -> bool:
     """The lines that are not events."""
-    return record.keys() - {"agent", "user"} in ({"note"}, {"generation"}) or (
+    return record.keys() - {"agent", "user"} in ({"note"}, {"generation"}, {"generation", "time_zone"}) or (
         record.keys() >= {"format", "parameters"}
     )
 
@@ -142,6 +148,7 @@ def read(record: dict[str, Any], place: str, context: FileContext) -> Iterator[I
         generation = record["generation"]
         if type(generation) is not int or not 0 <= generation <= MAX_GENERATION:
             raise InvalidInputError(f"generation must be a whole number from 0 to {MAX_GENERATION}.")
+        data |= {"time_zone": check_zone(record["time_zone"])} if "time_zone" in record else {}
         yield Entry("generation", data | {"generation": generation}, place, NAME)
     elif record["format"] != FORMAT:
         raise UnreadableError(

@@ -26,6 +26,7 @@ ALIASES: Mapping[str, str] = {
     "session": "session session_id conversation_id thread_id chat_id conversation thread",
     "at": "at timestamp datetime created_at create_time created sent_at date ts time",
     "time": "time",
+    "time_zone": "time_zone tz",
     "metadata": "metadata",
     "context": "context",
     "submitted": "submitted",

@@ -6,8 +6,6 @@ from typing import Any
 from producer.contract.events import spoken_messages
 from producer.contract.messages import role_of
 
-QUERY_CHARS = 4000
-
 
 def last_turn(items: Sequence[Any]) -> Sequence[Any]:
     """The user's latest messages and all that followed them. Empty if the user has not spoken."""
@@ -25,8 +23,9 @@ def asked_in(turn: Sequence[Any]) -> list[dict[str, Any]]:
     return spoken_messages([item for item in turn if role_of(item) == "user"])
 
 
-def query_of(asked: Sequence[dict[str, Any]]) -> str:
-    """Around a long paste, the question is at one end or the other."""
-    text = "\n".join(message["content"] for message in asked)
-    half = QUERY_CHARS // 2
-    return text if len(text) <= QUERY_CHARS else f"{text[:half]}\n{text[-half:]}"
+def query_of(items: Sequence[Any]) -> str | list[dict[str, Any]]:
+    """What the user has just asked, after the exchange before it, to which "the second one" may refer."""
+    turn = last_turn(items)
+    asked = "\n".join(message["content"] for message in asked_in(turn))
+    earlier = spoken_messages(last_turn(items[: len(items) - len(turn)]))
+    return [*earlier, {"role": "user", "content": asked}] if asked else ""

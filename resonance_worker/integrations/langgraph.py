@@ -11,7 +11,7 @@ from langgraph.runtime import Runtime
 
 from producer.contract.events import spoken_messages
 from producer.memory import BaseMemory
-from resonance_worker.integrations.history import asked_in, last_turn, query_of
+from resonance_worker.integrations.history import last_turn, query_of
 
 __all__ = ["MemoryNodes", "MemoryState"]
 
@@ -33,7 +33,7 @@ class MemoryNodes:
         self._max_tokens = max_tokens
 
     def recall(self, state: MemoryState, *, config: RunnableConfig, runtime: Runtime[Any]) -> dict[str, str]:
-        query = query_of(asked_in(last_turn(state["messages"])))
+        query = query_of(state["messages"])
         return {"memory": self._memory.context(query, self._max_tokens, **self._scope(config, runtime))}
 
     def remember(

@@ -73,7 +73,7 @@ class MemoryTurn:
         """One recall serves the whole run, through its tool calls and handoffs."""
         if self._block is None:
             self._asked = asked_in(last_turn(data.input))
-            self._block = await self._memory.acontext(query_of(self._asked), self._max_tokens, **self._scope)
+            self._block = await self._memory.acontext(query_of(data.input), self._max_tokens, **self._scope)
         return replace(data, instructions="\n\n".join(filter(None, (data.instructions, self._block))) or None)
 
 

@@ -14,6 +14,7 @@ from resonance_worker.journal.rows import array, gathered
 from resonance_worker.rules.records import Period
 
 _SCAN_BATCH = 2000
+_LABELS_SCANNED = 10_000
 # No wanted pair may be missing. json_each takes any key, which a JSON path would not.
 # 1 equals 1.0 but not true, and nested values are compared leaf by leaf.
 _HAS_METADATA = """NOT EXISTS (SELECT 1 FROM json_each(:metadata) wanted WHERE NOT EXISTS (
@@ -35,6 +36,7 @@ class Filters:
     role: str | None = None
     exclude_session: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    session: str | None = None
 
     def __bool__(self) -> bool:
         return self != Filters()
@@ -46,7 +48,8 @@ def _condition(filters: Filters) -> tuple[str, dict[str, Any]]:
         "since": ("e.at >= :since", filters.since),
         "until": ("e.at <= :until", filters.until),
         "role": ("m.role = :role", filters.role),
-        "session": ("e.session IS NOT :session", filters.exclude_session),
+        "excluded": ("e.session IS NOT :excluded", filters.exclude_session),
+        "session": ("e.session = :session", filters.session),
         "metadata": (
             f"e.metadata != '{{}}' AND {_HAS_METADATA}",
             orjson.dumps(filters.metadata).decode() if filters.metadata else None,
@@ -66,12 +69,37 @@ def passing(db: Connection, ids: Iterable[int], filters: Filters) -> set[int]:
 
 def latest_passing(db: Connection, memory: int, filters: Filters, limit: int) -> list[int]:
     condition, arguments = _condition(filters)
+    index = "events_in_time" if filters.session is None else "events_in_session"
     query = f"""SELECT json_group_array(id) FROM (
-                    SELECT m.id FROM events e INDEXED BY events_in_time
+                    SELECT m.id FROM events e INDEXED BY {index}
                     CROSS JOIN messages m ON m.event = e.id
                     WHERE e.memory = :memory AND {condition} AND content != ''
                     ORDER BY e.at DESC LIMIT :limit)"""
     return gathered(db, query, {"memory": memory, "limit": limit, **arguments})
+
+
+def latest_events(db: Connection, memory: int, filters: Filters, limit: int) -> list[tuple[str | None, int]]:
+    """The session and time of each, the latest first."""
+    condition, arguments = _condition(filters)
+    query = f"""SELECT session, at FROM events e INDEXED BY events_in_time WHERE memory = :memory
+                AND EXISTS (SELECT 1 FROM messages m WHERE m.event = e.id AND content != '' AND {condition})
+                ORDER BY at DESC, submitted DESC LIMIT :limit"""
+    return db.execute(query, {"memory": memory, "limit": limit, **arguments}).fetchall()
+
+
+def session_named(db: Connection, memory: int, name: str) -> str | None:
+    query = "SELECT session FROM events WHERE memory = ? AND session IN (?, ?, ?) LIMIT 1"
+    row = db.execute(query, (memory, name, name.upper(), name.lower())).fetchone()
+    return row[0] if row else None
+
+
+def metadata_with(db: Connection, memory: int, value: str) -> dict[str, Any]:
+    """The key and value, in whatever letter case, of the latest event that has this value."""
+    query = """SELECT held.key, held.atom FROM (
+                   SELECT metadata FROM events INDEXED BY events_in_time
+                   WHERE memory = ?1 ORDER BY at DESC LIMIT ?3) e, json_each(e.metadata) held
+               WHERE instr(lower(e.metadata), lower(?2)) AND lower(held.atom) = lower(?2) LIMIT 1"""
+    return dict(db.execute(query, (memory, value, _LABELS_SCANNED)))
 
 
 def said_during(db: Connection, memory: int, period: Period, limit: int) -> list[int]:

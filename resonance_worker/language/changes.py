@@ -11,7 +11,7 @@ from resonance_worker.language.terms import BASE_FORMS, FUNCTION_WORDS, folded, 
 _CUES = {
     "change": """move moved moving change changed changing switch switched switching swap swapped swapping
         replace replaced replacing push pushed postponed reschedule rescheduled delayed deferred adjourned
-        slipped shifted bumped extended extension shortened raise raised increased rose risen jumped climbed
+        slipped shifted bumped extended extension shortened raise raised increased risen jumped climbed
         grown grew doubled halved tripled dropped lowered reduced decreased fell fallen shrunk cut trimmed
         upped improved upgrade upgraded downgraded migrated migration ported rewrote converted transferred
         relocated renamed revised updated amended corrected traded promoted reassigned renegotiated became
@@ -36,13 +36,13 @@ _CUES = {
     "denial": "not no never n't cannot nothing none without nobody neither dont cant wont didnt isnt aint",
     "never": "never",
     "self": "i me my we our us im ive mine",
+    "indefinite": "a an",
     "pronoun": "it its that them they theyre",
-    "theirs": "his her their",
-    "person": """friend friends mate buddy pal colleague coworker neighbour neighbor neighbours neighbors
-        roommate flatmate housemate sister brother mother mom mum father dad parents son daughter wife
-        husband partner girlfriend boyfriend cousin uncle aunt niece nephew grandma grandpa grandmother
-        grandfather boss teammate classmate guy bloke woman man lady couple someone somebody intern
-        next_door i_know""",
+    "theirs": "his her their he she",
+    "person": """friend mate buddy pal colleague coworker neighbour neighbor roommate flatmate housemate
+        sister brother mother mom mum father dad parent son daughter wife husband partner girlfriend
+        boyfriend cousin uncle aunt niece nephew grandma grandpa grandmother grandfather teammate classmate
+        cofounder competitor guy bloke couple intern""",
 }
 _KINDS = {
     "weekday": """monday mondays mon, tuesday tuesdays tue tues, wednesday wednesdays wed weds, thursday
@@ -63,6 +63,7 @@ _AUXILIARIES = frozenset(
 )
 _ASKING = _AUXILIARIES - {"am", "had", "have", "was", "will", "did", "has", "'ll", "'d"} | {"how", "please"}
 _SUBJECTS = frozenset({"i", "we", "you", "he", "she", "it", "they", "im", "ive", "there", "that"})
+_OBJECTS = frozenset({"me", "us", "my", "our", "it", "we", "i"})
 _LONG_SENTENCE = 160
 _LONGEST_SUBJECT = 7
 
@@ -125,8 +126,16 @@ def claim(sentence: str) -> Claim:
     if any(map(_is_past, words)):
         cues.add("past")
     subject = _subject(words)
-    if any("person" in known.get(word, ()) for word in subject):
+    if any("person" in known.get(word.removesuffix("s"), ()) for word in subject or words[:3]):
         cues.add("person_subject")
+    if subject and "self" in known.get(subject[0], ()):
+        cues.add("own_subject")
+    if not _OBJECTS.isdisjoint(words[len(subject) + 1 :]):
+        cues.add("own_object")
+    if words and words[0] in ("i", "we", "im", "ive"):
+        cues.add("speaker_subject")
+    if "'s" in subject:
+        cues.add("owned_subject")
     asks = sentence.endswith("?") or (len(words) > 1 and words[0] in _ASKING and words[1] != "not")
     named = frozenset(terms(" ".join(subject))) - light_terms()
     return Claim(frozenset(cues), frozenset(_values(written, words)), named, not asks and "doubt" not in cues)
@@ -144,7 +153,11 @@ def _subject(words: list[str]) -> list[str]:
         is_present = index and len(word) > 3 and word.endswith("s") and word not in FUNCTION_WORDS
         following = words[index + 1] if index + 1 < len(words) else ""
         is_plural = following in _AUXILIARIES or _is_past(following)
-        if word in _AUXILIARIES or _is_past(word) or word == "now" or (is_present and not is_plural):
+        is_contracted = word == "'s" and (
+            is_plural or following.endswith("ing") or following in FUNCTION_WORDS
+        )
+        is_verb = word in _AUXILIARIES or _is_past(word) or (is_present and not is_plural) or is_contracted
+        if is_verb or word in ("now", "just") or word[0].isdigit():
             return words[:index]
     return []
 
@@ -185,21 +198,36 @@ def signs(earlier: Sequence[Sentence], later: Sequence[Sentence], focus: Sentenc
     old, new, main = _joined(earlier), _joined(later), claim(focus.text)
     old_terms, new_terms = ({term for one in side for term in one.terms} for side in (earlier, later))
     fresh = new.cues - old.cues
-    strange = bool(main.subject - old_terms)
+    named = bool(main.subject - old_terms)
+    has_own = not main.cues.isdisjoint(("own_object",))
+    shares = bool(old_terms.intersection(focus.terms))
     found = {cue: cue in new.cues for cue in ("change", "end", "present", "new", "past", "self", "pronoun")}
-    found |= {cue: cue in fresh for cue in ("addition", "sameness", "theirs")}
+    found |= {
+        cue: cue in fresh for cue in ("addition", "sameness", "theirs", "denial", "person", "indefinite")
+    }
     found |= {
         "unasserted": not main.asserted,
         "nothing_asserted": not new.asserted,
         "earlier_unasserted": not old.asserted,
-        "denial": "denial" in fresh,
         "never": ("never" in new.cues) != ("never" in old.cues),
-        "other_person": "person_subject" in main.cues and strange,
-        "person": "person" in fresh,
-        "other_subject": strange,
-        "subject_swapped": strange and bool(old.subject - new_terms),
+        "ends_shared": shares and not main.cues.isdisjoint(("end", "denial")),
+        "no_cue": new.cues.isdisjoint(("change", "end", "present", "denial")),
+        "other_person": "person_subject" in main.cues and named and "person_subject" not in old.cues,
+        "other_subject": named,
+        "other_subject_alone": named and not has_own,
+        "other_subject_shares": named and shares and not has_own,
+        "other_own_subject": named and "own_subject" in main.cues,
+        "other_owner": named and "owned_subject" in main.cues,
+        "speaker_replaced": named and "speaker_subject" in old.cues and not has_own,
+        "subject_swapped": named and bool(old.subject - new_terms),
+        "subject_variant": named and bool(main.subject & old_terms),
+        "subject_known": bool(main.subject) and not named,
         "subject_kept": bool(old.subject) and old.subject <= new_terms,
+        "subject_lost": bool(old.subject) and old.subject.isdisjoint(new_terms),
+        "own_object": has_own,
         "other_modifier": _has_other_modifier(earlier, later, old_terms, new_terms),
+        "same_opening": _WORD.findall(earlier[0].text.lower())[:1]
+        == _WORD.findall(later[0].text.lower())[:1],
         "several": len(later) > 1,
     }
     return {name: float(holds) for name, holds in (found | compared(old.values, new.values)).items()}
@@ -226,6 +254,7 @@ def compared(old: frozenset[Value], new: frozenset[Value]) -> dict[str, bool]:
     return {
         "value_differs": differs,
         "same_kind": bool(measured & added_kinds - {"number"}) or any(one.unit in units for one in added),
+        "value_added": not measured and bool(added_kinds - {"name"}),
         "value_missing": bool(measured) and not differs,
         "value_repeated": any(one.text in new_texts for one in old if one.kind != "name") and not differs,
         "name_differs": "name" in kinds & added_kinds and not measured,

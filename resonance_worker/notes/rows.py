@@ -1,5 +1,6 @@
 """Saving, loading and deleting notes, with their vectors and terms."""
 
+import hashlib
 import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields
@@ -9,13 +10,23 @@ from typing import Any
 from resonance_worker.journal.rows import AMONG, array
 from resonance_worker.language.terms import terms
 from resonance_worker.rules.note_kinds import KINDS, claim_of, kind_named, standing
-from resonance_worker.rules.notes import Claim, StoredNote, tag_key
+from resonance_worker.rules.notes import (
+    ALSO,
+    CORRECTED_TO,
+    ENDED,
+    WITHDRAWS,
+    Claim,
+    Statement,
+    StoredNote,
+    tag_key,
+)
 
 _FIELDS = tuple(field.name for field in fields(StoredNote))
 _SELECT = f"SELECT {', '.join(_FIELDS)} FROM notes"
 _WRITTEN = (*(name for name in _FIELDS if name != "id"), "subject", "claim", "completed")
 _INSERT = f"INSERT INTO notes ({', '.join(_WRITTEN)}) VALUES ({', '.join(f':{name}' for name in _WRITTEN)})"
 _UPDATE = f"UPDATE notes SET {', '.join(f'{name} = :{name}' for name in _WRITTEN)} WHERE id = :id"
+_FORMER = f"NOT current AND origin = 'message' AND json_extract(details, '$.{CORRECTED_TO}') IS NOT NULL"
 
 
 def _note(row: Sequence[Any]) -> StoredNote:
@@ -34,6 +45,38 @@ def by_key(db: Connection, memory: int, key: str) -> StoredNote | None:
 
 def by_claim(db: Connection, memory: int, claim: Claim) -> list[StoredNote]:
     return _select(db, "memory = ? AND subject = ? AND claim = ?", memory, *claim)
+
+
+def on_subject(db: Connection, memory: int, subject: str) -> list[StoredNote]:
+    return _select(db, "memory = ? AND subject = ?", memory, subject)
+
+
+def current_on(db: Connection, memory: int, claim: Claim) -> StoredNote | None:
+    """The current note on a subject. Of several, the one about the same thing, or else the main one."""
+    order = f"substr(claim, instr(claim, ':')) = ? DESC, claim LIKE '{ENDED}%', claim LIKE '{ALSO}%'"
+    found = _select(
+        db,
+        f"memory = ? AND subject = ? AND current ORDER BY {order}",
+        memory,
+        claim.subject,
+        claim.value[claim.value.find(":") :],
+    )
+    return next(iter(found), None)
+
+
+def of_kind(db: Connection, memory: int, kind: str) -> list[StoredNote]:
+    return _select(db, "memory = ? AND kind = ?", memory, kind)
+
+
+def former_of_kind(db: Connection, memory: int, kind: str) -> list[StoredNote]:
+    return _select(db, f"memory = ? AND kind = ? AND {_FORMER}", memory, kind)
+
+
+def former_versions(db: Connection, notes: Collection[StoredNote]) -> list[StoredNote]:
+    """What these notes said before a caller changed them."""
+    edited = {(note.memory, note.kind, note.key) for note in notes if note.edited}
+    formers = (one for group in {name[:2] for name in edited} for one in former_of_kind(db, *group))
+    return [one for one in formers if (one.memory, one.kind, one.corrected_to) in edited]
 
 
 def by_ids(db: Connection, ids: Sequence[int]) -> list[StoredNote]:
@@ -67,15 +110,40 @@ def after_row(db: Connection, row: int, *, limit: int) -> list[StoredNote]:
     return _select(db, "id > ? ORDER BY id LIMIT ?", row, limit)
 
 
+def vectors(db: Connection, ids: Collection[int]) -> dict[int, bytes]:
+    return dict(db.execute(f"SELECT note, vector FROM note_vectors WHERE note {AMONG}", (array(ids),)))
+
+
+def latest_statements(
+    db: Connection, ids: Collection[int], *, until: int = 2**63 - 1
+) -> dict[int, Statement]:
+    query = f"""SELECT note, event, key, session, at, submitted, position FROM statements
+                WHERE note {AMONG} AND at <= ? ORDER BY note, at, submitted, position"""
+    return {note: Statement(*said) for note, *said in db.execute(query, (array(ids), until))}
+
+
 def count(db: Connection, memory: int) -> int:
     """Current notes, without the scheduler's summaries."""
     query = "SELECT count(*) FROM notes WHERE memory = ? AND current AND origin != 'scheduler'"
     return int(db.execute(query, (memory,)).fetchone()[0])
 
 
+def held_claim(note: StoredNote) -> Claim | None:
+    """A former version competes with nothing. Where subjects have no names, the same words are one note."""
+    if note.corrected_to:
+        return None
+    if not kind_named(note.kind).displaces:
+        return claim_of(note)
+    said = [note.content.casefold().strip(" .!").split(), note.details.get("condition")]
+    return Claim(
+        note.kind, hashlib.sha256(json.dumps([said, note.details.get(WITHDRAWS)]).encode()).hexdigest()
+    )
+
+
 def save(db: Connection, note: StoredNote) -> None:
     """Insert or overwrite the row. A new note gets its `id`."""
-    subject, claim = claim_of(note) or (None, None)
+    subject, claim = held_claim(note) or (None, None)
+    note.current = note.current and not note.corrected_to
     values = {name: getattr(note, name) for name in _FIELDS} | {
         "tags": json.dumps(note.tags, ensure_ascii=False),
         "details": json.dumps(note.details, ensure_ascii=False),
@@ -102,7 +170,8 @@ def set_vector(db: Connection, note: int, vector: bytes) -> None:
 
 
 def delete(db: Connection, notes: Collection[StoredNote]) -> None:
-    ids = [(note.id,) for note in notes]
+    """Their former versions go with them."""
+    ids = [(note.id,) for note in (*notes, *former_versions(db, notes))]
     for table in ("note_terms", "note_vectors", "statements"):
         db.executemany(f"DELETE FROM {table} WHERE note = ?", ids)
     db.executemany("DELETE FROM notes WHERE id = ?", ids)
@@ -117,9 +186,9 @@ def elect(db: Connection, memory: int, subject: str) -> None:
                 ORDER BY at DESC, submitted DESC, position DESC LIMIT 1) DESC, key""",
         (memory, subject),
     ).fetchall()
-    if rows:
-        winner = rows[standing([claim for _, claim in rows])][0]
-        db.execute(
-            "UPDATE notes SET current = id = ?1 WHERE memory = ?2 AND subject = ?3 AND current != (id = ?1)",
-            (winner, memory, subject),
-        )
+    winners = array({rows[place][0] for place in standing([claim for _, claim in rows])})
+    wins = "id IN (SELECT value FROM json_each(?1))"
+    db.execute(
+        f"UPDATE notes SET current = {wins} WHERE memory = ?2 AND subject = ?3 AND current != ({wins})",
+        (winners, memory, subject),
+    )

@@ -1,11 +1,12 @@
 """The statements behind notes, each one time that a note was said, and keeping notes in line with them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from sqlite3 import Connection
 
-from resonance_worker.notes import rows
-from resonance_worker.rules.note_kinds import claim_of
-from resonance_worker.rules.notes import Statement, StoredNote, confidence_after
+from resonance_worker.notes import rivals, rows
+from resonance_worker.rules.note_kinds import kind_named
+from resonance_worker.rules.notes import CORRECTED_TO, Statement, StoredNote, confidence_after
 
 _SELECT = "SELECT event, key, session, at, submitted, position FROM statements WHERE note = ?"
 
@@ -79,20 +80,31 @@ def refresh(db: Connection, ids: Iterable[int]) -> int:
 
 def elect(db: Connection, notes: Iterable[StoredNote]) -> None:
     """Settle which note is current on each subject that these notes have."""
-    claims = ((note.memory, claim_of(note)) for note in notes)
-    for memory, subject in {(memory, claim.subject) for memory, claim in claims if claim}:
+    subjects = set()
+    changed: dict[tuple[int, str], set[str]] = defaultdict(set)
+    for note in notes:
+        if kind_named(note.kind).displaces:
+            changed[note.memory, note.kind].add(note.key)
+        elif claim := rows.held_claim(note):
+            subjects.add((note.memory, claim.subject))
+    for memory, subject in subjects:
         rows.elect(db, memory, subject)
+    for (memory, kind), keys in changed.items():
+        rivals.elect(db, memory, kind, changed=keys)
 
 
 def twins(db: Connection, note: StoredNote) -> list[StoredNote]:
     """The other notes that make the same claim."""
-    claim = claim_of(note)
+    claim = rows.held_claim(note)
     return [twin for twin in rows.by_claim(db, note.memory, claim) if twin.id != note.id] if claim else []
 
 
 def absorb_twins(db: Connection, note: StoredNote) -> None:
     for twin in twins(db, note):
         add(db, note, of_note(db, twin.id))
+        for former in rows.former_versions(db, [twin]):
+            former.details[CORRECTED_TO] = note.key
+            rows.save(db, former)
         rows.delete(db, [twin])
 
 

@@ -30,7 +30,8 @@ def profile_of(notes: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
         name, details = note["category"], note["details"]
         if not (note["current"] and name and "value" in details) or details.get("ended"):
             continue
-        several = holds_many(name, details)
+        several = holds_many(name, details) or bool(details.get("also"))
+        name = f"other_{name}" if details.get("also") else name
         if several and not isinstance(profile.get(name), list):
             profile[name] = []
         profile[name] = [*profile[name], details["value"]] if several else details["value"]

@@ -9,8 +9,7 @@ from producer.contract.errors import NotFoundError
 from resonance_worker.journal import marks, memories
 from resonance_worker.journal.marks import Mark
 from resonance_worker.journal.tombstones import Tombstones, erased_since
-from resonance_worker.notes import rows, statements
-from resonance_worker.rules.note_kinds import claim_of
+from resonance_worker.notes import history, rows, statements
 from resonance_worker.rules.notes import Statement, StoredNote, reinforced
 
 
@@ -72,11 +71,12 @@ def require(db: Connection, user: str, key: str) -> StoredNote:
 
 def correct(db: Connection, before: StoredNote, after: StoredNote, vector: bytes, now: int) -> StoredNote:
     """Replace a note by the caller's version, which reading its messages again will not undo."""
-    claims = [claim_of(note) for note in (before, after)]
+    claims = [rows.held_claim(note) for note in (before, after)]
     # The corrected value is the user's word as of now, so an older message that lands later does not beat it.
     corrected = now if before.current and claims[0] != claims[1] else before.corrected
     after = replace(after, edited=now, corrected=corrected, current=after.current or claims[1] is None)
     statements.settle_sources(db, before.id)
+    history.keep_former(db, before, after, now)
     rows.write(db, after, vector)
     statements.absorb_twins(db, after)
     statements.refresh(db, [after.id])

@@ -57,7 +57,8 @@ def add(call: Call, request: AddRequest) -> AddedNote:
 def _drafted(call: Call, request: AddRequest) -> StoredNote:
     kind, at = request.kind, call.now if request.at is None else request.at
     dated = {"date": times.format_time(at)} if kind_named(kind).daily else {}
-    details = fields.checked_details(kind, dated | request.details)
+    implied = kind_named(kind).implied(request.content or "")
+    details = fields.checked_details(kind, {**dated, **implied, **request.details})
     at = times.parse_time(details["date"]) if dated and "date" in details else at
     if at > call.now + limits.MAX_DAYS_AHEAD * times.DAY:
         raise InvalidInputError(f"at is over the limit of {limits.MAX_DAYS_AHEAD} days ahead.")

@@ -1,17 +1,21 @@
 """`recall` and `context`. Neither writes to the journal."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from sqlite3 import Connection
 from typing import Annotated, Any, NotRequired
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
-from typing_extensions import TypedDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from producer.contract import limits
 from producer.contract.metadata import checked_metadata
-from producer.contract.results import Episode, RecallResult
+from producer.contract.results import ContextBlock, Episode, RecallResult
 from producer.contract.text import clean
 from producer.contract.times import format_time
 from producer.contract.zones import query_times
 from resonance_worker.context import block
+from resonance_worker.context.quoting import tokens
+from resonance_worker.journal import memories
 from resonance_worker.journal.episodes_search import Filters
 from resonance_worker.operations.base import (
     Access,
@@ -24,7 +28,8 @@ from resonance_worker.operations.base import (
     UserRequest,
     Zone,
 )
-from resonance_worker.recall.hits import Hit
+from resonance_worker.recall.hits import Hit, hits
+from resonance_worker.recall.question import last_question
 from resonance_worker.recall.search import Search, SearchRequest, SearchResult
 
 MOST_EPISODES = 1000
@@ -46,8 +51,15 @@ Text = Annotated[
 ]
 
 
+class QueryMessage(BaseModel):
+    role: Id
+    content: Text
+
+
 class RecallRequest(UserRequest):
-    query: Text
+    query: Text | Annotated[list[QueryMessage], Field(max_length=limits.MAX_QUERY_MESSAGES)] = Field(
+        description="Text, or the last few messages of a conversation."
+    )
     max_associations: Count = Field(20, description="For each concept of the query.")
     semantic_results: Count = Field(5, description="The most episodes to return.")
     session: Id | None = Field(None, description="The current session. It does not filter.")
@@ -55,6 +67,7 @@ class RecallRequest(UserRequest):
     time_zone: Zone | None = Field(
         None, description="The user's: an IANA name or an offset. Times without an offset are read in it."
     )
+    as_of: Time | None = Field(None, description="Answer from the messages and notes of this time.")
     after: Id | None = Field(None, description="An event to wait for, up to `timeout`.")
     timeout: Patience = Field(_PATIENCE, description="Seconds to wait for `after`.")
     explain: Flag = False
@@ -74,33 +87,27 @@ class RecallRequest(UserRequest):
 
 class ContextRequest(RecallRequest):
     semantic_results: Count = Field(block.EPISODES, description="The most episodes to consider.")
-    max_tokens: int = Field(block.DEFAULT_TOKENS, ge=0, le=10**9, strict=True)
+    max_tokens: int = Field(limits.DEFAULT_TOKENS, ge=0, le=10**9, strict=True)
 
 
 class ExplainedRecall(RecallResult):
     explanation: NotRequired[dict[str, Any]]
 
 
-class ContextResult(TypedDict):
-    context: str
-    degraded: str | None
-
-
 def recall(call: Call, request: RecallRequest) -> ExplainedRecall:
-    found = _search(call, request, only_relevant=False)
-    _credit(
-        call, request, found, [hit.message.id for hit in found.hits], [note["id"] for note in found.notes]
-    )
+    with _searched(call, request, for_block=False) as (db, found):
+        best = hits(db, found.rankings, min(request.semantic_results, MOST_EPISODES), explain=request.explain)
+        _credit(call, db, request, [hit.message.id for hit in best], [note["id"] for note in found.notes])
     result: ExplainedRecall = {
         "concepts": found.concepts,
         "associations": {
             concept: [(link.edge.concept, link.strength) for link in links]
             for concept, links in found.links.items()
         },
-        "semantic_context": _exchanges(found.hits),
+        "semantic_context": _exchanges(best),
         "generation": found.generation,
         "degraded": found.degraded,
-        "episodes": [_episode(hit) for hit in found.hits],
+        "episodes": [_episode(hit) for hit in best],
         "notes": found.notes,
     }
     if request.explain:
@@ -108,44 +115,57 @@ def recall(call: Call, request: RecallRequest) -> ExplainedRecall:
     return result
 
 
-def build_context(call: Call, request: ContextRequest) -> ContextResult:
-    found = _search(call, request, only_relevant=True)
-    made = block.compose(found, request.max_tokens)
-    _credit(call, request, found, made.messages, made.notes)
-    return {"context": str(made), "degraded": found.degraded}
+def build_context(call: Call, request: ContextRequest) -> ContextBlock:
+    with _searched(call, request, for_block=True) as (db, found):
+        made = block.compose(db, found, request.max_tokens, as_of=request.as_of)
+        _credit(call, db, request, [message.id for message in made.messages], made.notes)
+    return {
+        "context": made.text,
+        "message_ids": [message.key for message in made.messages],
+        "note_ids": made.notes,
+        "tokens": tokens(made.text),
+        "degraded": found.degraded,
+    }
 
 
-def _search(call: Call, request: RecallRequest, *, only_relevant: bool) -> SearchResult:
+@contextmanager
+def _searched(
+    call: Call, request: RecallRequest, *, for_block: bool
+) -> Iterator[tuple[Connection, SearchResult]]:
     landed = request.after is None or not call.stores.wait_for_events(
         request.user, [request.after], request.timeout
     )
     wanted = SearchRequest(
-        user=request.user,
-        text=request.query,
-        at=call.now if request.at is None else request.at,
+        text=request.query
+        if isinstance(request.query, str)
+        else last_question([dict(one) for one in request.query]),
+        at=next(at for at in (request.at, request.as_of, call.now) if at is not None),
+        as_of=request.as_of,
         time_zone=request.time_zone,
         session=request.session,
         associations=request.max_associations,
         episodes=min(request.semantic_results, MOST_EPISODES),
         hops=request.hops,
-        explain=request.explain and not only_relevant,
-        only_relevant=only_relevant,
+        explain=request.explain and not for_block,
+        for_block=for_block,
         filters=Filters(
             request.since, request.until, request.role, request.exclude_session, request.metadata or {}
         ),
     )
-    found = Search(call.stores, call.language, wanted).run(call.random)
-    late = None if landed else "the event named by `after` has not been stored yet"
-    found.degraded = "; ".join(filter(None, (late, found.degraded, call.stores.degraded))) or None
-    return found
+    with call.stores.journal.read() as db:
+        own = memories.find(db, request.user)
+        found = Search(call.stores, call.language, db, wanted).run([own] if own else [], call.random)
+        late = None if landed else "the event named by `after` has not been stored yet"
+        found.degraded = "; ".join(filter(None, (late, found.degraded, call.stores.degraded))) or None
+        yield db, found
 
 
 def _credit(
-    call: Call, request: RecallRequest, found: SearchResult, messages: list[int], note_ids: list[str]
+    call: Call, db: Connection, request: RecallRequest, messages: list[int], note_ids: list[str]
 ) -> None:
     """Being recalled counts in a message's favour at retention. Being inspected does not."""
-    if found.memory is not None and not request.explain and (messages or note_ids):
-        call.stores.points.award(found.memory, messages[:_CREDITED], note_ids)
+    if not request.explain and (messages or note_ids) and (own := memories.find(db, request.user)):
+        call.stores.points.award(own.id, messages[:_CREDITED], note_ids)
 
 
 def _exchanges(hits: list[Hit]) -> list[str]:
@@ -169,6 +189,8 @@ def _episode(hit: Hit) -> Episode:
         "at": format_time(message.at),
         "session": message.session,
         "score": round(hit.score, 6),
+        "revises": hit.revises,
+        "revised_by": hit.revised_by,
     }
     if hit.explanation:
         episode["explanation"] = hit.explanation
@@ -190,7 +212,7 @@ OPERATIONS = (
         "context",
         "Build a block of text for a prompt",
         ContextRequest,
-        ContextResult,
+        ContextBlock,
         build_context,
         access=Access.READ,
         pool="recall",

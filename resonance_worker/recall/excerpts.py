@@ -39,7 +39,7 @@ def _best(text: str, message: int, passages: Passages, closeness: Floats, keywor
     wanted = [term for term, weight in zip(keywords.terms, keywords.shares, strict=True) if weight]
     # Stemming every passage of a huge message is slow, so a search for substrings makes a shortlist first.
     plain = [folded(piece).casefold() for piece in pieces]
-    held = np.array([[_root(term) in piece for term in wanted] for piece in plain], bool).reshape(
+    held = np.array([[root(term) in piece for term in wanted] for piece in plain], bool).reshape(
         len(pieces), -1
     )
     weights = keywords.shares[keywords.shares > 0] * np.sqrt(rarity(held.sum(axis=0), len(pieces)))
@@ -58,22 +58,6 @@ def _best(text: str, message: int, passages: Passages, closeness: Floats, keywor
     return pieces[max(shortlist, key=score) if held[shortlist[1:]].any() else shortlist[0]]
 
 
-def _root(term: str) -> str:
+def root(term: str) -> str:
     """A stem's last letter may not be in the word: "cities" gives "citi", and so does "city"."""
     return term[:-1] if len(term) > 3 and term.endswith(("i", "e")) else term
-
-
-def shortened(text: str, wanted: Sequence[str], characters: int) -> str:
-    """At most `characters` of `text`, around the first of the `wanted` terms that it holds."""
-    if len(text) <= characters:
-        return text
-    plain = text.lower()
-    place = next((found for term in wanted if (found := plain.find(_root(term))) >= 0), 0)
-    start = max(0, min(place - characters // 3, len(text) - characters + 1))
-    stop = start + characters - 2 + (start == 0)
-    if start:
-        start = text.find(" ", start, min(place, start + 20)) + 1 or start
-    if stop >= len(text) - 1:
-        return f"…{text[start:]}"
-    space = text.rfind(" ", max(start + 1, stop - 20), stop)
-    return f"{'…' if start else ''}{text[start : space if space > 0 else stop]}…"

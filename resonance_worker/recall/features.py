@@ -195,6 +195,8 @@ def _by_style(pool: Pool, query: Query, worded: Style) -> Features:
         "names": names,
         "amount_asked_for": worded.numbers * ("amount" in query.cues),
         "name_asked_for": names * ("name" in query.cues),
+        "taste_for_advice": worded.prefers * _from_user(pool) * ("advice" in query.cues),
+        "users_own": _from_user(pool) * float("assistant" not in query.cues and "bare" not in query.cues),
     }
     # These choose among many messages on one topic. Among a few, they would outvote the topic itself.
     crowding = min(1.0, len(pool.rows) / _FULL_POOL)

@@ -1,16 +1,17 @@
 """The best of the candidates, with their text, their exchanges and the reasons for their scores."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Any
 
 from resonance_worker.journal import episodes
 from resonance_worker.journal.episodes import MessageRow
 from resonance_worker.recall.excerpts import excerpts
+from resonance_worker.recall.linker import SURE
 from resonance_worker.recall.model import fitted
-from resonance_worker.recall.ranking import Candidates
-from resonance_worker.recall.relevance import relevant
+from resonance_worker.recall.ranking import Candidates, Ranking
 
 REACH = 2
 """An exchange is the messages of an event up to this far from the one that matched."""
@@ -23,40 +24,62 @@ class Hit:
     message: MessageRow
     exchange: list[MessageRow]
     score: float
+    revises: list[str]
+    revised_by: list[str]
     explanation: dict[str, Any] | None = None
 
 
-def hits(
-    db: Connection,
-    candidates: Candidates,
-    limit: int,
-    *,
-    session: str | None,
-    explain: bool,
-    only_relevant: bool,
-) -> list[Hit]:
-    model = fitted()
-    log_odds = model.log_odds(candidates.features)
-    if only_relevant:
-        candidates = replace(candidates, allowed=relevant(candidates, log_odds).tolist())
-    rows = candidates.best(log_odds, limit, session=session)
-    shown = _shown(db, candidates, [candidates.pool.rows[row].id for row in rows])
+def hits(db: Connection, rankings: Sequence[Ranking], limit: int, *, explain: bool) -> list[Hit]:
+    found = [hit for ranking in rankings for hit in _hits(db, ranking, limit, explain=explain)]
+    return sorted(found, key=lambda hit: -round(hit.score, 9))[:limit] if len(rankings) > 1 else found
+
+
+def _hits(db: Connection, ranking: Ranking, limit: int, *, explain: bool) -> list[Hit]:
+    candidates, model = ranking.candidates, fitted().ranker
+    links = [link[:2] for link in ranking.revisions if link.confidence >= SURE]
+    rows = dict(list(_with_revisions(ranking, links).items())[:limit])
+    shown = _shown(db, candidates, list(rows))
+    by_id = {one.id: one for one in shown.values()}
+    keys = (
+        {one.id: one.key for one in episodes.exchanges(db, {id for link in links for id in link}, 0)}
+        if links
+        else {}
+    )
     found = []
-    for row in rows:
-        candidate = candidates.pool.rows[row]
-        places = ((candidate.event, candidate.position + step) for step in range(-REACH, REACH + 1))
-        exchange = [shown[place] for place in places if place in shown]
+    for id, row in rows.items():
+        message = by_id[id]
+        places = ((message.event, message.position + step) for step in range(-REACH, REACH + 1))
         reasons = (
             {"bias": model.bias, "features": model.contributions(candidates.features, row)}
             if explain
             else None
         )
-        score = 1 / (1 + math.exp(-log_odds[row]))
-        found.append(Hit(shown[candidate.event, candidate.position], exchange, score, reasons))
+        found.append(
+            Hit(
+                message,
+                [shown[place] for place in places if place in shown],
+                1 / (1 + math.exp(-ranking.log_odds[row])),
+                [keys[earlier] for earlier, later in links if later == id],
+                [keys[later] for earlier, later in links if earlier == id],
+                reasons,
+            )
+        )
     return found
 
 
+def _with_revisions(ranking: Ranking, links: list[tuple[int, int]]) -> dict[int, int]:
+    """Message ids in order, each with the row that gives it its score. A revision follows what it revises."""
+    ordered: dict[int, int] = {}
+    for row in ranking.rows:
+        waiting = [ranking.candidates.pool.rows[row].id]
+        while waiting:
+            if (id := waiting.pop(0)) not in ordered:
+                ordered[id] = row
+                waiting += [later for earlier, later in links if earlier == id]
+    return ordered
+
+
 def _shown(db: Connection, candidates: Candidates, ids: list[int]) -> dict[tuple[int, int], MessageRow]:
-    rows = [one for one in episodes.exchanges(db, ids, REACH) if candidates.role in (None, one.role)]
+    rows = [one for one in episodes.exchanges(db, ids, REACH) if candidates.filters.role in (None, one.role)]
     texts = excerpts(db, rows, candidates.keywords, candidates.meaning)
     return {(one.event, one.position): one._replace(content=texts[one.id]) for one in rows}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.journal import episodes
 from resonance_worker.journal.memories import Memory
+from resonance_worker.language.change_direction import change_direction
 from resonance_worker.language.reader import Language
 
 Vector = NDArray[np.float32]
@@ -30,11 +31,12 @@ _UNRELATED = (
 @dataclass(frozen=True, slots=True)
 class Meaning:
     """A query's vector. `floor` is the embedder's cosine for unrelated texts, and `centre` is the part of
-    a vector that the memory's messages have in common."""
+    a vector that the memory's messages have in common. `change` points to news of a change."""
 
     vector: Vector
     floor: float
     centre: Vector
+    change: Vector
 
     def closeness(self, vectors: Vector) -> Vector:
         """0 for unrelated texts and 1 for the same text."""
@@ -59,7 +61,7 @@ def meaning(
     centre = (
         trust * _mean(stores, db, memory, sampled) + (1 - trust) * floor * common if sampled else 0 * common
     )
-    return Meaning(vector, floor, centre)
+    return Meaning(vector, floor, centre, change_direction(language))
 
 
 @lru_cache(maxsize=8)

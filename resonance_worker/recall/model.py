@@ -1,10 +1,11 @@
-"""The ranker: a weighted sum of features. `python -m benchmarks.recall_fit` writes its weights."""
+"""Weighted sums of features. `python -m benchmarks.recall_fit` writes their weights."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,6 +33,14 @@ class Model:
         }
 
 
+class Models(NamedTuple):
+    """Which messages bear most on a query, which of their sentences do, and whether any does at all."""
+
+    ranker: Model
+    sentences: Model
+    gate: Model
+
+
 @cache
-def fitted() -> Model:
-    return Model(**json.loads(WEIGHTS_FILE.read_text("utf-8")))
+def fitted() -> Models:
+    return Models(**{name: Model(**one) for name, one in json.loads(WEIGHTS_FILE.read_text("utf-8")).items()})

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
+from functools import cache
 
 from resonance_worker.language.dates import periods, undated
 from resonance_worker.language.terms import FUNCTION_WORDS, folded, light_terms, terms
+from resonance_worker.recall.question import clipped, telling_terms
 from resonance_worker.rules.records import Period
 
-_EDGE = 2000
 _EMBEDDED_EDGE = 450
 _MOST_PERIODS = 4
 
@@ -25,7 +26,35 @@ _CUES = {
     r"|\b(?:we|our) (?:\w+ )?(?:discussed|talked|conversation|chat|discussion)\b",
     "self": r"\b(?:i|my|mine|user)\b",
     "instructions": r"\bhow (?:(?:do|can|should|would|could) (?:i|we)|to)\b",
+    "advice": r"\b(?:should|could|can|would|will) (?:i|we|you)\b|\b(?:suggest|recommend|help me|any (?:tips"
+    r"|ideas))\b",
 }
+# Each is a pattern, and the words that such a query may have without being about something.
+_OPENERS = {
+    "recap": (
+        r"\b(?:last|previous|recent|earlier|latest) (?:time|conversation|chat|session|talk|discussion|call)"
+        r"|\b(?:leave|left) (?:\w+ )?off|\bwhere (?:were|are) we\b|\bwhere (?:did|had) we\b|\bcatch me up"
+        r"|\brecap\b"
+        r"|\b(?:what|where)\b.* (?:we|i)\b.* (?:last|earlier|before|previously)\W*$|\bwhat (?:were"
+        r"|was) (?:we|i) \w+ing\b",
+        "last recent earlier latest conversation chat session discussion call leave left catch recap work "
+        "cover speak"
+        " stop end pick continue resume summarise summarize summary quick back go topic previously finish",
+    ),
+    "overview": (
+        r"\b(?:about|of|on) (?:me|myself)\b|\bwho (?:am i|i am)\b|\b(?:describe|remember|know) me\b"
+        r"|\bmy profile\b",
+        "learn store save far everything information info fact detail profile memory recall note list show"
+        " summarise summarize summary already actually exactly",
+    ),
+    "acknowledgement": (
+        r"^[^?]*$",
+        "thank thx ty cheers great cool nice fine perfect awesome alright right yep yeah yup nope k kk bye "
+        "goodbye"
+        " lol haha sound lovely brilliant excellent appreciate wow oh ah hmm problem worry welcome sense",
+    ),
+}
+_OF_THE_USER = "My name, my home, my job, my family and what I enjoy."
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,16 +76,28 @@ def read_query(text: str, *, at: int, speakers: Sequence[str], zone: tzinfo = UT
     topic = " ".join((undated(unnamed) if dates else unnamed).split())
     found = terms(topic)
     only_dates = bool(dates) and light_terms().issuperset(found)
+    opener = None if dates or named else _opener(text)
+    if opener in ("recap", "overview"):
+        topic = _OF_THE_USER if opener == "overview" else text
+        return Query(topic, [], named, dates, frozenset([opener, "self"]), opener == "recap")
     if only_dates:
         topic, found = text, []
     elif not found:
         topic, found = text, terms(text)
-    return Query(clipped(topic, _EMBEDDED_EDGE), found, named, dates, _cues(text), only_dates)
+    cues = _cues(text).union([opener] if opener else [])
+    return Query(clipped(topic, _EMBEDDED_EDGE), found, named, dates, cues, only_dates)
 
 
-def clipped(text: str, edge: int = _EDGE) -> str:
-    """A question comes before or after whatever was pasted with it, so the middle of a long query goes."""
-    return text if len(text) <= 2 * edge else f"{text[:edge]} {text[-edge:]}"
+def _opener(text: str) -> str | None:
+    """The kind of a query that has no topic of its own."""
+    plain, telling = folded(text).lower(), set(telling_terms(text))
+    kinds = (kind for kind, (_, words) in _OPENERS.items() if telling <= _stems(words))
+    return next((kind for kind in kinds if re.search(_OPENERS[kind][0], plain)), None)
+
+
+@cache
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(terms(words))
 
 
 def _without_speakers(text: str, speakers: Sequence[str]) -> tuple[list[str], str]:

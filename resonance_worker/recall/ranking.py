@@ -13,6 +13,7 @@ from resonance_worker.journal.memories import Memory
 from resonance_worker.recall import lexical
 from resonance_worker.recall.features import Features, features
 from resonance_worker.recall.lexical import Floats, Keywords
+from resonance_worker.recall.linker import Revision
 from resonance_worker.recall.meaning import Meaning
 from resonance_worker.recall.pool import Pool, gather
 from resonance_worker.recall.query import Query
@@ -35,13 +36,29 @@ class Candidates:
     features: Features
     allowed: list[bool]
     passages: int
-    role: str | None
+    filters: Filters
+
+    @property
+    def is_pointed_at(self) -> bool:
+        """Whether the asker has said which messages are meant, whatever their words."""
+        return bool(self.filters.metadata or self.filters.session or "recap" in self.query.cues)
 
     def best(self, log_odds: Floats, limit: int, *, session: str | None = None) -> list[int]:
         """Rows of the pool. Ties go to the current session, and then to the latest."""
         current = np.array([session is not None and row.session == session for row in self.pool.rows])
         order = np.lexsort((self.pool.ids, self.pool.at, current, log_odds.round(6)))[::-1]
         return [row for row in order.tolist() if self.allowed[row]][:limit]
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """What one memory has for a query. `rows` are those of the pool, best first."""
+
+    memory: Memory
+    candidates: Candidates
+    log_odds: Floats
+    rows: list[int]
+    revisions: list[Revision]
 
 
 def survey(
@@ -67,5 +84,5 @@ def survey(
     passing = episodes_search.passing(db, ids, filters) if filters else set(ids)
     found = features(pool, query, keywords, meaning, associated)
     return Candidates(
-        query, keywords, meaning, pool, found, [id in passing for id in ids], memory.passages, filters.role
+        query, keywords, meaning, pool, found, [id in passing for id in ids], memory.passages, filters
     )

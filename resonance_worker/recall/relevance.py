@@ -1,29 +1,79 @@
 """Whether a message bears on the query at all. The ranker only says which messages do so most."""
 
 import math
+import re
+from itertools import compress
 
 import numpy as np
 
-from resonance_worker.recall.features import term_uses
+from resonance_worker.language.terms import terms
+from resonance_worker.recall.features import Features, term_uses
 from resonance_worker.recall.lexical import Floats
+from resonance_worker.recall.model import Model
 from resonance_worker.recall.ranking import Candidates
 from resonance_worker.recall.style import Mask
 
 _LEAST = 0.22
 _FAR_BEHIND = 3.0
+_FURTHER_IN_A_CROWD = 4.0
+CROWD = 200
+_LARGEST = 4000
+"""Passages in the largest memory that the gate was fitted on."""
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
+_FEW = 12
 _WORDS = 0.3
 _DATE = 0.15
 _REPLY = 0.9
 
 
-def relevant(candidates: Candidates, log_odds: Floats) -> Mask:
+def relevant(candidates: Candidates, log_odds: Floats, gate: Model) -> Mask:
     """Nothing, unless some message is closer than chance would make one. Then all that are not far behind."""
-    closeness = np.where(candidates.allowed, _closeness(candidates), 0)
-    if closeness.max() < _bar(candidates.passages):
+    allowed = np.array(candidates.allowed)
+    closeness = np.where(allowed, _closeness(candidates), 0)
+    is_described = closeness.max() >= _bar(candidates.passages)
+    if candidates.is_pointed_at and (
+        not is_described or len(closeness[allowed]) <= _FEW or candidates.query.only_dates
+    ):
+        return allowed
+    crowding = min(1.0, candidates.passages / CROWD)
+    is_crowded = crowding == 1 and allowed.any() and candidates.meaning is not None
+    if not (_is_open(gate, candidates, log_odds) if is_crowded else is_described):
         return np.zeros(len(closeness), bool)
-    close = closeness >= _LEAST
-    kept: Mask = close & (log_odds >= log_odds[close].max() - _FAR_BEHIND)
+    # Among many messages, the answer is often one that only its neighbours or its speaker point to.
+    close = allowed & ((closeness >= _LEAST) | is_crowded)
+    kept: Mask = close & (log_odds >= log_odds[close].max() - _FAR_BEHIND - _FURTHER_IN_A_CROWD * crowding)
     return kept
+
+
+def _is_open(gate: Model, candidates: Candidates, log_odds: Floats) -> bool:
+    return bool(gate.log_odds(signs(candidates, log_odds))[0] >= 0) or candidates.query.only_dates
+
+
+def signs(candidates: Candidates, log_odds: Floats) -> Features:
+    """What the gate knows of a query as a whole."""
+    pool, keywords, features = candidates.pool, candidates.keywords, candidates.features
+    allowed = np.array(candidates.allowed)
+    closeness, odds = _closeness(candidates)[allowed], log_odds[allowed]
+    words = ((term_uses(pool, keywords) > 0) @ keywords.shares)[allowed]
+    is_users = np.array([row.role == "user" for row in pool.rows])[allowed]
+    unknown = set(compress(keywords.terms, keywords.counts == 0))
+    names = {term for name in _NAME.findall(candidates.query.topic) for term in terms(name)}
+    found = {
+        "closeness": closeness.max(),
+        "closeness_of_best": closeness[np.argsort(odds)[-3:]].mean(),
+        "closeness_of_users": (closeness * is_users).max(),
+        "words": words.max(),
+        "words_of_users": (words * is_users).max(),
+        "best": odds.max(),
+        "unknown_words": 1 - keywords.shares.sum(),
+        "unknown_names": min(2, len(names & unknown)),
+        "known_names": min(2, len(names - unknown)),
+        "named_speaker": bool(candidates.query.speakers),
+        "dated": np.maximum(features["said_in_period"], features["tells_of_period"])[allowed].max(),
+        "terms": math.log1p(len(keywords.terms)),
+        "passages": math.log(min(candidates.passages, _LARGEST)),
+    }
+    return {name: np.array([value], np.float64) for name, value in found.items()}
 
 
 def _bar(passages: int) -> float:

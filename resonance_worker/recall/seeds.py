@@ -19,7 +19,7 @@ MOST_SCANNED = 50_000
 """Under a filter that few of the nearest messages pass, this many of the latest that do are compared."""
 _PASSAGES_EACH = 2
 _BY_GRAPH = 5
-_FILTERED_REACH = 4
+_REACH = 4
 _DATED_MESSAGES = 200
 _DATED_EVENTS = 150
 
@@ -45,13 +45,18 @@ class Seeder:
 
     def seeds(self, query: Query, vector: Vector | None, by_keyword: Ids, by_graph: list[int]) -> Seeds:
         hits, worded = self._filtered(vector, by_keyword) if self.filters else self._open(vector, by_keyword)
-        nearest = list(dict.fromkeys(message for _, message in hits))[: self.depth]
+        nearest = list(dict.fromkeys(message for _, message in hits))
         others = [*self._dated(query, vector, by_keyword), *self._passing(by_graph)[:_BY_GRAPH]]
-        messages = dict.fromkeys([*nearest, *worded[: self.depth], *others])
+        messages = dict.fromkeys([*self._leading(nearest), *self._leading(worded), *others])
         return Seeds(list(messages), [passage for passage, message in hits if message in messages])
 
-    def _open(self, vector: Vector | None, by_keyword: Ids, reach: int = 1) -> tuple[list[Hit], list[int]]:
-        wanted = self.depth * reach
+    def _leading(self, ranked: list[int]) -> list[int]:
+        """The best, and the user's best: long answers would crowd out the few words that they answer."""
+        own = episodes_search.passing(self.db, ranked, Filters(role="user"))
+        return [*ranked[: self.depth], *[message for message in ranked if message in own][: self.depth]]
+
+    def _open(self, vector: Vector | None, by_keyword: Ids) -> tuple[list[Hit], list[int]]:
+        wanted = self.depth * _REACH
         found = (
             []
             if vector is None
@@ -61,7 +66,7 @@ class Seeder:
 
     def _filtered(self, vector: Vector | None, by_keyword: Ids) -> tuple[list[Hit], list[int]]:
         """Most filters pass most messages. One that does not is searched from its own side."""
-        hits, worded = self._open(vector, by_keyword, _FILTERED_REACH)
+        hits, worded = self._open(vector, by_keyword)
         allowed = set(self._passing([*(message for _, message in hits), *worded]))
         hits, kept = [hit for hit in hits if hit[1] in allowed], [one for one in worded if one in allowed]
         if len(hits) >= self.depth and (len(kept) >= self.depth or len(worded) == len(by_keyword)):

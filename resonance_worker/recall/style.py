@@ -14,18 +14,48 @@ _REACH = 20
 """Characters from "I" or "we" to the end of its verb."""
 _MARGIN = "\n" * _REACH
 _PAST = (b"ed", b" was", b" had", b" got", b" went", b" took", b" made", b" been")
+_TIMES: tuple[bytes, ...] = (
+    b"day",
+    b"days",
+    b"week",
+    b"weeks",
+    b"weekend",
+    b"month",
+    b"months",
+    b"year",
+    b"years",
+    b" ago",
+)
+_TIMES += (
+    b"night",
+    b"uary",
+    b" march",
+    b" april",
+    b" june",
+    b" july",
+    b" august",
+    b"tember",
+    b"vember",
+    b"cember",
+    b"tober",
+)
+_TASTES = (b" prefer", b" rather", b" always", b" never", b"avorite", b"vourite", b" chose", b" chosen")
 _NUMBERS = (b" two", b" three", b" four", b" five", b" six", b" seven", b" eight", b" nine", b" ten")
 
 
 @dataclass(frozen=True, slots=True)
 class Style:
-    """One value for each text. `names` and `recounts` are counts, and the rest are 0 or 1."""
+    """One value for each text. `names`, `recounts` and the persons are counts, and the rest are 0 or 1."""
 
     asks: Floats
     ends_asking: Floats
     numbers: Floats
     names: Floats
     recounts: Floats
+    first_person: Floats
+    second_person: Floats
+    times: Floats
+    prefers: Floats
 
 
 def style_of(texts: Sequence[str]) -> Style:
@@ -51,6 +81,10 @@ def style_of(texts: Sequence[str]) -> Style:
         numbers=np.sign(count(np.flatnonzero(_within(codes, "09"))) + count(ending(*_NUMBERS))),
         names=count(np.flatnonzero(lower[:-3] & (codes[1:-2] == 32) & upper[2:-1] & lower[3:])),
         recounts=count(speaker[np.searchsorted(past, speaker) < np.searchsorted(past, speaker + _REACH)]),
+        first_person=count(speaker) + count(ending(b" my", b" our")),
+        second_person=count(ending(b" you", b" your")),
+        times=np.sign(count(ending(*_TIMES))),
+        prefers=np.sign(count(ending(*_TASTES))),
     )
 
 

@@ -9,7 +9,7 @@ from producer.contract.errors import InvalidInputError
 from producer.contract.results import Detail
 from producer.contract.times import format_time, parse_time
 from resonance_worker.rules import instructions, relations
-from resonance_worker.rules.notes import ENDED, ORDINARY, Claim, Details, NoteKind, StoredNote, tag_key
+from resonance_worker.rules.notes import ALSO, ENDED, ORDINARY, Claim, Details, NoteKind, StoredNote, tag_key
 from resonance_worker.rules.records import Finding
 
 STANCES = ("likes", "dislikes", "loves", "hates")
@@ -87,7 +87,7 @@ def _profile_claim(category: str | None, details: Details) -> Claim | None:
         return None
     value = _plain(details["value"])
     subject = f"profile:{category}:{value}" if holds_many(category, details) else f"profile:{category}"
-    return Claim(subject, ENDED + value if details.get("ended") else f"is:{value}")
+    return Claim(subject, (ENDED if details.get("ended") else ALSO if details.get("also") else "is:") + value)
 
 
 def _profile_wording(category: str | None, details: Details) -> str | None:
@@ -95,7 +95,8 @@ def _profile_wording(category: str | None, details: Details) -> str | None:
         return None
     field = _field(category)
     before, after = (field.ended if details.get("ended") else field.wording).rsplit("{}", 1)
-    return f"{before}{details['value']}{after}"
+    opening = f"Also {before[:1].lower()}{before[1:]}" if details.get("also") else before
+    return f"{opening}{details['value']}{after}"
 
 
 def _profile_reworded(category: str | None, details: Details, content: str) -> Details:
@@ -103,7 +104,8 @@ def _profile_reworded(category: str | None, details: Details, content: str) -> D
         return details
     if value := _fill_of(_field(category).ended, content):
         return {**_without_stance(details), "value": value, "ended": True}
-    return {**_without_stance(details), "value": _fill_of(_field(category).wording, content) or content}
+    plain = re.sub(r"(?i)^also ", "", content) if details.get("also") else content
+    return {**_without_stance(details), "value": _fill_of(_field(category).wording, plain) or content}
 
 
 def _profile_importance(category: str | None, details: Details) -> float:
@@ -198,8 +200,30 @@ def usual_tags(category: str | None, details: Details) -> list[str]:
     return list(dict.fromkeys(key for tag in tags if isinstance(tag, str) and (key := tag_key(tag))))
 
 
-def standing(latest_first: Sequence[str]) -> int:
-    """Which of one subject's claims is current: the latest, unless it only ends some other value.
+def standing(latest_first: Sequence[str]) -> list[int]:
+    """For each of one subject's claims, the place of the one that stands for it: its own, if it is current.
+
+    A second job has a contest of its own, which only claims about that same job enter.
+    """
+    things = [value.partition(":")[2] for value in latest_first]
+    beside = {
+        thing: value.startswith(ALSO)
+        for thing, value in reversed(list(zip(things, latest_first, strict=True)))
+        if not value.startswith(ENDED)
+    }
+    contests: dict[str | None, list[int]] = {}
+    for place, thing in enumerate(things):
+        contests.setdefault(thing if beside.get(thing) else None, []).append(place)
+    winners = [0] * len(things)
+    for places in contests.values():
+        winner = places[_winner([re.sub(f"^{ALSO}", "is:", latest_first[place]) for place in places])]
+        for place in places:
+            winners[place] = winner
+    return winners
+
+
+def _winner(latest_first: Sequence[str]) -> int:
+    """The latest, unless it only ends some other value.
 
     "I moved to Porto. I don't live in Oslo any more." leaves Porto standing.
     """

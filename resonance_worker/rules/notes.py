@@ -10,7 +10,12 @@ from producer.contract.times import DAY, format_time
 
 Details = Mapping[str, Detail]
 
-ENDED = "ended:"
+ENDED, ALSO = "ended:", "also:"
+"""How a claim's value starts when it is over, and when it holds beside another."""
+CORRECTED_TO, CORRECTED_AT = "corrected_to", "corrected_at"
+"""The details of a former version of a note: the id of the note, and when a caller changed it."""
+REPLACED_BY, WITHDRAWS = "replaced_by", "withdraws"
+"""Details in a kind that has `displaces`. A note that only withdraws others is never current itself."""
 FIRST_CONFIDENCE = 0.5
 ORDINARY = 0.5
 IMPORTANT = 0.7
@@ -41,6 +46,10 @@ class NoteKind:
     """The module in `language/findings` whose `FINDER` finds this kind in the user's messages."""
     claim: Callable[[str | None, Details], Claim | None] = lambda category, details: None
     """With a claim, a note replaces earlier ones on its subject, and saying it again reinforces it."""
+    displaces: "Callable[[StoredNote, StoredNote, float], bool] | None" = None
+    """For a kind whose subjects have no names: whether a later note ends an earlier, given their cosine."""
+    implied: Callable[[str], Details] = lambda content: {}
+    """The details that a caller's content gives, where the caller does not."""
     wording: Callable[[str | None, Details], str | None] = lambda category, details: None
     """The content, for a note that is given by its details alone."""
     reworded: Callable[[str | None, Details, str], Details] = lambda category, details, content: details
@@ -84,6 +93,12 @@ class StoredNote:
     corrected: int = 0
     fades_from: int | None = None
     id: int = 0
+
+    @property
+    def corrected_to(self) -> str | None:
+        """If this is what a note said before a caller changed it, that note's id."""
+        is_former = self.origin == "message" and CORRECTED_TO in self.details
+        return str(self.details[CORRECTED_TO]) if is_former else None
 
     def public(self, *, unwritten_points: int = 0) -> Note:
         return Note(

@@ -1,6 +1,7 @@
 """Runs the Python blocks of the README and the docs: each page in order, in one process and an empty folder.
 
-A block that cannot run here has `<!-- not run -->` on the line before it, and only has to compile.
+A block that cannot run here has `<!-- not run -->` on the line before it, and only has to compile. The
+tutorial has a test of its own.
 """
 
 import ast
@@ -35,7 +36,14 @@ def read(page):
     return page.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if program(read(page))], ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", read(page)), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if program(read(page)) and page.stem != "tutorial"], ids=lambda p: p.name
+)
 def test_examples_of_the_page_run(page, service, tmp_path):
     environment = service.env | {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
     command = [sys.executable, "-c", RUNNER, str(page)]
@@ -52,6 +60,15 @@ def test_every_block_compiles():
     assert blocks
     for page, code in blocks:
         compile(textwrap.dedent(code), str(page), "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "benchmarks/README.md"], ids=lambda page: page.name)
+def test_links_and_paths_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
+        target = page.parent / (path or page.name)
+        assert target.exists() and (not anchor or anchor in anchors(target)), (path, anchor)
+    paths = re.findall(r"`((?:producer|resonance_worker|tests|benchmarks)/[\w/.-]*)`", read(page))
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_blocks_keep_their_lines_and_marked_ones_are_left_out():

@@ -6,6 +6,7 @@ from typing import Any
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.messages import checked_content
+from producer.contract.zones import check_zone
 from resonance_worker.importers.exchanges import NO_TEXT, ChatMessage, EventBuilder, chat_message, known_role
 from resonance_worker.importers.fields import FieldNames, owners, simplified
 from resonance_worker.importers.reading import Entry, FileContext, Item, Notice, Skip, id_in
@@ -13,6 +14,9 @@ from resonance_worker.importers.reading import Entry, FileContext, Item, Notice,
 MAX_OPEN_CONVERSATIONS = 10_000
 _STRUCTURED = ("messages", "metadata", "context", "pairs", "generation")
 _PEOPLE = Notice("Speakers with names of their own were taken to be people, with the role of user.")
+_UNKNOWN_ZONE = Notice(
+    "Time zones that are not an IANA name or an offset, such as Europe/Oslo or +01:00, were ignored."
+)
 
 
 class RowReader:
@@ -27,16 +31,24 @@ class RowReader:
     ) -> Iterator[Item]:
         given = names.values(row)
         fields = self._shared(given)
-        at = self._context.dates.read(written_time(given))
+        zone = str(given.get("time_zone") or "").strip() or None
+        try:
+            zone = zone and check_zone(zone)
+        except InvalidInputError:
+            zone = None
+            yield _UNKNOWN_ZONE
+        at, zone = self._context.dates.read_with_zone(written_time(given), zone)
         if names.shape == "event":
-            yield self._event(given, fields | ({"at": at} if at else {}), place, format)
+            yield self._event(given, fields | ({"at": at} if at else {}), zone, place, format)
             return
         label = given.get("role") or given.get("name")
         identity = {name: id_in(given.get(name), name) for name in ("id", "name")}
         turn = chat_message(label, checked_content(given["content"]), at=at, **identity)
         if known_role(label) is None:
             yield _PEOPLE
-        yield from self.add(turn, place, format, array, fields, _structure(given.get("metadata"), "metadata"))
+        yield from self.add(
+            turn, place, format, array, fields, _structure(given.get("metadata"), "metadata"), zone
+        )
 
     def add(
         self,
@@ -46,6 +58,7 @@ class RowReader:
         array: int | None,
         fields: Mapping[str, str],
         metadata: object = None,
+        zone: str | None = None,
     ) -> Iterator[Item]:
         """Messages in one JSON `array` are a whole conversation. In a log, conversations may interleave."""
         if isinstance(turn, Skip):
@@ -55,7 +68,7 @@ class RowReader:
         whole = array is not None and "session" not in fields
         builder = self._builders.pop(key, None) or EventBuilder(self._context, fields, format, whole=whole)
         self._builders[key] = builder
-        yield from builder.add(turn, place, metadata)
+        yield from builder.add(turn, place, metadata, zone)
         if len(self._builders) > MAX_OPEN_CONVERSATIONS:
             yield from self._builders.pop(next(iter(self._builders))).end()
 
@@ -68,7 +81,9 @@ class RowReader:
         session = id_in(given.get("session"), "session")
         return owners(given, self._context.options) | ({"session": session} if session else {})
 
-    def _event(self, given: Mapping[str, Any], fields: dict[str, Any], place: str, format: str) -> Item:
+    def _event(
+        self, given: Mapping[str, Any], fields: dict[str, Any], zone: str | None, place: str, format: str
+    ) -> Item:
         event = fields | {name: given[name] for name in ("user_input", "agent_response") if name in given}
         if all(event.get(name, "-") in ("", None) for name in ("user_input", "agent_response")):
             return NO_TEXT._replace(times=2)
@@ -80,7 +95,8 @@ class RowReader:
         event["id"] = id_in(given.get("id"), "id") or self._context.content_id(event)
         if submitted := self._context.dates.read(given.get("submitted")):
             event["submitted"] = submitted
-        return Entry("event", event, place, format)
+        # The zone is no part of the id, so that a file which was imported without it is not imported twice.
+        return Entry("event", event | ({"time_zone": zone} if zone else {}), place, format)
 
 
 def written_time(given: Mapping[str, Any]) -> object:

@@ -30,6 +30,8 @@ class English:
                 yield from self._name([word for _, word in run], sentence)
             elif role is Role.ALONE:
                 yield from (NamedConcept(self._own_name(word), [word], True) for _, word in run)
+            elif role is Role.ACTIVITY:
+                yield from (NamedConcept(word.lower, [word], False) for _, word in run)
 
     def lemma(self, word: Word) -> str:
         lower = word.lower

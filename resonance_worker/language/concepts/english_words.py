@@ -69,11 +69,52 @@ CLASSIFYING = _words("""
 PLURAL_MODIFIERS = _words("sales sports arts operations systems savings earnings benefits parts")
 """Other plurals end a compound: "gave the kids pizza"."""
 
-BEFORE_ACTIVITY = _words("""
-    love loves loved like likes liked enjoy enjoys enjoyed hate hates hated prefer prefers go goes went gone
-    going start started try tried miss into about add use using need needs with
+ENJOYING = _words("""
+    love loves loved enjoy enjoys enjoyed hate hates hated prefer prefers likes liked dislike dislikes adore
+    go goes went gone
 """)
-"""After these, a word in -ing names an activity."""
+"""After these, a word in -ing names an activity, even with an object: "I enjoy baking bread"."""
+
+BEFORE_ACTIVITY = _words("""
+    like going start started try tried miss missed quit add added use used using need needs needed enabled
+    learned learning including up about at between during for from in into of on than to versus vs with as
+""")
+"""After these, it does if it has no object: "tips for gardening"."""
+
+BEFORE_PARTICIPLE = _words("""
+    keep keeps kept stop stops continue continues begin begins get gets got have has had see sees saw hear
+    heard watch watched leave left find found feel feels look looks seem seems sound sounds come comes stay
+    stays remain remains sit sits stand stands lie lies starts
+""")
+"""After these, it says what someone does or is like: "it keeps crashing", "I got Docker running"."""
+
+BE = _words("am is are was were be been being 'm 're 's")
+DO = _words("do does did")
+PEOPLE = _words("i we you he she they")
+COURTESIES = _words("thanks thank thx sorry apologies apologize apologise grateful")
+PASTIMES = _words("""
+    hobby hobbies sport sports passion passions pastime pastimes interest interests activity activities
+    exercise favorite favorites favourite favourites specialty speciality skill skills
+""")
+
+PURSUITS = _words("""
+    debugging logging testing caching profiling monitoring refactoring benchmarking programming coding hiking
+    swimming cycling jogging camping fishing skiing surfing sailing kayaking climbing gardening cooking baking
+    knitting sewing painting dancing singing volunteering budgeting investing
+""")
+"""Activities even with an object, or after any preposition: "debugging my app", "stretch before swimming"."""
+
+NO_ACTIVITY = _words("""
+    using following going coming leaving staying moving starting beginning ending finishing stopping
+    continuing keeping happening existing remaining including depending regarding concerning according
+    thinking wondering knowing believing considering hoping wanting needing feeling meaning understanding
+    explaining mentioning answering listening checking noting kidding joking waiting working failing crashing
+    changing growing becoming turning showing giving putting bringing finding adding providing creating
+    increasing decreasing missing living focusing letting spending relying sticking striving struggling
+    hanging ranging sitting standing falling placing picking approaching worrying smiling laughing amazing
+    interesting exciting
+""")
+"""Verbs that go with any subject. Where the tagger sees a verb, they are not taken for activities."""
 
 BEFORE_NOUN = _words("a an the my your our their his with of about without from")
 

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from resonance_worker.language.concepts import english_words as lists
+from resonance_worker.language.concepts.activities import Gerunds
 from resonance_worker.language.concepts.english_words import Dictionary
 from resonance_worker.language.concepts.words import Word, could_be_concept
 
@@ -27,6 +28,8 @@ class Role(Enum):
     NOUN = auto()
     ADJECTIVE = auto()
     """One that joins the noun after it."""
+    ACTIVITY = auto()
+    """A word in -ing that stands as a noun, though it is not tagged as one. It joins no other."""
 
 
 class _Place(NamedTuple):
@@ -56,6 +59,8 @@ class Roles:
         tags = [word.token.tag_ for word in sentence]
         rows = zip(sentence, tags, ["", *(word.lower for word in sentence)], [*tags[1:], ""], strict=False)
         roles = [self._role(_Place(*row, cased), foreign=foreign) for row in rows]
+        if not foreign:
+            self._settle_activities(sentence, tags, roles)
         return [
             Role.PROPER if self._extends_name(sentence, roles, i) else role for i, role in enumerate(roles)
         ]
@@ -64,6 +69,25 @@ class Roles:
         return lower in self._stop_words or not lists.FILLERS.isdisjoint(
             (lower, self._dictionary.singular(lower))
         )
+
+    def _settle_activities(self, sentence: Sequence[Word], tags: list[str], roles: list[Role]) -> None:
+        gerunds = Gerunds(sentence, tags)
+        for index, word in enumerate(sentence):
+            if not word.lower.endswith("ing") or not self._could_be_gerund(word.lower, tags[index]):
+                continue
+            if roles[index] is Role.NONE:
+                if gerunds.is_activity(index, tagged_as_noun=False) and not self.is_filler(word.lower):
+                    roles[index] = Role.ACTIVITY
+            elif not gerunds.is_activity(index, tagged_as_noun=True) and roles[index] is Role.NOUN:
+                roles[index] = Role.NONE
+
+    def _could_be_gerund(self, lower: str, tag: str) -> bool:
+        # "bring" and "swing" have no vowel before their ending.
+        if not lower.isalpha() or not could_be_concept(lower) or set("aeiouy").isdisjoint(lower[:-3]):
+            return False
+        if not tag.startswith(("VBG", "NN")) and self._dictionary.is_adjective(lower):
+            return False
+        return self._dictionary.is_verb(lower) or not self._dictionary.knows(lower)
 
     def _role(self, place: _Place, *, foreign: bool) -> Role:
         lower = place.word.lower
@@ -101,9 +125,7 @@ class Roles:
     def _is_mistagged_noun(self, place: _Place) -> bool:
         """A noun of the dictionary that cannot be what its tag says, or stands where only a noun can."""
         lower = place.word.lower
-        if place.tag == "VBG" and not self._dictionary.is_adjective(lower):
-            return _only_noun_fits(place)
-        if place.tag in _CLOSED_TAGS or not self._dictionary.is_noun(lower):
+        if place.tag == "VBG" or place.tag in _CLOSED_TAGS or not self._dictionary.is_noun(lower):
             return False
         could_be = self._dictionary.is_verb if place.tag.startswith("VB") else self._dictionary.is_adjective
         return not could_be(lower) or _only_noun_fits(place)
@@ -125,11 +147,9 @@ class Roles:
 
 def _only_noun_fits(place: _Place) -> bool:
     if not place.before:
-        return place.tag_after in _FINITE_TAGS or (place.tag == "VBG" and place.tag_after in ("", ":"))
+        return place.tag_after in _FINITE_TAGS
     if place.tag_after.startswith(_CHUNK_TAGS):
         return False
-    if place.tag == "VBG":
-        return place.before in lists.BEFORE_ACTIVITY
     if place.tag == "JJ" and place.tag_after in (",", "CC"):
         return False
     return place.tag in ("VB", "VBP", "VBZ", "JJ") and place.before in lists.BEFORE_NOUN

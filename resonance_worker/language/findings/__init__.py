@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 MOST_SENTENCES = 100
 MOST_FINDINGS = 50
 LONGEST_SENTENCE = 600
+NEIGHBOURS = 12
 
 _ABBREVIATION = r"(?<=\b[A-HJ-Z])\.|(?<=\b(?:Dr|Mr|Ms|St))\.|(?<=\bMrs)\.|(?<=[ap]\.m)\.(?! [A-Z])|\.(?=\w)"
 _SENTENCE = rf"(?:[^.!?\n]|{_ABBREVIATION}|\.\.\.(?= [a-z]))+[.!?]*"
@@ -87,8 +88,21 @@ def _finder_in(module: str) -> NoteFinder:
 
 def _sentences(doc: "Doc", text: str) -> Iterator[Sentence]:
     # Punctuation decides, since the parser also breaks sentences between a frame and the clause it governs.
-    for match in re.finditer(_SENTENCE, own_words(text)):
-        if len(match[0]) <= LONGEST_SENTENCE and worth_parsing(match[0]):
-            span = doc.char_span(*match.span(), alignment_mode="expand")
-            if span is not None:
-                yield Sentence(span, own=match[0], offset=match.start())
+    matches = re.finditer(_SENTENCE, own_words(text))
+    return _read(doc, (one for one in matches if len(one[0]) <= LONGEST_SENTENCE and worth_parsing(one[0])))
+
+
+def neighbours(sentence: Sentence) -> tuple[list[Sentence], list[Sentence]]:
+    """The few sentences before this one and after it, with a cue or without."""
+    doc, start = sentence.tokens[0].doc, sentence.tokens[0].idx
+    matches = [match for match in re.finditer(_SENTENCE, own_words(doc.text)) if match[0].strip()]
+    before = [match for match in matches if match.end() <= start][-NEIGHBOURS:]
+    after = [match for match in matches if match.start() > start][:NEIGHBOURS]
+    return list(_read(doc, before)), list(_read(doc, after))
+
+
+def _read(doc: "Doc", matches: Iterable[re.Match[str]]) -> Iterator[Sentence]:
+    for match in matches:
+        span = doc.char_span(*match.span(), alignment_mode="expand")
+        if span is not None and len(match[0]) <= LONGEST_SENTENCE:
+            yield Sentence(span, own=match[0], offset=match.start())

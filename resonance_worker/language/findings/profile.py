@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from resonance_worker.language.embedding import Embed
 from resonance_worker.language.findings import FoundNote, NoteFinder
-from resonance_worker.language.findings.meanings import sort_of
+from resonance_worker.language.findings.meanings import named_in, sort_of
 from resonance_worker.language.findings.phrases import listed
 from resonance_worker.language.findings.sentence import (
     ADVERB,
@@ -30,6 +31,7 @@ OCCUPATIONS = (
     r"|\w+ologist|economist|recruiter"
 )
 
+_BY_MOVING = "by moving"
 _PARTICLES = ("de", "del", "da", "do", "van", "von", "of", "upon", "la", "le", "al", "-", "&", "'s")
 _NO_NAME = (
     rf"(?:(?:{MONTH}) \d|(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|today|tonight|fear|hope|denial"
@@ -149,6 +151,7 @@ _HIRED = (
     rf"i (?:have )?{_ALSO}(?:got|took|taken|landed|started) an? (?:new )?job (?:at|with)"
     rf"|i am {_ALSO}employed (?:at|by)|my (?:new |current )?employer is"
 )
+_STOPPED = rf"i (?:have )?{_ALSO}(?P<ended>stopped|quit|gave up|given up|used to be|am done) (?:on |with )?"
 _MOVED = r"(?:moved|relocated) (?:back |house |home )?(?:from (?:\w+ ){1,3})?to "
 _HAVE = rf"{_I} {_NOT}(?:have got|(?:have )?{_ALSO}developed|(?:was|have been) {_ALSO}diagnosed with|have)"
 _SEVERITY = r"(?:(?:very|severe|mild|bad|serious|known|life (?:- )?threatening) ){0,2}"
@@ -162,11 +165,25 @@ _FOR_A_WHILE = (
     r"\b(?:for (?:a|the|two|three|\d+) (?:few )?(?:day|week|month|summer|semester|year)|as a (?:kid|child)"
     r"|when i was|but (?:then |later )?(?:left|moved|came))"
 )
+_BESIDES = (
+    r"\b(?:i (?:am )?also|also (?:i|work|got|have)|(?:second|side|weekend|evening|another|extra) (?:job|gig)"
+    r"|on the side|as well|too|in addition|(?:on |at |the )?(?:weekend|saturday|sunday|evening)s"
+    r"|moonlight\w*)\b"
+)
+_HOW_OR_WHEN = (
+    r"asap|now|back|later|soon|urgently|immediately|please|pls|maybe|first|again|anytime|today|tonight|when|if|at|on"
+    r"|once|before|after|right|eod|pronto|crazy|old|lazy|paranoid|naive|stupid|dumb|biased|picky|stat|quick\w*"
+)
 
 _RULES: tuple[tuple[str, str, Reader], ...] = (
     (
         "name",
-        r"(?:my (?:full |first )?name (?:is|'s)|(?:you can |just )?call me|i go by|i am called) ",
+        r"(?:my (?:full |first )?name (?:is|'s)|i go by|i am called) ",
+        person,
+    ),
+    (
+        "name",
+        rf"(?:you can |just )?call me (?!(?:{_HOW_OR_WHEN}) |\S+ (?:\S+ )?(?:, )?but (?!not|never|only))",
         person,
     ),
     ("name", r"(?:hi|hello|hey)(?: there)? (?:, )?i am ", introduced),
@@ -202,6 +219,13 @@ _RULES: tuple[tuple[str, str, Reader], ...] = (
         matching(rf"((?:{MONTH}) {_DAY} |{_DAY} (?:of )?(?:{MONTH}) )"),
     ),
     ("diet", rf"i {_ALSO}am {_NOT}", diet),
+    ("diet", rf"i (?:have )?{_ALSO}(?:gone|went|became|become|turned) ", diet),
+    ("diet", rf"{_STOPPED}(?:being |eating |on the |the |my )?", diet),
+    ("work", rf"{_STOPPED}working (?:at|for) ", proper_name),
+    ("occupation", rf"{_STOPPED}(?:working as|being) ", known_job),
+    ("home", rf"{_STOPPED}living in ", proper_name),
+    ("home", rf"{_WE} (?:have )?{_ALSO}(?P<ended>moved (?:out of|away from)) ", proper_name),
+    ("allergies", rf"{_STOPPED}being allergic to ", things),
     ("allergies", rf"{_AM}allergic to ", things),
     ("allergies", rf"^{_ALSO}allergic to ", things),
     (
@@ -234,6 +258,8 @@ _CUE = (
     r"|(?:work|working|new job) (?:at|for|as)|speak|turned|from|go by|(?:reside|settled) in|used to live"
     rf"|employed|called|(?:got|took|taken|landed|started) a (?:new )?job|(?:strict )?(?:{DIETS}))"
     rf"|{CUE_I_AM}(?:an? (?:[\w-]+ ){{0,4}}(?:{OCCUPATIONS})|(?:an? )?\d\d?[ -]years?)"
+    rf"|{CUE_I}(?:(?:stopped|quit|g[ai]ven? up|done)(?: on| with)? (?:being|working|living|eating|the|my)"
+    rf"|(?:used to be|gone|went|bec[ao]me) (?:an? )?(?:{DIETS}))"
     r"|my (?:[\w-]+ ){0,2}(?:name|birthday|employer)|call me|allerg(?:y|ies|ic)|anaphyla\w+"
     r"|(?:my|our) (?:new home|home (?:is|now))|now my home"
     r"|(?:moved|relocated) (?:back |house |home )?(?:to|from)|(?:hi|hello|hey)(?: there)?,? i(?:'?m| am)"
@@ -243,11 +269,7 @@ _CUE = (
 def _find(sentence: Sentence, at: int) -> Iterator[FoundNote]:
     """In the order said. The category is the field."""
     found = [
-        (
-            match.start(),
-            field,
-            {"value": value} | ({"ended": "yes"} if match.groupdict().get("ended") else {}),
-        )
+        (match.start(), field, {"value": value} | _marks(sentence, field, match))
         for field, pattern, read in _RULES
         for match in re.finditer(rf"(?<!\S){pattern}", sentence.words)
         if _holds_now(sentence, field, match)
@@ -256,17 +278,38 @@ def _find(sentence: Sentence, at: int) -> Iterator[FoundNote]:
     return (FoundNote(details, field) for _, field, details in sorted(found, key=lambda entry: entry[0]))
 
 
+def _marks(sentence: Sentence, field: str, match: re.Match[str]) -> dict[str, str]:
+    if match.groupdict().get("ended"):
+        return {"ended": "yes"}
+    if field == "home" and re.search("moved|relocated", match[0]):
+        return {_BY_MOVING: "yes"}
+    clause = re.split(r"[,;] |\b(?:and|but) ", sentence.words[match.end() :])[0]
+    is_second = field in ("work", "occupation") and re.search(
+        _BESIDES, f"{sentence.words[: match.end()][-80:]}{clause}"
+    )
+    return {"also": "yes"} if is_second else {}
+
+
 def _holds_now(sentence: Sentence, field: str, match: re.Match[str]) -> bool:
     is_move = field == "home" and "have been" not in match[0]
     if is_move and re.search(_FOR_A_WHILE, sentence.words[match.end() :]):
+        return False
+    # "I used to be vegan, and I am again" has not ended.
+    if match.groupdict().get("ended") and re.search(
+        r"\b(?:again|still|back) ", sentence.words[match.end() :]
+    ):
         return False
     return sentence.carries_on(match) if match.groupdict().get("joined") else sentence.asserts(match)
 
 
 def _unless_software(finding: Finding, embed: Embed) -> Finding | None:
-    """People also move to Linux, and live in Excel."""
-    is_software = finding.category == "home" and sort_of(finding.details["value"], embed) == "software"
-    return None if is_software else finding
+    """People also move to Debian, and live in Excel. An unknown town may sound like software, though."""
+    if finding.category != "home":
+        return finding
+    details = {key: value for key, value in finding.details.items() if key != _BY_MOVING}
+    place = details["value"]
+    sort = sort_of(place, embed) if _BY_MOVING in finding.details else named_in(place.casefold())
+    return None if sort == "software" else replace(finding, details=details)
 
 
 FINDER = NoteFinder(_CUE, _find, _unless_software)

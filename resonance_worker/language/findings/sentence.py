@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from spacy.tokens import Span, Token
+    from spacy.tokens import Doc, Span, Token
 
 ADVERB = (
     r"(?:(?!hardly|rarely|barely|scarcely|probably|possibly|supposedly|formerly|previously|nearly)\w+ly"
@@ -22,6 +22,13 @@ _UNREAL = (
     r"\b(?:if|unless|whether|suppose|supposing|imagine|pretend|assum(?:e|ing)|wish|hypothetically|in case"
     r"|(?<!i )(?<!to )(?<!must )(?<!that )(?:says?|said)|thinks|thought|believes|claims?|claimed|told"
     r"|writes?|wrote|dream(?:t|ed)|lied?|joking|(?:not|never) (?:say|said|true|sure|mean))\b"
+)
+# "I told my sister Noor" and "I wonder if my sister Noor knows" leave no doubt of who Noor is.
+_MADE_UP = (
+    r"\b(?:(?<!wonder )(?<!wondering )(?<!know )(?<!ask )(?<!sure )(?<!see )if|suppose|supposing|imagine"
+    r"|pretend"
+    r"|assum(?:e|ing)|hypothetically|(?:let 's|lets|let us|^) ?say|writes?|wrote|dream(?:t|ed)|lied?|joking"
+    r"|(?:says?|said|goes|reads) [,:])(?!\w)"
 )
 _CLAUSE_START = (
     r"(?:^|[,;:(–—…] |-+ |\.\.+ |\b(?:but|and|so|because|cause|since|as|although|though|yet|while) )"
@@ -53,6 +60,9 @@ _TAKEN_BACK = r"\b(?:just kidding|jk|said no one|yeah right)\b|(?:\.\.\.|…) no
 
 HIDDEN = "\x01"
 
+_NEIGHBOURHOOD = 300
+_NEIGHBOUR = r" *(?P<words>(?:[^.!?\n]|(?<=\b(?:Dr|Mr|Ms))\.|(?<=\bMrs)\.)+[.!?]*)"
+
 _QUOTED = (
     r"(?s:```.*?(?:```|$))|`[^`\n]{1,600}`|(?m:^[ \t]*>.*)"
     r"|\"[^\"]{1,2000}\"|“[^“”]{1,2000}”|«[^«»]{1,2000}»"
@@ -68,6 +78,15 @@ _HANDOVER = (
     rf"(?i)\b(?:{_TASK})\b[^.!?:\n]{{0,80}}:(?!\d|//)"
     r"|\b(?:translate|re-?write|rephrase|paraphrase|proofread|summari[sz]e) (?:this|these|the following)\b"
     r"|\b(?:role-?\s?play|in character|(?:pretend|imagine|suppose|say) (?:that )?(?:i am|i['’]m|we are))\b"
+    r"|\b(?:in|from|using) (?:his|her|their|(?!my|the|a )\w+['’]s) (?:own )?(?:voice|words|perspective"
+    r"|point of view)"
+    r"|\b(?:on (?:his|her|their|my \w+['’]s) behalf|on behalf of|in the voice of|ghost-?writ\w+"
+    r"|as (?:if|though) (?:i|you) (?:am|are|was|were)|(?:write|answer|reply|speak) as (?:him|her|them"
+    r"|my \w+))\b"
+    r"|\b(?:write|draft|create|make|compose|fill (?:in|out))\b[^.!?\n]{0,60}"
+    r"\b(?:profile|bio|biography|cv|r[eé]sum[eé]|introduction|intro|monologue|diary entry)"
+    r" (?:for|of|as) (?!me\b|myself|my (?:new |own )?(?:job|site|website|blog|linkedin|application))"
+    r"(?:my|our|a|an|him|her|(?-i:[A-Z])\w+(?=[,.:]))\b"
 )
 
 _ABOUT_THEMSELVES = r"(?i)\b(?:remember|note|know|keep in mind|about (?:me|myself))\b"
@@ -92,6 +111,22 @@ class Sentence:
         self.forms = [_form(token, own[max(0, token.idx - offset) :][:1] == HIDDEN) for token in self.tokens]
         self.words = "".join(f"{form} " for form in self.forms)
         self._starts = [0, *accumulate(len(form) + 1 for form in self.forms)]
+        self._span = span
+
+    def with_neighbours(self) -> list["Sentence"]:
+        """This sentence among the two before it and the one after, in its paragraph."""
+        doc, start, end = self._span.doc, self._span.start_char, self._span.end_char
+        own = own_words(doc.text)
+        earlier = own[max(0, start - _NEIGHBOURHOOD) : start]
+        ranges = [
+            (start - len(earlier) + match.start(), start - len(earlier) + match.end())
+            for match in re.finditer(_NEIGHBOUR, earlier)
+            if "\n\n" not in earlier[match.start() :] and (match.start() or len(earlier) == start)
+        ][-2:]
+        later = re.match(_NEIGHBOUR, own[end : end + _NEIGHBOURHOOD])
+        before = [_between(doc, own, *limits) for limits in ranges]
+        after = [_between(doc, own, end + later.start("words"), end + later.end())] if later else []
+        return [sentence for sentence in (*before, self, *after) if sentence]
 
     def place(self, offset: int) -> int:
         """The index of the token that starts at or after an offset in `words`."""
@@ -112,9 +147,16 @@ class Sentence:
         earlier = re.search(_EARLIER_CLAUSE, self.words[: match.start()])
         return earlier is not None and self.opens_clause(earlier.start()) and not self.asks(match.end())
 
+    def supposes(self, place: int, *, reported: bool = True) -> bool:
+        """Whether what starts at this token is supposed, taken back or, with `reported`, hearsay."""
+        before = self.words[: self._starts[place]]
+        return bool(
+            re.search(_UNREAL if reported else _MADE_UP, before) or re.search(_TAKEN_BACK, self.words)
+        )
+
     def opens_clause(self, offset: int) -> bool:
         before = self.words[:offset]
-        if re.search(_UNREAL, before) or re.search(_TAKEN_BACK, self.words):
+        if self.supposes(self.place(offset)):
             return False
         return bool(re.search(_OPENING, before[-160:] if len(before) <= 160 else f"x{before[-160:]}"))
 
@@ -128,6 +170,11 @@ class Sentence:
     def text(self, places: Sequence[int]) -> str:
         """These tokens as they were written."""
         return " ".join("".join(self.tokens[place].text_with_ws for place in places).split())
+
+
+def _between(doc: "Doc", own: str, start: int, end: int) -> Sentence | None:
+    span = doc.char_span(start, end, alignment_mode="contract")
+    return Sentence(span, own=own[start:end], offset=start) if span else None
 
 
 def _form(token: "Token", hidden: bool) -> str:

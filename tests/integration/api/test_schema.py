@@ -37,6 +37,7 @@ AWKWARD = [
 ]
 USUAL = {
     **MEMORY,
+    "time_zone": "Europe/Oslo",
     "query": "sourdough",
     "concept": "sourdough",
     "content": "Bakes on Sundays",

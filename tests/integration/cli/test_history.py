@@ -182,3 +182,54 @@ def test_an_event_that_the_models_fail_on_does_not_take_its_batch_along(resonanc
     )
     result = resonance.run("ingest", "-", "--json", stdin=lines(*map(exchange, ["One", "Poison", "Two"])))
     assert (result.status, result.json["events"], result.json["problems"][0]["place"]) == (1, 2, "line 2")
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "zone"),
+    [
+        ("at,role,content", "2026-06-15 19:00-07:00,user,A picnic", "-07:00"),
+        (
+            "at,Time Zone,role,content",
+            "2026-06-15 19:00,America/Los_Angeles,user,A picnic",
+            "America/Los_Angeles",
+        ),
+        ("at,timezone,question,answer", "2026-06-16T02:00Z,-07:00,A picnic,Lovely", "-07:00"),
+    ],
+)
+def test_a_rows_time_zone_is_kept(resonance, header, row, zone):
+    resonance("ingest", "-", stdin=f"{header}\n{row}\n")
+    (event,) = [record for record in exported(resonance) if "messages" in record]
+    assert (event["at"], event["time_zone"]) == ("2026-06-16T02:00:00Z", zone)
+
+
+def test_an_unknown_time_zone_is_reported_and_its_row_still_lands(resonance):
+    result = resonance("ingest", "-", stdin="at,timezone,role,content\n2026-06-15,Pacific,user,A picnic\n")
+    assert "Time zones that are not" in result.out + result.err
+    assert resonance.json("stats")["events"] == 1
+
+
+def test_an_export_restores_time_zones_instructions_relations_and_former_versions(resonance, tmp_path):
+    with ResonanceMemory(tmp_path / "first") as memory:
+        memory.default_time_zone("Europe/Oslo")
+        said = (
+            "From now on, answer in metric units.",
+            "My sister Noor is a vet.",
+            "I work at Norvik Ferries.",
+        )
+        for day, text in enumerate(said, 1):
+            memory.remember_interaction(text, "Noted.", at=f"2026-06-0{day}T23:30Z")
+        memory.update_note(memory.search_notes(kinds=["profile"])[0]["id"], content="Works at Alder Books")
+        before = memory.search_notes(history=True), memory.context("Where do I work?")
+    resonance(
+        "ingest",
+        "-",
+        "--path",
+        tmp_path / "second",
+        stdin=resonance("export", "--path", tmp_path / "first").out,
+    )
+    with ResonanceMemory(tmp_path / "second") as memory:
+        assert memory.default_time_zone() == "Europe/Oslo"
+        assert {note["content"]: note["current"] for note in memory.search_notes(history=True)} == {
+            note["content"]: note["current"] for note in before[0]
+        }
+        assert memory.context("Where do I work?") == before[1]

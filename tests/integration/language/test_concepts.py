@@ -84,6 +84,60 @@ def test_the_concepts_of_a_text(concepts, text, expected):
     assert concepts(text) == expected.split()
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Tell me about Python debugging and logging", "python debugging logging"),
+        ("tell me about python debugging and logging", "python debugging logging"),
+        ("Kubernetes autoscaling and networking", "kubernetes autoscaling networking"),
+        ("I enjoy hiking and swimming", "hiking swimming"),
+        ("We went kayaking and snorkeling", "kayaking snorkeling"),
+        ("I enjoy reading books and baking bread", "reading book baking bread"),
+        ("I do yoga and journaling", "yoga journaling"),
+        ("My hobbies are reading, cooking and knitting", "hobby reading cooking knitting"),
+        ("testing is slow", "testing"),
+        ("Running in the rain is fun", "running rain"),
+        ("Is jogging bad for knees?", "jogging knee"),
+        ("tips for gardening", "gardening"),
+        ("Any tips for gardening in winter?", "gardening winter"),
+        ("She is good at drawing", "drawing"),
+        ("We need better logging and monitoring", "logging monitoring"),
+        ("Enable caching for the API", "caching api"),
+        ("Help me with debugging my app", "debugging app"),
+    ],
+)
+def test_an_activity_is_a_concept_in_a_message_and_in_a_query(concepts, finds, text, expected):
+    assert concepts(text) == expected.split()
+    assert finds(text, text) == set(expected.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I am going", ""),
+        ("I am swimming tomorrow", ""),
+        ("She was singing and dancing", ""),
+        ("She is eating pizza and relaxing", "pizza"),
+        ("Been running longer", ""),
+        ("Is Python running?", "python"),
+        ("I saw Ana running", "ana"),
+        ("It keeps crashing", ""),
+        ("The server started failing", "server"),
+        ("I'm thinking about moving", ""),
+        ("I look forward to meeting you", ""),
+        ("thanks for helping", ""),
+        ("Thanks for listening and understanding", ""),
+        ("I fixed it by using a cache", "cache"),
+        ("using", ""),
+        ("Consider the following", ""),
+        ("That is amazing and interesting", ""),
+        ("Pets do bring joy", "pet joy"),
+    ],
+)
+def test_a_verb_in_ing_is_no_concept(concepts, text, expected):
+    assert concepts(text) == expected.split()
+
+
 def test_markdown_code_and_courtesies_are_no_concepts(concepts):
     assert concepts(ANSWER) == ["option", "garden", "tomato", "sun", "basil", "pot", "herb", "price", "mint"]
 

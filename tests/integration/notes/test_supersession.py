@@ -91,7 +91,12 @@ def test_corrections_and_deletions_survive_extracting_again(memory):
     memory._call("rebuild", {"extract": True})
 
     assert memory.search_notes(history=True) == before
-    assert {note["content"] for note in before} == {"Lives in Oslo", "Loves pizza", "Loves chess"}
+    assert {note["content"]: note["current"] for note in before} == {
+        "Lives in Oslo": True,
+        "Lives in Olso": False,
+        "Loves pizza": True,
+        "Loves chess": True,
+    }
 
 
 def test_a_correction_beats_an_older_message_that_lands_later(shared, manager, user, say):

@@ -25,7 +25,7 @@ def test_a_block_has_the_dated_exchange_and_leaves_the_rest_out(own):
     assert own.context("How do I cook basmati?").splitlines()[-4:] == [
         "Past messages, oldest first:",
         '[2024-02-29 Thu] user: "What ratio for basmati?"',
-        '[2024-02-29 Thu] assistant: "One to one and a half."',
+        'assistant: "One to one and a half."',
         "</memory>",
     ]
 

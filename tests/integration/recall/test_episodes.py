@@ -39,6 +39,8 @@ def test_a_result_has_the_documented_shape(own):
         "text": "Shollublip is an elephant",
         "at": "2026-03-01T09:30:00Z",
         "session": "s1",
+        "revises": [],
+        "revised_by": [],
     }
 
 
@@ -196,7 +198,7 @@ def test_an_explanation_adds_up_to_the_score(own):
     tell(own, *SMALL_TALK)
     for episode in own.recall("tomato plants", explain=True)["episodes"]:
         reasons = episode["explanation"]
-        assert reasons["features"].keys() <= fitted().weights.keys()
+        assert reasons["features"].keys() <= fitted().ranker.weights.keys()
         log_odds = reasons["bias"] + sum(reasons["features"].values())
         assert 1 / (1 + np.exp(-log_odds)) == pytest.approx(episode["score"], abs=1e-3)
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from producer.contract.times import parse_time
 from resonance_worker.context.quoting import quoted
-from resonance_worker.recall.excerpts import shortened
+from resonance_worker.language.sentences import sentences
 from resonance_worker.recall.lexical import is_identifier
 from resonance_worker.recall.query import read_query
 from resonance_worker.recall.style import style_of
@@ -38,7 +38,7 @@ def test_a_name_that_is_a_common_word_needs_its_capital():
     [
         ("When did I move?", {"time", "self"}),
         ("Which one did you pick for my trip?", {"name", "assistant"}),
-        ("Can you help with my garden?", {"self"}),
+        ("Can you help with my garden?", {"self", "advice"}),
         ("How do I prune it?", {"instructions"}),
         ("garden shed", {"bare"}),
     ],
@@ -70,8 +70,17 @@ def test_a_quotation_is_one_line_with_no_tag_and_reads_back(text):
     assert not set(line) & set("<\u202e\U000e0041")
 
 
-@given(st.integers(0, 200), st.integers(0, 200), st.integers(40, 300))
-def test_shortening_keeps_the_wanted_word_within_the_length(before, after, length):
-    short = shortened("word " * before + "Needle" + " word" * after, ["needl"], length)
-    assert "Needle" in short
-    assert len(short) <= length
+@given(st.text("ab AB1.?!\n-*#`:,é好。", max_size=600), st.integers(40, 300))
+def test_sentences_hold_all_of_a_text_and_keep_within_the_length(text, longest):
+    parts = [text[one.start : one.stop] for one in sentences(text, longest=longest)]
+    assert "".join("".join(parts).split()) == "".join(text.split())
+    assert all(0 < len(part) <= longest for part in parts)
+
+
+@pytest.mark.parametrize(
+    "whole", ["Dr. Amara Okafor", "3.75 million", "will not renew", "J. R. Hartley", "12,500.50"]
+)
+@pytest.mark.parametrize("before", range(14))
+def test_no_cut_falls_inside_a_name_a_number_or_a_negation(whole, before):
+    text = f"We {'later ' * before}heard {whole} {'said again ' * 12}today"
+    assert any(whole in text[one.start : one.stop] for one in sentences(text, longest=100))

@@ -1,0 +1,201 @@
+"""A ranking's messages as sources: each sentence's worth, and what it may not be quoted without."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from sqlite3 import Connection
+
+import numpy as np
+
+from producer.contract.zones import zone_named
+from resonance_worker.context import render
+from resonance_worker.context.quoting import quoted
+from resonance_worker.context.render import Part, Source
+from resonance_worker.context.worth import Text, Wanted, chances
+from resonance_worker.journal import episodes
+from resonance_worker.journal.episodes import MessageRow
+from resonance_worker.language.sentences import Sentence, is_elliptical, sentences
+from resonance_worker.recall.linker import SURE, Revision
+from resonance_worker.recall.model import Model
+from resonance_worker.recall.ranking import Ranking
+
+TEMPERATURE = 1.0
+_LONG = 1200
+_MOST_LONG = 6
+"""Reading long messages is what takes time, so only the best few are read."""
+_WHOLE = 4000
+_BEST_PASSAGES = 4
+_SHORT_QUESTION = 200
+_POSSIBLE_REVISION = 2.0
+_REVISED = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """`worth` is 1 for the best of a ranking. `answers` is the id of the message that it replies to."""
+
+    row: MessageRow
+    text: Text
+    worth: float
+    answers: int | None
+
+
+def read(db: Connection, ranking: Ranking, *, longest: int) -> list[Message]:
+    """The ranked messages, those that they answer, and those that revise them or that they revise."""
+    pool = ranking.candidates.pool
+    best = max(ranking.log_odds[ranking.rows], default=0)
+    worths = {
+        pool.rows[row].id: math.exp((ranking.log_odds[row] - best) / TEMPERATURE)
+        for row in _affordable(ranking)
+    }
+    answers = dict(_replies(ranking, worths))
+    ids = {*worths, *answers.values(), *(id for link in ranking.revisions for id in link[:2])}
+    passages = _passages(ranking, ids)
+    revised = {id: span for link in ranking.revisions for id, span in zip(link[:2], link[3:], strict=True)}
+    found = []
+    for row in episodes.exchanges(db, ids, 0):
+        text = _text(row, passages.get(row.id, []), revised.get(row.id), longest)
+        if text.sentences:
+            found.append(Message(row, text, worths.get(row.id, 0), answers.get(row.id)))
+    return found
+
+
+def _affordable(ranking: Ranking) -> Iterator[int]:
+    pool, long = ranking.candidates.pool, 0
+    lengths = np.zeros(len(pool.rows), np.int64)
+    np.maximum.at(lengths, pool.passage_rows, pool.passages.stops)
+    for row in ranking.rows:
+        is_long = lengths[row] > _LONG and pool.rows[row].role != "user"
+        long += is_long
+        if not is_long or long <= _MOST_LONG:
+            yield row
+
+
+def _replies(ranking: Ranking, ids: dict[int, float]) -> Iterator[tuple[int, int]]:
+    """An assistant's answer is read with what it was asked, and so is anyone's answer to a question."""
+    pool, role = ranking.candidates.pool, ranking.candidates.filters.role
+    for row in ranking.rows:
+        reply, before = pool.rows[row], pool.rows[row - 1]
+        if reply.id in ids and pool.follows[row] and role in (None, before.role):
+            is_other_voice = (reply.role, reply.name) != (before.role, before.name)
+            is_same_event = reply.event == before.event
+            if is_other_voice and (is_same_event or not ranking.candidates.filters):
+                yield reply.id, before.id
+
+
+def _passages(ranking: Ranking, ids: set[int]) -> dict[int, list[tuple[float, int, int]]]:
+    """Each message's passages, as their closeness to the query and their range."""
+    passages, meaning = ranking.candidates.pool.passages, ranking.candidates.meaning
+    own = np.flatnonzero(np.isin(passages.messages, list(ids)))
+    closeness = meaning.closeness(passages.vectors[own]) if meaning and len(own) else np.zeros(len(own))
+    found: dict[int, list[tuple[float, int, int]]] = {}
+    columns = (passages.messages[own], closeness, passages.starts[own], passages.stops[own])
+    for message, close, start, stop in zip(*(column.tolist() for column in columns), strict=True):
+        found.setdefault(message, []).append((close, start, stop))
+    return found
+
+
+def _text(
+    row: MessageRow, passages: list[tuple[float, int, int]], revised: tuple[int, int] | None, longest: int
+) -> Text:
+    content = row.content
+    ranges = [(0, len(content))]
+    if len(content) > _WHOLE:
+        best = [passage[1:] for passage in sorted(passages, reverse=True)[:_BEST_PASSAGES]] or [(0, _WHOLE)]
+        ranges = _merged([*best, *([revised] if revised else [])])
+    parts: list[Sentence] = []
+    for start, stop in ranges:
+        parts += [one.moved(len(parts)) for one in sentences(content, start, stop, longest=longest)]
+    closeness = [0.0] * len(parts)
+    if len(passages) > 1:
+        top = max(passages)[0]
+        closeness = [
+            max((close for close, start, stop in passages if start <= one.start < stop), default=0) - top
+            for one in parts
+        ]
+    return Text(content, parts, closeness, row.role == "user")
+
+
+def _merged(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    merged: list[tuple[int, int]] = []
+    for start, stop in sorted(ranges):
+        if merged and start <= merged[-1][1] + 2:
+            merged[-1] = merged[-1][0], max(stop, merged[-1][1])
+        else:
+            merged.append((start, stop))
+    return merged
+
+
+def wanted_by(ranking: Ranking) -> Wanted:
+    keywords = ranking.candidates.keywords
+    return Wanted(keywords.terms, keywords.shares, ranking.candidates.query.cues)
+
+
+def sources(ranking: Ranking, messages: Sequence[Message], zone: tzinfo, model: Model) -> dict[int, Source]:
+    """By message id."""
+    found, chance_of = {}, {}
+    for message, own in zip(
+        messages, chances([one.text for one in messages], wanted_by(ranking), model), strict=True
+    ):
+        row = message.row
+        speaker = render.word(row.role) + (f" {quoted(row.name)}" if row.name else "")
+        day = render.day(row.at, zone_named(row.time_zone) if row.time_zone else zone)
+        source = found[row.id] = Source(
+            render.MESSAGES, day, speaker, row.content, (row.at, row.event, row.position)
+        )
+        divide(source, message.text.sentences, [message.worth * chance for chance in own])
+        chance_of[row.id] = own
+    for message in messages:
+        if message.answers in found:
+            _tie_to_question(
+                found[message.row.id], found[message.answers], chance_of[message.answers], message
+            )
+    for link in sorted(
+        ranking.revisions, key=lambda link: found[link.earlier].order if link.earlier in found else ()
+    ):
+        if link.earlier in found and link.later in found:
+            _tie_to_revision(found[link.earlier], found[link.later], link)
+    return found
+
+
+def divide(source: Source, parts: Sequence[Sentence], worths: Sequence[float]) -> None:
+    source.parts = [
+        Part(source, one.start, one.stop, worth) for one, worth in zip(parts, worths, strict=True)
+    ]
+    for part, one in zip(source.parts, parts, strict=True):
+        part.needs += [source.parts[place] for place in (one.heading, one.antecedent) if place is not None]
+
+
+def _tie_to_question(reply: Source, asked: Source, chance_of: list[float], message: Message) -> None:
+    if message.row.role != "user":
+        question = asked.parts[chance_of.index(max(chance_of))]
+        for part in reply.parts:
+            part.needs.append(question)
+    elif asked.text.rstrip().endswith("?") and len(asked.parts[-1].text) <= _SHORT_QUESTION:
+        # Only the start of a user's message answers what came before it, and a full sentence stands alone.
+        for part in reply.parts[:1]:
+            if is_elliptical(part.text):
+                part.needs.append(asked.parts[-1])
+
+
+def _tie_to_revision(earlier: Source, later: Source, link: Revision) -> None:
+    """A sure revision is never left out. A possible one competes for its place, and has no mark."""
+    old, new = _within(earlier, link.earlier_span), _within(later, link.later_span)
+    if not (old and new):
+        return
+    old_worth, new_worth = max(part.worth for part in old), max(part.worth for part in new)
+    for part in new:
+        part.worth = max(part.worth, old_worth * min(1, _POSSIBLE_REVISION * link.confidence))
+    for part in old:
+        part.worth = max(part.worth, new_worth * _REVISED * link.confidence)
+    if link.confidence >= SURE:
+        for part in old:
+            part.needs += new
+            part.mark = render.EARLIER
+        for part in new:
+            part.revises += old
+
+
+def _within(source: Source, span: tuple[int, int]) -> list[Part]:
+    return [part for part in source.parts if part.start < span[1] and part.stop > span[0]]
