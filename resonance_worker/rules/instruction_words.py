@@ -9,8 +9,10 @@ FROM_NOW = (
     r"|(?:going|moving) forwards?|hence ?forth|henceforward|hereafter|in (?:the |all |any )?future"
     r"|for (?:the )?future|starting (?:now|today)|(?:as of|effective) (?:now|today|immediately)|by default"
     r"|as (?:a|the|your|my) (?:general )?(?:rule|default|standard)|default to|your default|at all times"
-    r"|(?:standing|new|ground|house|general|permanent|blanket|one) (?:rule|request|instruction|preference)s?"
-    r"|standing order|permanently|for good(?! \w)|forever|until (?:further notice|i (?:say|tell))"
+    r"|(?:standing|new|ground|house|general|permanent|blanket|one) "
+    r"(?:rule|request|instruction|preference|policy)s?|(?:rule|policy) for you|from then on"
+    r"|standard practice|unless told|standing order"
+    r"|permanently|for good(?! \w)|forever|until (?:further notice|i (?:say|tell))"
     r"|unless i (?:\w+ly )?(?:say|ask|tell|specify|request)"
     r"|(?:a|your) (?:habit|practice|point|rule) (?:to|of)"
     r"|no matter what i|(?:whatever|everything|anything) i (?:ask|send|write)|across the board|ever again"
@@ -36,6 +38,22 @@ ASSISTING = """
     verify walk warn wrap write
 """
 """Verbs for what an assistant does in an answer."""
+VERB = "|".join(ASSISTING.split())
+
+_ASKING = (
+    r"(?:ask|request|paste|send|share|mention|bring|say|type|give|show|upload|tell|write|talk|discuss|chat"
+    r"|speak|message|quer|submit|forward|post)\w*"
+)
+ON_ASKING = (
+    rf"{WHEN} (?:ever )?(?:(?:i|we)(?:'?m|'re| am| are)? (?:ever |\w+ly )?{_ASKING}|asked"
+    rf"|(?:the|a|my) (?:topic|question|subject))|{WHEN} (?:\S+ ){{1,6}}(?:comes? up"
+    r"|(?:is|are) (?:mentioned|involved))"
+    rf"|(?:when ?ever|when|any ?time|every ?time|each time) (?:you|u) (?:{VERB})"
+    r"|(?<!there )(?:any|every|all) (?:\S+ ){1,4}(?:(?:you|u) (?!would|could|can|might)\w+|i (?:ask|send"
+    r"|paste|share))"
+    r"|(?:when ?ever|any ?time|every ?time|each time) i (?:need|want) an? "
+)
+REPEATEDLY = r"when ?ever|(?:any|every|each) ?(?:single )?time|if (?:i|i'?m|you|we) ever"
 
 FRAME = f"""{ASSISTING}
     a about actually after again all also always am an and another any anymore anything anytime anyway are as
@@ -56,7 +74,8 @@ FRAME = f"""{ASSISTING}
 OF_ANY_QUERY = """
     unsure uncertain certain wrong mistake error typo incorrect unclear ambiguous vague doubt disagree guess
     think understand necessary appropriate relevant applicable available helpful able done right confident
-    sense end first word sentence paragraph fact claim agree
+    sense end first word sentence paragraph fact claim agree later session advice circumstance section context
+    several assumption reasoning gap long
 """
 """A condition with only these cannot be told from a query, so its request always applies."""
 
@@ -101,3 +120,4 @@ SETTINGS = {
     "indent": r"tabs|(?:\d|two|four|with|use)[- ]spaces?",
 }
 """Choices that have one value at a time, so that two requests conflict with no word in common."""
+SETTING = "|".join(SETTINGS.values())

@@ -15,10 +15,9 @@ READ_CHARS = 1000
 RELATED, ALIKE, SAME = 0.3, 0.55, 0.85
 """Cosines between two requests."""
 
-_VERB = "|".join(english.ASSISTING.split())
 _MAIN_CLAUSE = (
     r" (?=(?:please|pls|always|never|just|only|then|don'?t|do (?:not|it)|be|i(?:'d| would| want| prefer)"
-    rf"|(?:you|u) (?:should|must|can)|(?:can|could) (?:you|u))\b|(?:{_VERB}) (?!(?:of|for|is|you|i"
+    rf"|(?:you|u) (?:should|must|can)|(?:can|could) (?:you|u))\b|(?:{english.VERB}) (?!(?:of|for|is|you|i"
     r"|about)\b)\w)"
 )
 _NOT_BEFORE_A_VERB = (
@@ -35,6 +34,11 @@ _STARTS = (
     r"\b(?=(?:for|in|on) (?:[\w-]+ ){1,2}(?:questions|topics|requests|queries)\b)",
 )
 _SUBJECT = rf"{_OPENING}(?:so )?((?:[\w-]+ ){{0,3}}?[\w-]+s) (?:should|must|(?:need|have|are) to)\b"
+# "It would help if you…" says what is wanted, and not when.
+_WISH = (
+    r"(?:(?:like|love|prefer|appreciate|hate) it|helps?(?: me)?(?: a lot)?|(?:nice|great|good|best"
+    r"|better|easier|lovely|helpful|grateful|obliged)(?: for me)?) (?:if|when)(?= (?:you|u)\b)"
+)
 _IDIOM = (
     r"(?:for (?:now|example|instance|once|starters|context|reference|the (?:record|love|rest)|what|god|\w+'s)"
     r"|in (?:general|fact|short|addition|that|which|other words)"
@@ -55,7 +59,7 @@ def condition_of(content: str) -> str | None:
     text = content[:READ_CHARS]
     # One character at a time, since a few get longer in lower case and would shift the rest.
     plain = "".join(character.lower()[0] for character in text).replace("’", "'")
-    plain = re.sub(rf"\b(?:{english.FROM_NOW})\b", lambda match: ",".rjust(len(match[0])), plain)
+    plain = re.sub(rf"\b(?:{english.FROM_NOW}|{_WISH})\b", lambda match: ",".rjust(len(match[0])), plain)
     spans = [
         (start, _clause_end(plain, start))
         for number, pattern in enumerate(_STARTS)
@@ -70,11 +74,13 @@ def condition_of(content: str) -> str | None:
 def _clause_end(plain: str, start: int) -> int:
     rest = plain[start:]
     # The commas of "about tax, rent or bills" do not end the clause.
-    listed = re.match(rf"[^,:;.]*(?:, (?!(?:{_VERB}|always|please)\b)[\w-]+(?: [\w-]+)?){{1,5}},? or ", rest)
+    listed = re.match(
+        rf"[^,:;.]*(?:, (?!(?:{english.VERB}|always|please)\b)[\w-]+(?: [\w-]+)?){{1,5}},? or ", rest
+    )
     pauses = re.finditer(_PAUSE, rest)
     end = next(pause.start() for pause in pauses if not listed or pause.start() >= listed.end())
     before = re.split(_PAUSE.removesuffix("|$"), plain[:start])[-1]
-    if re.search(rf"\b(?:{_VERB})\b", before) or re.search(r"[,:] *\w+ \w+", rest[end:]):
+    if re.search(rf"\b(?:{english.VERB})\b", before) or re.search(r"[,:] *\w+ \w+", rest[end:]):
         return start + end
     clauses = (match.start() for match in re.finditer(_MAIN_CLAUSE, rest[:end]))
     fitting = (at for at in clauses if " " in rest[:at] and not re.search(_NOT_BEFORE_A_VERB, rest[:at]))
@@ -83,10 +89,12 @@ def _clause_end(plain: str, start: int) -> int:
 
 def _names_an_occasion(clause: str) -> bool:
     if re.match(_IDIOM, clause) or re.fullmatch(
-        rf"\w+ (?:all (?:of )?)?(?:{english.EVERY_ANSWER})\W*", clause
+        rf"(?:\w+ )?(?:all (?:of )?)?(?:{english.EVERY_ANSWER})\b.*", clause
     ):
         return False
-    if re.search(r"\b(?:you|u|to) (?:translate|summari[sz]e|recommend|quiz|draft|cite|compare)\b", clause):
+    if re.search(
+        r"(?<!thing )\b(?:you|u|to) (?:translate|summari[sz]e|recommend|quiz|draft|cite|compare)\b", clause
+    ):
         return True
     return bool(matter_of(clause) - _stems(english.OF_ANY_QUERY))
 
@@ -99,7 +107,7 @@ def matter_of(text: str) -> frozenset[str]:
 
 def _stem(word: str) -> str:
     stem = re.sub(r"(?<=\w{3})(?:ie[sd]|(?:ing|er)s?|e[sd]|ly|[ey]|(?<!s)s)$|(?<=\w\w)(?<!s)s$", "", word)
-    return re.sub(r"(\w)\1$", r"\1", stem)[:7]
+    return re.sub(r"([^aeiou])\1$", r"\1", stem)[:7]
 
 
 @cache
@@ -122,7 +130,7 @@ def _request(content: str, condition: str) -> _Request:
         matter_of(condition),
         matter_of(action),
         frozenset(settings),
-        refuses=bool(re.match(rf"(?:(?!{_VERB})\S+ ){{0,5}}{refusal}", action)),
+        refuses=bool(re.match(rf"(?:(?!{english.VERB})\S+ ){{0,5}}{refusal}", action)),
         changes=bool(re.search(english.CHANGE, action)),
     )
 

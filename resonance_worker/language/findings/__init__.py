@@ -54,12 +54,11 @@ def worth_parsing(text: str) -> bool:
 
 def find(doc: "Doc", *, message: int, at: int) -> list[Finding]:
     """The findings in a user's message, in order. `at` is when it was said."""
-    text = doc.text
-    if doc.lang_ != "en" or not worth_parsing(text):
+    if doc.lang_ != "en" or not worth_parsing(doc.text):
         return []
     found = (
         Finding(message, kind, content or wording(kind, category, details) or "", category, details, b"", due)
-        for sentence in islice(_sentences(doc, text), MOST_SENTENCES)
+        for sentence in islice(sentences(doc), MOST_SENTENCES)
         for kind, finder in _finders().items()
         for details, category, content, due in finder.find(sentence, at)
     )
@@ -86,9 +85,10 @@ def _finder_in(module: str) -> NoteFinder:
     return finder
 
 
-def _sentences(doc: "Doc", text: str) -> Iterator[Sentence]:
+def sentences(doc: "Doc") -> Iterator[Sentence]:
+    """Those of the user's own that have some finder's cue."""
     # Punctuation decides, since the parser also breaks sentences between a frame and the clause it governs.
-    matches = re.finditer(_SENTENCE, own_words(text))
+    matches = re.finditer(_SENTENCE, own_words(doc.text))
     return _read(doc, (one for one in matches if len(one[0]) <= LONGEST_SENTENCE and worth_parsing(one[0])))
 
 

@@ -1,9 +1,8 @@
-"""Whether a request is about how the assistant answers, by the embedder.
+"""How much a request is about how the assistant answers, by the embedder.
 
 "Never use jargon" and "Never give up" have one grammar. Each is compared with examples of both sorts.
 """
 
-import re
 from functools import lru_cache
 
 import numpy as np
@@ -11,9 +10,7 @@ import numpy as np
 from resonance_worker.language.embedding import Embed, Embeddings
 
 NEIGHBOURS = 3
-PLAINLY = 0.02
-PLAINLY_NOT = -0.12
-_MOST_CLAUSES = 3
+WIDEST = 0.25
 
 _ANSWERS = """
     keep your answers short|explain in more detail|use metric units|reply in another language|no bullet points
@@ -46,16 +43,11 @@ _OTHER = """
 """
 
 
-def concerns_answers(request: str, embed: Embed, *, plainly: bool) -> bool:
-    """Without `plainly`, it has the benefit of the doubt."""
-    # A reason that comes with a request must not drown it.
-    clauses = [clause for clause in re.split(r"[,;] | so ", request) if clause.count(" ") > 2]
-    vectors = embed(list(dict.fromkeys([request, *clauses[:_MOST_CLAUSES]])))
-    answers, other = (
-        np.sort(vectors @ examples.T)[:, -NEIGHBOURS:].mean(axis=1) for examples in _examples(embed)
-    )
-    margins = answers - other
-    return bool(margins[0] >= (PLAINLY if plainly else PLAINLY_NOT) or margins.max() >= 3 * PLAINLY)
+def margin(request: str, embed: Embed) -> float:
+    """How much closer it is to requests about answers than to other advice, from `-WIDEST` to `WIDEST`."""
+    vector = embed([request])[0]
+    answers, other = (np.sort(examples @ vector)[-NEIGHBOURS:].mean() for examples in _examples(embed))
+    return float(np.clip(answers - other, -WIDEST, WIDEST))
 
 
 @lru_cache(4)

@@ -67,6 +67,7 @@ _RENAMED = (
     rf"|(?:{_CALLERS}|(?<=\band )|{_STARTS}){_CALL} (?:him|her|it|them) )"
 )
 _WHERE = r"(?:(?:in|from|at|next|across|down|since|for|of|on|here) (?:[^\s,.]+ ){1,3}?|upstairs |downstairs )"
+_LATELY = r"(?:~?(?:last|this) #\S+ |#?(?:yesterday|today) |recently )"
 _SOMEONE = rf"(?:(?:an?|this) {NOUN}(?:named|called) )"
 _IS_ONE_OF_A_LIST = r"(?:, |and |, and )(?:my|our) |, and \^"
 # In "I gave my mum Lego", the name is what was given.
@@ -98,6 +99,7 @@ NAMINGS = (
     Introduction(rf"{_HAVE}{_ROLE}{_WHERE}?{_WHO_IS}{_CALLED} {_GIVEN}", OWNED),
     Introduction(rf"(?:{_HAVE}|{_THE}){_ROLE}{_WE_CALL}{_GIVEN}", ANYTHING),
     Introduction(rf"the {_ROLE}{_WHO_IS}{_CODENAMED} {_GIVEN}", ANYTHING),
+    Introduction(rf"the {_ROLE}(?:goes by|[,(] aka) {_GIVEN}", OWNED),
     Introduction(rf"the {_ROLE}(?:that )?{_WE}(?:\S+ ){{1,4}}is {_CALLED} {_GIVEN}", OWNED),
     Introduction(rf"{_GIVEN}is what {_CALLERS}calls? {_THE}{_ROLE}", ANYTHING),
     Introduction(
@@ -148,14 +150,15 @@ _IMPLIED = {
 STATEMENTS = (
     *(Introduction(pattern, relation=role) for role, patterns in _IMPLIED.items() for pattern in patterns),
     Introduction(rf"{_CALLERS}{_CALL} {_THE}{_ROLE}(?:as )?{_GIVEN}(?!'s)", ANYTHING),
-    Introduction(rf"{_MY}{_ROLE}{_WHERE}?(?:is|'s|are|=) (?:now )?(?P<equated>){_NAMES}{_WHOLE}"),
+    Introduction(rf"{_MY}{_ROLE}{_WHERE}?(?:is|'s|are|=) (?:now )?{_SOMEONE}?(?P<equated>){_NAMES}{_WHOLE}"),
     Introduction(
         rf"{_OPENS}(?P<equated>){_GIVEN}{_WHERE}?{_IS}(?:the name of )?{_MY}{_ROLE}(?!'s |' |[#^])", OWNED
     ),
     Introduction(
         rf"{_ONE}(?:[^\s^,.]\S* ){{0,3}}(?<!such )(?<!well )as (?:my|our) {_ROLE}(?![#^']|is |does )"
     ),
-    Introduction(rf"{_HAVE}{_ROLE}{_WHERE}?(?:[,(:!–—-] ){{1,3}}{_NAMES}{_CLOSES}"),
+    Introduction(rf"{_HAVE}{_ROLE}(?:{_WHERE}|{_LATELY})?(?:[,(:!–—-] ){{1,3}}{_NAMES}{_CLOSES}"),
+    Introduction(rf"{_OPENS}{_ONE}is the {_ROLE}(?:that |who )?{_WE}#?(?:use|see|go to|hired) "),
     Introduction(rf"{_STARTS}~new {_ROLE}(?:\S+ ){{0,2}}?[:,–—-] {_ONE}{_CLOSES}"),
     Introduction(
         rf"(?<!\^){_ONE}{_GAP}(?P<cue>(?:he|she) (?:is|'s|has been|'s been) |hes |shes |(?<=\. )been )"
@@ -184,6 +187,7 @@ MENTIONS = (
     ),
     Introduction(rf"{_ONE}\( (?:the )?{_ROLE}(?:! )?\) (?P<familiar>)"),
     Introduction(rf"{_ONE}, (?:an? )?{_ROLE}of (?:mine|ours) "),
+    Introduction(rf"{_ONE}, an? (?P<role>(?:~\S+ )?#(?:friend|mate|colleague|classmate) )(?:from|at) "),
     Introduction(rf"an? {_ROLE}of (?:mine|ours) (?:, |{_CALLED} )?{_ONE}"),
     Introduction(rf"{_AT_HOME}(?P<familiar>)[,(] {_NAMES}[,)] "),
     Introduction(rf"{_STARTS}(?P<role>{_KIN})(?:\( )?{_ONE}"),
@@ -228,7 +232,9 @@ CUE = (
     r"|our)"
     r"|report(?:s|ing)? (?:directly |in )?to|work(?:ing)? under|(?:manages|supervises|teaches|tutors) me"
     r"|i(?:'m|'ve)? (?:\w+ ){0,2}(?:married|engaged|dating|(?:co-?)?founded)|next door|rent (?:\w+ ){0,2}from"
-    r"|(?:does|cuts|cleans) (?:my|our|for)|share (?:an?|the|my) (?:flat|apartment|house)"
+    rf"|the {_BEING} (?:that |who )?(?:i|we) (?:use|see|go|hired)"
+    r"|an? (?:friend|mate|colleague|classmate) (?:from|at)"
+    r"|aka|(?:does|cuts|cleans) (?:my|our|for)|share (?:an?|the|my) (?:flat|apartment|house)"
     rf"|and i (?:are|have been) (?:\w+ )?(?:{_BEING}|together)|{_BEING} of (?:mine|ours)"
     rf"|i(?:'m| am) (?:\w+'s (?:\w+ )?{_BEING}|(?:an?|the) (?:\w+ )?{_BEING} (?:of|to))"
     rf"|(?:aunt(?:ie|y)?|uncle|grand[mp]a|granny|grandad|nana|cousin) {_A_NAME}"

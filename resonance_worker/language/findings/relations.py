@@ -86,7 +86,7 @@ def _is_asserted(passage: Nominals, match: re.Match[str], introduction: Introduc
         if introduction not in MENTIONS and (sentence.asks(len(before)) or re.search(_NOT_SO, before)):
             return False
     # "The dog, Rex," may be anybody's, unless the speaker is in the sentence too.
-    return "familiar" not in match.groupdict() or bool(re.search(r"\b(?:i|me|we|us) ", sentence.words))
+    return "familiar" not in match.groupdict() or bool(re.search(r"\b(?:i|me|my|we|us|our) ", sentence.words))
 
 
 def _notes(passage: Nominals, match: re.Match[str], introduction: Introduction) -> Iterator[FoundNote]:

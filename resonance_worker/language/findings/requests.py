@@ -17,20 +17,22 @@ _FILLER = (
     r"(?:please|pls|plz|kindly|just|only|also|then|now|so|ok|okay|oh|hey|btw|and|but|yeah|lol|nah|no"
     r"|\w+ly(?<!reply)"
     r"(?<!supply)|always|never|ever|do not|not|do(?! (?:it|not|this|that|all|the|every\w*|my|i|you|u|we) )"
-    r"|(?:try|remember|forget|make sure|be sure|feel free) (?:to|and|you)|let 's|lets|real talk|[^\w\s])"
+    r"|(?:try|remember|forget|make sure|be sure|feel free|continue) (?:to|and|you|not to)"
+    r"|let 's|lets|real talk|[^\w\s])"
 )
 _LEAD = rf"(?:{_FILLER} ){{0,6}}"
 _WOULD = r"(?:'d|d|would|should)"
 _WISH = (
     rf"i (?:{_WOULD} )?(?:\w+ly |much |do |always |never |do not (?:ever )?)?(?:prefer|rather|like|love"
     r"|want|need"
-    r"|appreciate|expect|ask|be \w+|hate)(?: it| for)?(?: if| that| when)?"
+    r"|appreciate|expect|ask|be \w+|hate|wish)(?: it| for)?(?: if| that| when)?"
     rf"|(?:it|that) (?:{_WOULD} |will )?(?:\w+ly )?(?:helps?(?: me)?(?: a lot)?"
-    rf"|be (?:\w+ ){{0,2}}\w+) (?:if|when)"
+    rf"|(?:be|'s|is) (?:\w+ ){{0,2}}\w+) (?:if|when|that)"
 )
 _ADDRESSED = (
     rf"(?:(?:can|could|would|will) (?:{_YOU}|we) (?:mind )?"
-    rf"|{_YOU} (?:should|must|can|may|could|shall|will|'ll|(?:do not )?(?:are|need|have|ought) to|gotta) "
+    rf"|{_YOU} (?:should|must|can|may|could|shall|will|'ll"
+    r"|(?:do not )?(?:are|need|have|ought) (?:never )?to|gotta) "
     rf"|(?:{_WISH}) {_YOU} (?:to |would |could |'d |did )?|no need to )"
 )
 _WANTED = (
@@ -97,7 +99,7 @@ def directives(sentence: Sentence, breaks: list[int]) -> Iterator[Directive]:
             yield Directive(
                 place,
                 _assists(token),
-                wish=bool(re.match(r"i .*(?:prefer|rather)|i (?:like|hate)", addressed)),
+                wish=bool(re.match(r"i .*(?:prefer|rather)|i (?:like|hate)|.* (?:if|when) ", addressed)),
             )
 
 
@@ -118,7 +120,8 @@ def _commands(sentence: Sentence, place: int, *, lead: str) -> bool:
         following = sentence.tokens[place + 1 : place + 2]
         is_verb = token.pos_ == "VERB" or not any(one.tag_ in ("VBZ", "VBD", "MD") for one in following)
     else:
-        is_verb = token.tag_ == "VB" or token.lower_ in ("stop", "quit")
+        is_verb = token.tag_ == "VB" or token.lower_ in ("stop", "quit", "gimme")
+        is_verb |= token.tag_ == "VBP" and lead.endswith(("always ", "never "))
     shares_subject = token.dep_ == "conj" and any(
         child.dep_ == "nsubj" for verb in token.ancestors if verb.dep_ != "advcl" for child in verb.children
     )
@@ -131,6 +134,7 @@ def _clause_starts(sentence: Sentence, breaks: list[int]) -> list[int]:
     reported = re.search(_REPORTED, own)
     last = sentence.place(reported.start()) if reported else len(sentence.tokens)
     marks = rf"(?<!\S)(?:[,;:(–—…]|--+|\.\.+|{FROM_NOW}) |(?<!\S)(?=(?:so|but|and|please|pls|plz|kindly) )"
+    marks += r"|(?:remember|note|mind) that "
     starts = {0, *breaks, *(sentence.place(match.end()) for match in re.finditer(marks, sentence.words))}
     starts |= {place + 1 for place, token in enumerate(sentence.tokens) if token.text_with_ws == "- "}
     return sorted(start for start in starts if start <= last and start < len(sentence.tokens))
@@ -149,11 +153,12 @@ def states_a_rule(sentence: Sentence) -> bool:
         return False
     place = sentence.place(match.start())
     subject, after = sentence.forms[max(0, place - 1)], sentence.words[match.end() :]
-    is_passive = re.match(
-        r"(?:always |never |all |only )?(?:be|default|include|come|have|use|end|start) ", after
-    )
+    is_passive = re.match(r"(?:always|never|be|default|include|come|have|use|end|start) ", after)
+    is_made_by_you = re.search(rf"\b{_YOU} \w", sentence.words[: match.start()])
     is_person = subject in ("i", "we", "he", "she", "they", "it", "there")
-    return not is_person and bool(is_passive or re.fullmatch(f"{ANSWER}|{ANSWERS}", subject))
+    return not is_person and bool(
+        is_passive or is_made_by_you or re.fullmatch(f"{ANSWER}|{ANSWERS}", subject)
+    )
 
 
 def is_fragment(sentence: Sentence, start: int = 0, end: int | None = None) -> bool:
@@ -166,16 +171,19 @@ def is_fragment(sentence: Sentence, start: int = 0, end: int | None = None) -> b
     return not has_clause and any(token.is_alpha for token in tokens)
 
 
-def withdrawal(sentence: Sentence) -> range | None:
-    """The places of a clause that takes an earlier request back."""
-    for start in _clause_starts(sentence, []):
-        rest = sentence.words_from(start)
-        lead = (
-            r"(?:(?:please|pls|just|also|now|so|ok|okay|oh|hey|btw|and|but|yeah|lol|nah|\w+ly|[^\w\s]) ){0,4}"
-        )
-        if match := re.match(rf"{lead}(?:{_WITHDRAWAL})[^,;:–—]*", rest):
-            return None if "?" in match[0] else range(start, start + match[0].count(" "))
-    return None
+def ends_in_a_fragment(sentence: Sentence, condition: range) -> bool:
+    """ "I listen while driving, so no tables, ever" has its request in the last part."""
+    last = [place for place, form in enumerate(sentence.forms) if form in ("so", ":", "but")][-1:]
+    start = max([condition.stop if condition.start < 4 else 0, *last])
+    return is_fragment(sentence, start, condition.start if condition.start > start else None)
+
+
+def withdraws(sentence: Sentence) -> bool:
+    """Whether a clause is worded as the taking back of a request."""
+    lead = r"(?:(?:please|pls|just|also|now|so|ok|okay|oh|hey|btw|and|but|yeah|lol|nah|\w+ly|[^\w\s]) ){0,4}"
+    clauses = (sentence.words_from(start) for start in _clause_starts(sentence, []))
+    matches = (re.match(rf"{lead}(?:{_WITHDRAWAL})[^,;:–—]*", clause) for clause in clauses)
+    return any(match and "?" not in match[0] for match in matches)
 
 
 def is_reported(sentence: Sentence) -> bool:
