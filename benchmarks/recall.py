@@ -25,7 +25,7 @@ STEPS = {
     "+ keywords": ("keywords", "phrase", "all_keywords", "all_bare_keywords", "identifier"),
     "+ neighbours": (
         *("similarity_before", "similarity_two_before", "answers_similar", "replies_to_similar"),
-        *("keywords_with_previous", "keywords_introduced", "word_starts_nearby"),
+        *("similarity_after", "keywords_with_previous", "keywords_introduced", "word_starts_nearby"),
     ),
     "+ conversation": ("conversation_similarity", "conversation_keywords", "opens_conversation"),
     "+ speaker and role": (

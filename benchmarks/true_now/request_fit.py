@@ -19,8 +19,8 @@ from scipy.special import log_softmax
 
 from resonance_worker.language import findings
 from resonance_worker.language.findings import conduct, instructions
-from resonance_worker.language.findings.instructions import BAR, MEANING, STANDING, WITHDRAWN, Weights
-from resonance_worker.language.findings.request_signs import is_for_the_moment, signs, written
+from resonance_worker.language.findings.instructions import MEANING, STANDING, WITHDRAWN, Weights
+from resonance_worker.language.findings.request_signs import signs, written
 from resonance_worker.language.findings.sentence import own_part
 from resonance_worker.language.reader import Language
 from resonance_worker.rules.parameters import Lexicon
@@ -110,11 +110,9 @@ def fit(training: Sequence[Example]) -> Weights:
 
 
 def verdict(example: Example, weights: Weights) -> str:
-    if is_for_the_moment(example.signs):
-        return OTHER
-    odds = {sort: instructions.log_odds(example.signs, own) for sort, own in weights.items()}
-    sort = max(odds, key=odds.__getitem__)
-    return sort if odds[sort] + weights[sort][MEANING] * example.margin >= BAR else OTHER
+    return (
+        instructions.sort_of(instructions.log_odds(example.signs, weights), example.margin, weights) or OTHER
+    )
 
 
 def cross_validated(every: Sequence[Example]) -> dict[int, set[str]]:

@@ -1,7 +1,7 @@
 """A search's result as a block of text for a system prompt, within a budget of tokens."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from sqlite3 import Connection
 
 from producer.contract.pairs import association_line
@@ -24,6 +24,8 @@ NOTES_SHARE = 0.12
 STRONG_SHARE = 0.03
 _ONE_NOTE = 40
 _SHORTEST_PART = 40
+_TOKENS_A_MESSAGE, _FEWEST_READ = 25, 20
+"""Messages beyond those that the budget could quote are not worth the time that it takes to read them."""
 _PER_LINE = {STRONG: 8, MEDIUM: 5, WEAK: 3}
 
 
@@ -40,6 +42,8 @@ def compose(
     db: Connection, found: SearchResult, tokens: int, *, as_of: int | None = None, model: Model | None = None
 ) -> Block:
     longest = max(_SHORTEST_PART, min(LONGEST, (tokens - _ONE_NOTE) * CHARACTERS_PER_TOKEN // 2))
+    most = max(_FEWEST_READ, tokens // _TOKENS_A_MESSAGE)
+    found = replace(found, rankings=[replace(one, rows=one.rows[:most]) for one in found.rankings])
     notes = NoteSources(found.query.terms if found.query else [], found.zone, longest=longest)
     wishes = notes.of(found.instructions)
     facts = notes.of(note for note in found.notes if note["kind"] != "instruction")

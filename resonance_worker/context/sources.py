@@ -18,6 +18,8 @@ from resonance_worker.journal.episodes import MessageRow
 from resonance_worker.language.sentences import Sentence, is_elliptical, sentences
 from resonance_worker.recall.linker import SURE, Revision
 from resonance_worker.recall.model import Model
+from resonance_worker.recall.pool import Pool
+from resonance_worker.recall.query import is_acknowledgement
 from resonance_worker.recall.ranking import Ranking
 
 TEMPERATURE = 1.0
@@ -27,6 +29,7 @@ _MOST_LONG = 6
 _WHOLE = 4000
 _BEST_PASSAGES = 4
 _SHORT_QUESTION = 200
+_SHORT_REPLY = 30
 _POSSIBLE_REVISION = 2.0
 _REVISED = 0.5
 
@@ -47,7 +50,7 @@ def read(db: Connection, ranking: Ranking, *, longest: int) -> list[Message]:
     best = max(ranking.log_odds[ranking.rows], default=0)
     worths = {
         pool.rows[row].id: math.exp((ranking.log_odds[row] - best) / TEMPERATURE)
-        for row in _affordable(ranking)
+        for row in _worth_reading(ranking)
     }
     answers = dict(_replies(ranking, worths))
     ids = {*worths, *answers.values(), *(id for link in ranking.revisions for id in link[:2])}
@@ -61,15 +64,23 @@ def read(db: Connection, ranking: Ranking, *, longest: int) -> list[Message]:
     return found
 
 
-def _affordable(ranking: Ranking) -> Iterator[int]:
+def _worth_reading(ranking: Ranking) -> Iterator[int]:
     pool, long = ranking.candidates.pool, 0
     lengths = np.zeros(len(pool.rows), np.int64)
     np.maximum.at(lengths, pool.passage_rows, pool.passages.stops)
     for row in ranking.rows:
         is_long = lengths[row] > _LONG and pool.rows[row].role != "user"
         long += is_long
-        if not is_long or long <= _MOST_LONG:
+        if (not is_long or long <= _MOST_LONG) and not _only_acknowledges(pool, row):
             yield row
+
+
+def _only_acknowledges(pool: Pool, row: int) -> bool:
+    """ "Noted." says nothing, but "Yes." after a question does."""
+    reply = pool.rows[row]
+    if reply.role == "user" or len(reply.opening) > _SHORT_REPLY:
+        return False
+    return is_acknowledgement(reply.opening) and not (pool.follows[row] and "?" in pool.rows[row - 1].opening)
 
 
 def _replies(ranking: Ranking, ids: dict[int, float]) -> Iterator[tuple[int, int]]:
@@ -80,7 +91,10 @@ def _replies(ranking: Ranking, ids: dict[int, float]) -> Iterator[tuple[int, int
         if reply.id in ids and pool.follows[row] and role in (None, before.role):
             is_other_voice = (reply.role, reply.name) != (before.role, before.name)
             is_same_event = reply.event == before.event
-            if is_other_voice and (is_same_event or not ranking.candidates.filters):
+            may_answer = (
+                reply.role != "user" or "?" in before.opening or len(before.opening) >= episodes.OPENING
+            )
+            if may_answer and is_other_voice and (is_same_event or not ranking.candidates.filters):
                 yield reply.id, before.id
 
 

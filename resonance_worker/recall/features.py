@@ -86,6 +86,7 @@ def _by_meaning(pool: Pool, query: Query, similarity: Floats, worded: Style) -> 
         "similarity": np.maximum(0, similarity) / max(_LEAST_BEST, similarity.max()),
         "similarity_before": before,
         "similarity_two_before": pool.shifted(similarity, -2),
+        "similarity_after": pool.shifted(similarity, 1) * _from_user(pool),
         "answers_similar": before * pool.shifted(worded.asks, -1),
         "replies_to_similar": before * replies * ("self" not in query.cues),
         "conversation_similarity": pool.by_conversation(similarity)[pool.conversation],

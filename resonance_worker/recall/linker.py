@@ -29,7 +29,9 @@ _MANY = 100
 
 WEIGHTS_FILE = Path(__file__).with_name("revision_weights.json")
 
-_LATER_EACH = (8, 4, 2, 2, 2)
+_LATER_EACH = (8, 4, *[2] * 18)
+"""How many later messages each anchor is compared with. Any that a block quotes may have been revised."""
+MOST_ANCHORS = len(_LATER_EACH)
 _LONGEST_CHAIN = 4
 _FOLLOWED = 3
 _LEAST_RESEMBLANCE = 0.15

@@ -88,6 +88,10 @@ def read_query(text: str, *, at: int, speakers: Sequence[str], zone: tzinfo = UT
     return Query(clipped(topic, _EMBEDDED_EDGE), found, named, dates, cues, only_dates)
 
 
+def is_acknowledgement(text: str) -> bool:
+    return _opener(text) == "acknowledgement"
+
+
 def _opener(text: str) -> str | None:
     """The kind of a query that has no topic of its own."""
     plain, telling = folded(text).lower(), set(telling_terms(text))

@@ -11,10 +11,9 @@ from resonance_worker.journal import episodes_search, keywords, statements
 from resonance_worker.journal.memories import Memory
 from resonance_worker.journal.statements import RecentStatements, Statements
 from resonance_worker.language import changes
-from resonance_worker.recall.linker import Linker, Revision, terms_of
+from resonance_worker.recall.linker import MOST_ANCHORS, Linker, Revision, terms_of
 from resonance_worker.recall.meaning import Meaning
 
-_ANCHORS = 5
 _SEARCHED = 2
 _NEIGHBOURS = 24
 _RARE_TERMS = 3
@@ -39,7 +38,7 @@ def revisions(
     The query's `terms` and `meaning` choose the part of a long anchor that is meant. `pool` holds messages
     that were found for the query, which a memory too large to scan needs as candidates.
     """
-    anchors = list(dict.fromkeys(anchors))[:_ANCHORS]
+    anchors = list(dict.fromkeys(anchors))[:MOST_ANCHORS]
     if not anchors:
         return []
     if memory.messages <= statements.MOST_MESSAGES:

@@ -27,7 +27,7 @@ from resonance_worker.recall.relevance import relevant
 from resonance_worker.recall.revisions import revisions
 
 MOST_NOTES = 5
-_ANCHORS_AMONG = 20
+_ANCHORS_AMONG = 30
 _SEEDS_PER_EPISODE = 3
 
 

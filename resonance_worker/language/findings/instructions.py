@@ -6,7 +6,7 @@ A fitted model weighs each sentence's signs, and then how much its meaning is th
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -15,7 +15,14 @@ from pathlib import Path
 from resonance_worker.language.embedding import Embed
 from resonance_worker.language.findings import FoundNote, NoteFinder, conduct, neighbours, requests
 from resonance_worker.language.findings.request_cues import CUE
-from resonance_worker.language.findings.request_signs import has, is_for_the_moment, plain, signs, written
+from resonance_worker.language.findings.request_signs import (
+    has,
+    is_for_the_moment,
+    plain,
+    signs,
+    takes_back,
+    written,
+)
 from resonance_worker.language.findings.sentence import HIDDEN, Sentence
 from resonance_worker.rules.instruction_words import ANSWER, EVERY_ANSWER, FROM_NOW, SETTING, VERB
 from resonance_worker.rules.instructions import CONDITION, EVERYTHING, condition_of, matter_of
@@ -26,8 +33,8 @@ WEIGHTS_FILE = Path(__file__).with_name("request_weights.json")
 STANDING, WITHDRAWN = "standing", "withdrawn"
 MEANING = "meaning"
 """The one weight that is not a sign's. It multiplies `conduct.margin`."""
-BAR = 0.5
-"""The log odds from which a sentence counts. A false instruction does more harm than a missing one."""
+BARS = {STANDING: 0.5, WITHDRAWN: -1.5}
+"""In log odds. A false instruction is in every block, but a false withdrawal has to name a request to do harm."""
 MOST_LISTED = 12
 LONGEST_ADDITION = 14
 
@@ -51,9 +58,18 @@ def is_cued(sentence: Sentence) -> bool:
     return re.search(rf"\b(?:{CUE})(?!\w)", plain(sentence)) is not None
 
 
-def log_odds(found: Iterable[str], weights: Mapping[str, float]) -> float:
-    """Against its being neither a standing request nor a withdrawal, before its meaning is weighed."""
-    return math.fsum(weights.get(sign, 0) for sign in found)
+def log_odds(found: set[str], weights: Weights) -> dict[str, float]:
+    """For each sort that these signs allow, against its being of neither. Its meaning is not weighed yet."""
+    if is_for_the_moment(found):
+        return {}
+    sorts = (STANDING, WITHDRAWN) if takes_back(found) else (STANDING,)
+    return {sort: math.fsum(weights[sort].get(sign, 0) for sign in found) for sort in sorts}
+
+
+def sort_of(odds: Mapping[str, float], margin: float, weights: Weights) -> str | None:
+    whole = {sort: value + weights[sort][MEANING] * margin for sort, value in odds.items()}
+    best = max(whole, key=whole.__getitem__, default=None)
+    return best if best and whole[best] >= BARS[best] else None
 
 
 def _find(sentence: Sentence, at: object) -> Iterator[FoundNote]:
@@ -66,28 +82,21 @@ def _find(sentence: Sentence, at: object) -> Iterator[FoundNote]:
 
 
 def _weighed(sentence: Sentence, content: str, *, for_good: bool = False) -> Iterator[FoundNote]:
-    """Nothing, if no meaning could lift it over the bar. The rest wait for the embedder."""
-    found = signs(sentence, for_good=for_good)
-    if is_for_the_moment(found):
-        return
-    odds = {sort: log_odds(found, weights) for sort, weights in fitted().items()}
-    sort = max(odds, key=odds.__getitem__)
-    if odds[sort] + fitted()[sort][MEANING] * conduct.WIDEST >= BAR:
-        if sort == STANDING:
-            details = {CONDITION: condition} if (condition := condition_of(content)) else {}
-        else:
-            details = {WITHDRAWS: EVERYTHING if re.search(_EVERYTHING, plain(sentence)) else "yes"}
-        yield FoundNote({**details, _ODDS: repr(odds[sort])}, content=content)
+    """Nothing, if no meaning could lift it over a bar. The rest wait for the embedder."""
+    odds = log_odds(signs(sentence, for_good=for_good), fitted())
+    if sort_of(odds, conduct.WIDEST, fitted()):
+        yield FoundNote({_ODDS: json.dumps(odds)}, content=content)
 
 
 def _refine(finding: Finding, embed: Embed) -> Finding | None:
-    details = dict(finding.details)
-    weight = fitted()[WITHDRAWN if WITHDRAWS in details else STANDING][MEANING]
-    odds = float(details.pop(_ODDS))
-    is_sure = odds - weight * conduct.WIDEST >= BAR
-    if is_sure or odds + weight * conduct.margin(finding.content, embed) >= BAR:
-        return replace(finding, details=details)
-    return None
+    content = finding.content
+    sort = sort_of(json.loads(finding.details[_ODDS]), conduct.margin(content, embed), fitted())
+    if sort == WITHDRAWN:
+        return replace(
+            finding, details={WITHDRAWS: EVERYTHING if re.search(_EVERYTHING, content.lower()) else "yes"}
+        )
+    condition = condition_of(content)
+    return replace(finding, details={CONDITION: condition} if condition else {}) if sort else None
 
 
 def _only_says_how_long(sentence: Sentence) -> bool:
@@ -117,7 +126,7 @@ def _governed(sentence: Sentence) -> Iterator[FoundNote]:
 
 
 def _stands_alone(sentence: Sentence) -> bool:
-    return is_cued(sentence) and log_odds(signs(sentence), fitted()[STANDING]) >= BAR
+    return is_cued(sentence) and sort_of(log_odds(signs(sentence), fitted()), 0, fitted()) is not None
 
 
 def _addition(sentence: Sentence) -> str:

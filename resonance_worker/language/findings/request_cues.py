@@ -51,7 +51,7 @@ _TAKING_BACK = (
     r"(?:you|u|we) (?:can|may) (?:\w+ )?(?:stop|quit|drop|skip|lose|ditch|forget|leave o\w+|go back)",
     r"(?:the|my|that|a) (?:rule|instruction|request)|stop w(?:ith)?|dispense|discontinued?|withdraw|retract",
     r"no need|needn'?t|no longer|any ?more|any longer|take (?:\w+ )?back|(?:got|getting) old|enough of",
-    r"(?:you can|fine|ok|okay) (?:\w+ ){0,4}again|changed? my mind",
+    r"(?:you can|fine|ok|okay) (?:\w+ ){0,4}again|change(?:d my mind| of (?:heart|mind|plan))",
 )
 
 CUE = "|".join((*_LASTING, *_WISHES, *_TAKING_BACK, f"{_START}(?:{'|'.join(_OPENINGS)})"))

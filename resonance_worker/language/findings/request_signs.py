@@ -21,6 +21,8 @@ _SCOPES = {
     "repeatedly": english.REPEATEDLY,
     "always": r"always|never|ever|in general|generally|habit|at no point|under no",
     "no longer": r"no more|any ?more|(?:no|any) longer|stop|quit|again|enough",
+    "undoing": r"drop\w*|forget|cancel\w*|scrap|scratch|back|lift\w*|undo|discontinu\w+|ditch|lose|revert|return"
+    r"|remove|nvm|no need|mind",
     "with me": r"(?:with|to|for) me|from you|(?:address|refer to|treat|call) me",
     "you do": rf"(?:you|u) (?:\w+ly )?(?:{english.VERB}|plan|prepare|create|produce)",
     "politely": r"please|pls|plz|kindly|favou?r",
@@ -72,6 +74,10 @@ def is_for_the_moment(found: set[str]) -> bool:
     if found & {"after a task", "in a role"} and not found & {FOR_GOOD, "every answer", "on asking"}:
         return True
     return bool(found & {"once", "in a long message"}) and not found & {"lasting", "withdrawal"}
+
+
+def takes_back(found: set[str]) -> bool:
+    return bool(found & {"withdrawal", "no longer", "undoing"})
 
 
 def _moods(sentence: Sentence, clause: range) -> Iterator[str]:
