@@ -42,7 +42,7 @@ PENALTY = 0.003
 """On the squares of the weights, with every feature scaled to unit variance."""
 MAY_BE_NEGATIVE = {"long", "ends_asking", "repeats", "assistant_on_user"}
 """All other features are evidence in a message's favour. Held to that, their weights can be read."""
-WRONGLY_EMPTY = 0.007
+WRONGLY_EMPTY = 0.0095
 """The share of answerable questions for which the gate may stay shut."""
 _SHARES = {CHAT: 0.25, PROBES: 0.45, PEOPLE: 0.3}
 

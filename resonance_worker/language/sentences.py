@@ -30,6 +30,7 @@ _NEGATION = re.compile(r"\b(?:not|no|never|nor|without|cannot)\b|n['’]t\b", re
 _PLAIN_GAP = re.compile(r"(?<=[a-z]{2}) (?=[a-z]{2})")
 _NUMBER_WORD = re.compile(r"\b(?:hundred|thousand|million|billion|\w+ty|half|point)\b")
 _REFERS_BACK = re.compile(r"(?:it|he|she|they|that|this|these|those|but|however|otherwise)\b", re.IGNORECASE)
+_POINTS_BACK = re.compile(r"\b(?:these|those)\b(?! days| who)")
 _ANSWERS = re.compile(r"(?:yes|no|yeah|yep|nope|about|around|since|because)\b", re.IGNORECASE)
 
 
@@ -66,7 +67,7 @@ def sentences(
         above = outline[-1][1] if outline and level != _PARAGRAPH else None
         for place, (begin, end) in enumerate(_parts(text, *match.span(), longest)):
             heading = first if place and level >= _ITEM else above
-            refers_back = place and _REFERS_BACK.match(text, begin)
+            refers_back = place and (_REFERS_BACK.match(text, begin) or _POINTS_BACK.search(text, begin, end))
             found.append(Sentence(begin, end, False, heading, len(found) - 1 if refers_back else None))
         if level != _PARAGRAPH:
             outline.append((level, first))

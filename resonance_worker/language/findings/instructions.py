@@ -34,7 +34,7 @@ STANDING, WITHDRAWN = "standing", "withdrawn"
 MEANING = "meaning"
 """The one weight that is not a sign's. It multiplies `conduct.margin`."""
 BARS = {STANDING: 0.5, WITHDRAWN: -1.5}
-"""In log odds. A false instruction is in every block, but a false withdrawal has to name a request to do harm."""
+"""In log odds. A false instruction is in every block. A false withdrawal harms only a request like it."""
 MOST_LISTED = 12
 LONGEST_ADDITION = 14
 

@@ -21,8 +21,8 @@ _SCOPES = {
     "repeatedly": english.REPEATEDLY,
     "always": r"always|never|ever|in general|generally|habit|at no point|under no",
     "no longer": r"no more|any ?more|(?:no|any) longer|stop|quit|again|enough",
-    "undoing": r"drop\w*|forget|cancel\w*|scrap|scratch|back|lift\w*|undo|discontinu\w+|ditch|lose|revert|return"
-    r"|remove|nvm|no need|mind",
+    "undoing": r"drop\w*|forget|cancel\w*|scrap|scratch|back|lift\w*|undo|discontinu\w+|ditch|lose"
+    r"|revert|return|remove|nvm|no need|mind",
     "with me": r"(?:with|to|for) me|from you|(?:address|refer to|treat|call) me",
     "you do": rf"(?:you|u) (?:\w+ly )?(?:{english.VERB}|plan|prepare|create|produce)",
     "politely": r"please|pls|plz|kindly|favou?r",

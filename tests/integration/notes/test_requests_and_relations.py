@@ -92,3 +92,8 @@ def test_an_introduction_makes_a_relation(language, text, name, relation):
     assert [found.details for found in found_in(language, text, "relation")] == [
         {"name": name, "relation": relation}
     ]
+
+
+def test_a_remark_that_takes_nothing_back_withdraws_nothing(language):
+    found = found_in(language, "I have no complaint. Short questions only.", "instruction")
+    assert not any("withdraws" in one.details for one in found)

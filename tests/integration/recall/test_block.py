@@ -256,3 +256,20 @@ def test_a_sentence_deep_in_a_huge_message_is_quoted(own):
     filler = "The committee met and the minutes were approved without any comment. " * 400
     own.remember(said(f"{filler}The spare key is under the blue amphora. {filler}"))
     assert "The spare key is under the blue amphora." in own.context("Where is the spare key?", 150)
+
+
+def test_a_reply_that_only_acknowledges_is_left_out_unless_it_answers_a_question(own):
+    own.remember_interaction("The allotment rent is 40 a year.", "Understood.")
+    own.remember_interaction("Is the allotment rent due in March?", "Yes.")
+    block = own.context("What do I know about the allotment rent?")
+    assert ("Understood." in block, '"Yes."' in block) == (False, True)
+
+
+def test_a_sentence_that_points_back_comes_with_the_one_before(own):
+    tell(
+        own,
+        "I have a Brompton and a Dahon in the shed. Which of these folding bikes is lighter for commuting?",
+    )
+    blocks = [own.context("lighter folding bikes for commuting", budget) for budget in range(30, 90, 4)]
+    assert any("lighter" in block for block in blocks)
+    assert all("Brompton" in block for block in blocks if "Which of these" in block)
