@@ -1,6 +1,7 @@
 """A ranking's messages as sources: each sentence's worth, and what it may not be quoted without."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -14,7 +15,7 @@ from resonance_worker.context.quoting import quoted
 from resonance_worker.context.render import Part, Source
 from resonance_worker.context.worth import Text, Wanted, chances
 from resonance_worker.journal import episodes
-from resonance_worker.journal.episodes import MessageRow
+from resonance_worker.journal.episodes import Candidate, MessageRow
 from resonance_worker.language.sentences import Sentence, is_elliptical, sentences
 from resonance_worker.recall.linker import SURE, Revision
 from resonance_worker.recall.model import Model
@@ -32,6 +33,11 @@ _SHORT_QUESTION = 200
 _SHORT_REPLY = 30
 _POSSIBLE_REVISION = 2.0
 _REVISED = 0.5
+_YES_OR_NO = re.compile(
+    r"\W*(?:yes|yeah|yep|yup|no|nope|nah|never|not|sure|correct|exactly|of course"
+    r"|i (?:do|am|have|did)(?:n't)?)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +59,7 @@ def read(db: Connection, ranking: Ranking, *, longest: int) -> list[Message]:
         for row in _worth_reading(ranking)
     }
     answers = dict(_replies(ranking, worths))
-    ids = {*worths, *answers.values(), *(id for link in ranking.revisions for id in link[:2])}
+    ids = {*worths, *answers, *answers.values(), *(id for link in ranking.revisions for id in link[:2])}
     passages = _passages(ranking, ids)
     revised = {id: span for link in ranking.revisions for id, span in zip(link[:2], link[3:], strict=True)}
     found = []
@@ -84,18 +90,31 @@ def _only_acknowledges(pool: Pool, row: int) -> bool:
 
 
 def _replies(ranking: Ranking, ids: dict[int, float]) -> Iterator[tuple[int, int]]:
-    """An assistant's answer is read with what it was asked, and so is anyone's answer to a question."""
-    pool, role = ranking.candidates.pool, ranking.candidates.filters.role
-    for row in ranking.rows:
+    """An assistant's answer is read with what it was asked, and so is anyone's answer to a question.
+
+    No search finds a "Yes.", so it is read for the sake of its question, which would be left open without it.
+    """
+    pool, filters = ranking.candidates.pool, ranking.candidates.filters
+    for row in np.flatnonzero(pool.follows).tolist():
         reply, before = pool.rows[row], pool.rows[row - 1]
-        if reply.id in ids and pool.follows[row] and role in (None, before.role):
-            is_other_voice = (reply.role, reply.name) != (before.role, before.name)
-            is_same_event = reply.event == before.event
-            may_answer = (
-                reply.role != "user" or "?" in before.opening or len(before.opening) >= episodes.OPENING
+        if reply.id in ids:
+            added, is_wanted = before, reply.role != "user" or _may_ask(before)
+        else:
+            added, is_wanted = reply, before.id in ids and _may_ask(before) and _is_bare_answer(reply.opening)
+        if is_wanted and (reply.role, reply.name) != (before.role, before.name):
+            passes_filters = filters.role in (None, added.role) and (
+                reply.event == before.event or not filters
             )
-            if may_answer and is_other_voice and (is_same_event or not ranking.candidates.filters):
+            if passes_filters:
                 yield reply.id, before.id
+
+
+def _may_ask(message: Candidate) -> bool:
+    return "?" in message.opening or len(message.opening) >= episodes.OPENING
+
+
+def _is_bare_answer(text: str) -> bool:
+    return len(text) <= _SHORT_REPLY and bool(_YES_OR_NO.match(text))
 
 
 def _passages(ranking: Ranking, ids: set[int]) -> dict[int, list[tuple[float, int, int]]]:
@@ -182,7 +201,12 @@ def divide(source: Source, parts: Sequence[Sentence], worths: Sequence[float]) -
 
 
 def _tie_to_question(reply: Source, asked: Source, chance_of: list[float], message: Message) -> None:
-    if message.row.role != "user":
+    last_question = next((part for part in reversed(asked.parts) if part.text.endswith("?")), None)
+    if last_question and _is_bare_answer(reply.text):
+        last_question.needs += reply.parts
+        for part in reply.parts:
+            part.needs.append(last_question)
+    elif message.row.role != "user":
         question = asked.parts[chance_of.index(max(chance_of))]
         for part in reply.parts:
             part.needs.append(question)

@@ -265,11 +265,10 @@ def test_a_reply_that_only_acknowledges_is_left_out_unless_it_answers_a_question
     assert ("Understood." in block, '"Yes."' in block) == (False, True)
 
 
-def test_a_sentence_that_points_back_comes_with_the_one_before(own):
-    tell(
-        own,
-        "I have a Brompton and a Dahon in the shed. Which of these folding bikes is lighter for commuting?",
-    )
-    blocks = [own.context("lighter folding bikes for commuting", budget) for budget in range(30, 90, 4)]
-    assert any("lighter" in block for block in blocks)
-    assert all("Brompton" in block for block in blocks if "Which of these" in block)
+@pytest.mark.parametrize("answer", ["Yes.", "no", "I am, sadly", "Not that I know of"])
+def test_a_question_is_quoted_with_the_users_bare_answer(own, answer):
+    own.remember_interaction("Book me a table for Friday.", "Done. Are you allergic to shellfish?")
+    own.remember_interaction(answer, "Noted.")
+    block = own.context("Am I allergic to shellfish?")
+    assert f'allergic to shellfish?"\nuser: "{answer}"' in block
+    assert "Noted." not in block

@@ -84,3 +84,8 @@ def test_sentences_hold_all_of_a_text_and_keep_within_the_length(text, longest):
 def test_no_cut_falls_inside_a_name_a_number_or_a_negation(whole, before):
     text = f"We {'later ' * before}heard {whole} {'said again ' * 12}today"
     assert any(whole in text[one.start : one.stop] for one in sentences(text, longest=100))
+
+
+def test_a_sentence_that_points_back_needs_the_one_before():
+    text = "I have a Brompton and a Dahon. Which of these is lighter? I cycle a lot these days."
+    assert [one.antecedent for one in sentences(text)] == [None, 0, None]
