@@ -44,6 +44,7 @@ _ROLE = (
     r"(?:now )?(?:an?|the|my) |(?:(?:i want you to|you will|please) )?(?:act as|pretend|play the)"
     r"|let'?s (?:play|pretend)|imagine you)"
 )
+_OWN_HABIT = r"(?:i|we) (?:do not|no longer) (?!(?:\w+ly )?(?:need|want|require|wish|care|mind))"
 _PERSONS = {"i": "i", "we": "we", "you": "you", "u": "you", "it": "it"}
 _LONG_MESSAGE = 400
 
@@ -52,6 +53,7 @@ def signs(sentence: Sentence, *, for_good: bool = False) -> set[str]:
     """With `for_good`, another sentence has said that this one is meant to last."""
     scopes = {name for name, words in _SCOPES.items() if has(words, plain(sentence))}
     scopes |= {FOR_GOOD} if for_good else set()
+    scopes -= {"no longer"} if _gave_up_a_habit(plain(sentence)) else set()
     clause = _condition(sentence)
     scopes |= {"conditional"} if clause else set()
     scopes |= {"lasting"} if scopes & _FOR_LONG else set()
@@ -78,6 +80,11 @@ def is_for_the_moment(found: set[str]) -> bool:
 
 def takes_back(found: set[str]) -> bool:
     return bool(found & {"withdrawal", "no longer", "undoing"})
+
+
+def _gave_up_a_habit(words: str) -> bool:
+    """ "I don't eat pork anymore" tells of the user, and takes back no request."""
+    return bool(re.match(_OWN_HABIT, words)) and not has(r"your?|u", words)
 
 
 def _moods(sentence: Sentence, clause: range) -> Iterator[str]:
