@@ -53,7 +53,7 @@ def signs(sentence: Sentence, *, for_good: bool = False) -> set[str]:
     """With `for_good`, another sentence has said that this one is meant to last."""
     scopes = {name for name, words in _SCOPES.items() if has(words, plain(sentence))}
     scopes |= {FOR_GOOD} if for_good else set()
-    scopes -= {"no longer"} if _gave_up_a_habit(plain(sentence)) else set()
+    scopes -= {"no longer"} if _gave_up_a_habit(sentence.words) else set()
     clause = _condition(sentence)
     scopes |= {"conditional"} if clause else set()
     scopes |= {"lasting"} if scopes & _FOR_LONG else set()
