@@ -28,7 +28,9 @@ FURTHER = Path(__file__).with_name("revisions.jsonl")
 
 _ANCHORS = 5
 _CANDIDATES = 8
-_PENALTY = 0.5
+_PENALTY, _WORD_PENALTY = 0.5, 2.0
+_FEWEST_USES = 4
+_FOLDS = 6
 # Chat gives thousands of pairs that revise nothing, which would drown the cases.
 _UNRELATED_WEIGHT = 0.5
 _OF_RESEMBLANCE = ("behind_later", "behind_earlier", "earlier_crowd", "later_crowd")
@@ -101,23 +103,32 @@ class Person:
 
 
 def fit(examples: Sequence[Example]) -> Weights:
-    names = list(examples[0][0])
+    names = [name for name in examples[0][0] if not _is_word(name)]
+    seen = Counter(
+        name for found, kind in examples if kind != "unrelated" for name in found if _is_word(name)
+    )
     # A near miss resembles the earlier message as much as a revision does, so only its wording tells.
     worded = [name for name in names if name not in _OF_RESEMBLANCE]
+    worded += sorted(word for word, count in seen.items() if count >= _FEWEST_USES)
     return {
         "unrelated": _against("unrelated", examples, names),
         "near miss": _against("near miss", examples, worded),
     }
 
 
+def _is_word(name: str) -> bool:
+    return name.startswith("'")
+
+
 def _against(other: str, examples: Sequence[Example], names: list[str]) -> dict[str, float]:
     """Revisions against one other kind of pair: logistic regression by Newton's method, with a penalty."""
     kept = [(features, kind) for features, kind in examples if kind in ("revision", other)]
-    columns = np.array([[features[name] for name in names] for features, _ in kept])
+    columns = np.array([[features.get(name, 0) for name in names] for features, _ in kept])
     labels = np.array([kind == "revision" for _, kind in kept], float)
     counts = np.array([_UNRELATED_WEIGHT if kind == "unrelated" else 1 for _, kind in kept])
     is_flag = np.isin(columns, (0, 1)).all(axis=0) & (np.array(names) != "bias")
-    penalty = np.diag(np.where(is_flag, _PENALTY, _PENALTY * columns.var(axis=0) + 1e-6))
+    each = np.where(is_flag, _PENALTY, _PENALTY * columns.var(axis=0) + 1e-6)
+    penalty = np.diag(np.where(list(map(_is_word, names)), _WORD_PENALTY, each))
     weights = np.zeros(len(names))
     for _ in range(25):
         predicted = 1 / (1 + np.exp(-columns @ weights))
@@ -159,12 +170,12 @@ def main() -> None:
             for name, cases in members.items()
         }
         examples = {name: person.examples() for name, person in people.items()}
-        for group, members in groups.items():
-            outcomes = []
-            for name in members:
-                others = [one for other in people if other != name for one in examples[other]]
-                outcomes += people[name].outcomes(fit(others))
-            show(f"{group}, each person left out of the fit", outcomes)
+        outcomes = []
+        for fold in range(_FOLDS):
+            left_out = list(people)[fold::_FOLDS]
+            fitted = fit([one for name in people if name not in left_out for one in examples[name]])
+            outcomes += [one for name in left_out for one in people[name].outcomes(fitted)]
+        show("Cross-validated by person", outcomes)
     weights = fit([one for own in examples.values() for one in own])
     WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
     print(f"\nWrote {WEIGHTS_FILE}")

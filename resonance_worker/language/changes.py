@@ -233,6 +233,16 @@ def signs(earlier: Sequence[Sentence], later: Sequence[Sentence], focus: Sentenc
     return {name: float(holds) for name, holds in (found | compared(old.values, new.values)).items()}
 
 
+def added_words(earlier: Sequence[Sentence], later: Sequence[Sentence]) -> dict[str, float]:
+    """Each word that only `later` has, as a sign in quotation marks. "Nearly" and "once" speak against."""
+    old, new = ({word for one in side for word in _spelled(one.text)} for side in (earlier, later))
+    return {f"'{word}'": 1.0 for word in new - old}
+
+
+def _spelled(sentence: str) -> list[str]:
+    return re.findall(r"[^\W\d]+|\?", folded(sentence).lower().replace("'", ""))
+
+
 def _joined(said: Sequence[Sentence]) -> Claim:
     """A question or a doubt beside a statement is not part of what is stated."""
     claims = [claim(one.text) for one in said]

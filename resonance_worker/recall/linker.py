@@ -19,7 +19,7 @@ from resonance_worker.language.changes import Sentence
 from resonance_worker.language.foreign import is_foreign
 from resonance_worker.recall.meaning import Meaning
 
-SURE = 0.7
+SURE = 0.75
 """From this confidence a link is reported as a revision."""
 POSSIBLE = 0.004
 """From this confidence the later message is worth quoting. Weaker links are not returned."""
@@ -86,7 +86,8 @@ def fitted() -> Weights:
 
 
 def confidence(features: Mapping[str, float], weights: Weights) -> float:
-    log_odds = (sum(weight * features[name] for name, weight in each.items()) for each in weights.values())
+    present = [(name, value) for name, value in features.items() if value]
+    log_odds = (math.fsum(each.get(name, 0) * value for name, value in present) for each in weights.values())
     return 1 / (1 + sum(math.exp(-one) for one in log_odds))
 
 
@@ -125,7 +126,7 @@ class Linker:
         pairs = self.pairs(rows, _LATER_EACH, backward=True)
         for _ in range(_LONGEST_CHAIN):
             onward: dict[int, float] = {}
-            for pair in pairs:
+            for pair in filter(_has_grounds, pairs):
                 link = self._revision(pair)
                 known = best.get(link[:2])
                 if link.confidence >= (known.confidence if known else least):
@@ -218,7 +219,7 @@ class Linker:
         focus = self._focus(stated, new, wanted, total)
         revising = _window(new, focus)
         shared = self._weight(wanted.intersection(terms_of(revising)))
-        features = changes.signs(stated, revising, new[focus])
+        features = changes.signs(stated, revising, new[focus]) | changes.added_words(stated, revising)
         features["overlap"] = shared / total
         features["shared"] = math.log1p(shared)
         features["never_shared"] = features["never"] * features["shared"]
@@ -319,6 +320,13 @@ class Linker:
 
     def _weight(self, terms: Iterable[str]) -> float:
         return math.fsum(map(self._rarity.__getitem__, terms))
+
+
+def _has_grounds(pair: Pair) -> bool:
+    """Being the only later message is not enough, though the weights make much of having no rival."""
+    found = pair.features
+    is_alike = found["closeness"] >= _USUAL_CROWD or found["shared"]
+    return bool(is_alike or not found["no_cue"] or found["value_differs"] or found["name_differs"])
 
 
 def terms_of(said: Iterable[Sentence]) -> list[str]:
