@@ -4,8 +4,8 @@ ANSWERS = r"(?:answers|replies|responses|explanations|outputs|chats|conversation
 ANSWER = r"(?:answer|reply|response|explanation|output|chat|conversation|message|interaction|exchange)"
 
 FROM_NOW = (
-    r"from (?:now|here|today|tomorrow|this (?:point|moment|day))(?: on(?:wards?)?| forwards?|(?<=now)"
-    r"|(?=\W*$))"
+    r"from (?:now|here|today|tomorrow|this \w+)(?: on(?:wards?| out| in)?| forwards?| forth| out|(?<=now))"
+    r"|from (?:here|today|tomorrow|this (?:point|moment|day))(?=\W*$)"
     r"|(?:going|moving) forwards?|hence ?forth|henceforward|hereafter|in (?:the |all |any )?future"
     r"|for (?:the )?future|starting (?:now|today)|(?:as of|effective) (?:now|today|immediately)|by default"
     r"|as (?:a|the|your|my) (?:general )?(?:rule|default|standard)|default to|your default|at all times"
@@ -16,7 +16,13 @@ FROM_NOW = (
     r"|unless i (?:\w+ly )?(?:say|ask|tell|specify|request)"
     r"|(?:a|your) (?:habit|practice|point|rule) (?:to|of)"
     r"|no matter what i|(?:whatever|everything|anything) i (?:ask|send|write)|across the board|ever again"
-    r"|make it a (?:habit|rule)|every time after"
+    r"|make (?:it|that|this) (?:a |the )?(?:habit|rule|routine|usual|default|norm)|every time after"
+    r"|as (?:standard|default|the norm|a matter of (?:course|routine|policy))|for (?:keeps|evermore)"
+    r"|in perpetuity|indefinitely|invariably|without (?:exception|fail)|no exceptions"
+    r"|in every (?:instance|case)|for the (?:foreseeable future|duration)|till i (?:say|tell)|ever after"
+    r"|(?:later|subsequent|future) (?:sessions?|chats?|conversations?|responses|ones)|now (?:and|or) later"
+    r"|(?:permanent|lasting|forever) (?:setting|thing|request|rule)|for as long as (?:i|we)"
+    r"|(?:save|remember) this preference|for next time"
 )
 EVERY_ANSWER = (
     rf"(?:every|each|any|future) (?:single |of your )?{ANSWER}s?|(?:y?our|ur|all|keep) (?:\w+ )?{ANSWERS}"

@@ -38,8 +38,8 @@ class FoundNote(NamedTuple):
 
 
 class NoteFinder(NamedTuple):
-    cue: str
-    """A pattern for words, in lower case and singly spaced, that every sentence of this kind has."""
+    cue: str | Callable[[str], bool]
+    """A quick test of a text, or a pattern for words, in lower case and singly spaced, that it must have."""
     find: Callable[[Sentence, int], Iterable[FoundNote]]
     """The notes in a sentence, given when it was said."""
     refine: Callable[[Finding, Embed], Finding | None] = lambda finding, embed: finding
@@ -48,8 +48,9 @@ class NoteFinder(NamedTuple):
 
 def worth_parsing(text: str) -> bool:
     """False for text that has no finder's cue, which spares most messages the parser."""
-    cues = "|".join(finder.cue for finder in _finders().values())
-    return re.search(rf"\b(?:{cues})\b", " ".join(text.lower().replace("’", "'").split())) is not None
+    plain = " ".join(text.lower().replace("’", "'").split())
+    cues = (finder.cue for finder in _finders().values())
+    return any(cue(text) if callable(cue) else re.search(rf"\b(?:{cue})\b", plain) for cue in cues)
 
 
 def find(doc: "Doc", *, message: int, at: int) -> list[Finding]:
@@ -85,11 +86,11 @@ def _finder_in(module: str) -> NoteFinder:
     return finder
 
 
-def sentences(doc: "Doc") -> Iterator[Sentence]:
-    """Those of the user's own that have some finder's cue."""
+def sentences(doc: "Doc", wanted: Callable[[str], object] = worth_parsing) -> Iterator[Sentence]:
+    """Those of the user's own that are `wanted`: by default, that have some finder's cue."""
     # Punctuation decides, since the parser also breaks sentences between a frame and the clause it governs.
     matches = re.finditer(_SENTENCE, own_words(doc.text))
-    return _read(doc, (one for one in matches if len(one[0]) <= LONGEST_SENTENCE and worth_parsing(one[0])))
+    return _read(doc, (one for one in matches if len(one[0]) <= LONGEST_SENTENCE and wanted(one[0])))
 
 
 def neighbours(sentence: Sentence) -> tuple[list[Sentence], list[Sentence]]:

@@ -13,8 +13,14 @@ from itertools import islice
 from pathlib import Path
 
 from resonance_worker.language.embedding import Embed
-from resonance_worker.language.findings import FoundNote, NoteFinder, conduct, neighbours, requests
-from resonance_worker.language.findings.request_cues import CUE
+from resonance_worker.language.findings import (
+    FoundNote,
+    NoteFinder,
+    conduct,
+    neighbours,
+    request_cues,
+    requests,
+)
 from resonance_worker.language.findings.request_signs import (
     has,
     is_for_the_moment,
@@ -31,6 +37,8 @@ from resonance_worker.rules.records import Finding
 
 WEIGHTS_FILE = Path(__file__).with_name("request_weights.json")
 STANDING, WITHDRAWN = "standing", "withdrawn"
+CUES, EXAMPLES = "cues", "examples"
+"""Beside each sort's weights, the file has those of `request_cues` and of `conduct`."""
 MEANING = "meaning"
 """The one weight that is not a sign's. It multiplies `conduct.margin`."""
 BARS = {STANDING: 0.5, WITHDRAWN: -1.5}
@@ -44,6 +52,8 @@ _EVERYTHING = (
     r"\b(?:all|every|any) (?:\w+ ){0,4}(?:instruction|rule|request)s?\W*(?:i .*)?$"
     r"|everything i.* (?:told|asked)(?! (?:\w+ )*about)"
 )
+_NAMING = r"(?:please |just )?call me \w+(?:,? please)?\W*"
+"""The profile keeps this, and replaces it when another name is given."""
 _ODDS = "odds"
 
 
@@ -54,8 +64,8 @@ def fitted() -> Weights:
     return weights
 
 
-def is_cued(sentence: Sentence) -> bool:
-    return re.search(rf"\b(?:{CUE})(?!\w)", plain(sentence)) is not None
+def _is_cued(text: str) -> bool:
+    return request_cues.passes(text, fitted()[CUES])
 
 
 def log_odds(found: set[str], weights: Weights) -> dict[str, float]:
@@ -73,11 +83,9 @@ def sort_of(odds: Mapping[str, float], margin: float, weights: Weights) -> str |
 
 
 def _find(sentence: Sentence, at: object) -> Iterator[FoundNote]:
-    if not is_cued(sentence):
-        return
     if _only_says_how_long(sentence):
         yield from _governed(sentence)
-    else:
+    elif _is_cued(plain(sentence)) and not re.fullmatch(_NAMING, plain(sentence)):
         yield from _weighed(sentence, _text(sentence) + _addition(sentence))
 
 
@@ -90,7 +98,8 @@ def _weighed(sentence: Sentence, content: str, *, for_good: bool = False) -> Ite
 
 def _refine(finding: Finding, embed: Embed) -> Finding | None:
     content = finding.content
-    sort = sort_of(json.loads(finding.details[_ODDS]), conduct.margin(content, embed), fitted())
+    margin = conduct.margin(content, fitted()[EXAMPLES], embed)
+    sort = sort_of(json.loads(finding.details[_ODDS]), margin, fitted())
     if sort == WITHDRAWN:
         return replace(
             finding, details={WITHDRAWS: EVERYTHING if re.search(_EVERYTHING, content.lower()) else "yes"}
@@ -126,7 +135,7 @@ def _governed(sentence: Sentence) -> Iterator[FoundNote]:
 
 
 def _stands_alone(sentence: Sentence) -> bool:
-    return is_cued(sentence) and sort_of(log_odds(signs(sentence), fitted()), 0, fitted()) is not None
+    return _is_cued(plain(sentence)) and bool(sort_of(log_odds(signs(sentence), fitted()), 0, fitted()))
 
 
 def _addition(sentence: Sentence) -> str:
@@ -143,4 +152,4 @@ def _text(sentence: Sentence) -> str:
     return written(sentence).lstrip("-*•) ")
 
 
-FINDER = NoteFinder(CUE, _find, _refine)
+FINDER = NoteFinder(_is_cued, _find, _refine)

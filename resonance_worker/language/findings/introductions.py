@@ -127,18 +127,32 @@ _IMPLIED = {
     "fiancé": (
         rf"{_WE}(?:been |got )?~?engaged to {_ONE}{_WHOLE}",
         rf"{_ONE}and i {_ADVERBS}(?:got|are) ~?engaged (?!in )",
+        rf"{_WE}~?proposed to {_ONE}(?!that |'s )(?:\S+ ){{0,4}}(?:he|she) said yes ",
     ),
     "partner": (
-        rf"{_WE}(?:been |started )?dating {_ONE}{_WHOLE}",
-        rf"{_ONE}and i (?:are|have been) (?:dating|together) ",
+        rf"{_WE}(?:been |started )?(?:dating|going out with(?= {NAME}for (?!#))) {_ONE}{_WHOLE}",
+        rf"{_ONE}and i (?:are|have been) (?:dating|together|a #couple) ",
     ),
     "roommate": (
         rf"{_WE}share (?:an?|the|my) #(?:flat|apartment|house) with {_ONE}{_WHOLE}",
         rf"{_ONE}and i share an? #(?:flat|apartment|house) ",
     ),
-    "neighbour": (rf"{_ONE}(?:, )?(?:who )?(?:#?lives |from )?~?next #?door (?!to (?!us|me))",),
-    "landlord": (rf"{_WE}rent (?:(?:my|our|the|an?) #\S+ )?from {_ONE}{_WHOLE}",),
-    "co-founder": (rf"{_WE}~?(?:co-?)?founded (?:\S+ ){{1,3}}with {_ONE}{_WHOLE}",),
+    "neighbour": (
+        rf"{_ONE}(?:, )?(?:who )?(?:#?lives |from )?~?next #?door (?!to (?!us|me))",
+        rf"{_ONE}and i (?:have )?lived? ~?next #?door ",
+    ),
+    "child": (rf"{_WE}gave #?birth to {_ONE}{_WHOLE}",),
+    "mentor": (rf"{_ONE}(?:, )?(?:who )?#?mentors me ",),
+    "coach": (rf"{_ONE}(?:, )?(?:who )?#?(?:coaches|trains) me ",),
+    "supervisor": (rf"{_ONE}(?:, )?(?:who )?supervises my [#^](?:phd|thesis|dissertation|research) ",),
+    "landlord": (
+        rf"{_WE}rent (?:(?:my|our|the|an?) #\S+ )?from {_ONE}{_WHOLE}",
+        rf"{_WE}pay (?:my |our |the )?#rent to {_ONE}{_WHOLE}",
+    ),
+    "co-founder": (
+        rf"{_WE}~?(?:co-?)?founded (?:\S+ ){{1,3}}with {_ONE}{_WHOLE}",
+        rf"{_ONE}and i ~?(?:co-?)?founded ",
+    ),
     "accountant": (
         rf"who does (?:my|our) #(?:accounting|accounts|taxes|books) is {_ONE}",
         rf"{_ONE}(?:, )?(?:who )?does (?:my|our) #(?:accounting|accounts|taxes|books) ",
@@ -158,7 +172,13 @@ STATEMENTS = (
         rf"{_ONE}(?:[^\s^,.]\S* ){{0,3}}(?<!such )(?<!well )as (?:my|our) {_ROLE}(?![#^']|is |does )"
     ),
     Introduction(rf"{_HAVE}{_ROLE}(?:{_WHERE}|{_LATELY})?(?:[,(:!–—-] ){{1,3}}{_NAMES}{_CLOSES}"),
-    Introduction(rf"{_OPENS}{_ONE}is the {_ROLE}(?:that |who )?{_WE}#?(?:use|see|go to|hired) "),
+    Introduction(
+        rf"{_ONE}(?:is|,|(?:, )?(?:he|she) (?:is|'s)) the {_ROLE}(?:that |who )?"
+        rf"{_WE}#?(?:use|see|go to|hired) "
+    ),
+    Introduction(rf"{_ONE}(?:, )?(?:who )?(?:serves|acts|works) as (?:my|our) {_ROLE}{_WHOLE}"),
+    Introduction(rf"{_OPENS}being {_ONE}'s (?P<own>{NOUN})is "),
+    Introduction(rf"{_STARTS}as {_ONE}'s (?P<own>{NOUN})(?:, )?i "),
     Introduction(rf"{_STARTS}~new {_ROLE}(?:\S+ ){{0,2}}?[:,–—-] {_ONE}{_CLOSES}"),
     Introduction(
         rf"(?<!\^){_ONE}{_GAP}(?P<cue>(?:he|she) (?:is|'s|has been|'s been) |hes |shes |(?<=\. )been )"
@@ -230,9 +250,11 @@ CUE = (
     rf"|{_BEARER}(?:{_PLACED},? (?:called|aka|known as)|{_SET_OFF}{_A_NAME}(?=(?: \w+)?(?:[,.!)]| and|$)))"
     r"|call(?:s|ed|ing)? (?:him|her|it|them|the|my|our)|(?:we|i|everyone) (?:all )?calls?|refer to (?:the|my"
     r"|our)"
-    r"|report(?:s|ing)? (?:directly |in )?to|work(?:ing)? under|(?:manages|supervises|teaches|tutors) me"
+    r"|report(?:s|ing)? (?:directly |in )?to|work(?:ing)? under|(?:manages|supervises|teaches|tutors|mentors)"
+    r" (?:me|my)|(?:coaches|trains) me|birth to|proposed to|going out with|rent to|been a couple"
     r"|i(?:'m|'ve)? (?:\w+ ){0,2}(?:married|engaged|dating|(?:co-?)?founded)|next door|rent (?:\w+ ){0,2}from"
-    rf"|the {_BEING} (?:that |who )?(?:i|we) (?:use|see|go|hired)"
+    rf"|the {_BEING} (?:that |who )?(?:i|we) (?:always )?(?:use|see|go|hired)"
+    rf"|(?:being|as) \w+'s (?:\w+ )?{_BEING}"
     r"|an? (?:friend|mate|colleague|classmate) (?:from|at)"
     r"|aka|(?:does|cuts|cleans) (?:my|our|for)|share (?:an?|the|my) (?:flat|apartment|house)"
     rf"|and i (?:are|have been) (?:\w+ )?(?:{_BEING}|together)|{_BEING} of (?:mine|ours)"

@@ -40,11 +40,13 @@ _NO_RELATION = (
 _FICTION = (
     r"\b(?:in|for) (?:my|the|this|our|a) (?:\w+ ){0,2}(?:novel|story|screenplay|script|game|campaign|dream"
     r"|fanfic|play|poem|song|sims|skyrim) |\b(?:song|poem|story|novel|scene|joke|lyrics?|book|film|movie) "
-    r"(?:\w+ ){0,4}(?:goes|where|in which|called|titled) |^had (?:i|we) |(?<!\bi )(?<!you )\b(?:think"
+    r"(?:\w+ ){0,4}(?:goes|where|in which|called|titled) |^had (?:i|we) |\b(?:word problem"
+    r"|test (?:fixture|data)|dummy data)\b|(?<!\bi )(?<!you )\b(?:think"
     r"|assume) "
 )
 _NOT_SO = (
-    r"\b(?:would|could|might|'d|never|not|hope|hoping|want|wanna|plan|planning|thinking)\b(?: \S+){0,3} $"
+    r"\b(?:would|could|might|'d|never|not|hope|hoping|want|wanna|plan|planning|thinking|nearly|almost|sacked"
+    r"|fired|dropped)\b(?: \S+){0,3} $"
 )
 
 
@@ -84,6 +86,8 @@ def _is_asserted(passage: Nominals, match: re.Match[str], introduction: Introduc
         if sentence.supposes(place, reported=introduction not in MENTIONS) or re.search(_FICTION, before):
             return False
         if introduction not in MENTIONS and (sentence.asks(len(before)) or re.search(_NOT_SO, before)):
+            return False
+        if re.match(r"(?:i|we) (?:nearly|almost) ", match[0]):
             return False
     # "The dog, Rex," may be anybody's, unless the speaker is in the sentence too.
     return "familiar" not in match.groupdict() or bool(re.search(r"\b(?:i|me|my|we|us|our) ", sentence.words))

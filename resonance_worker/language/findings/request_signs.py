@@ -22,7 +22,8 @@ _SCOPES = {
     "always": r"always|never|ever|in general|generally|habit|at no point|under no",
     "no longer": r"no more|any ?more|(?:no|any) longer|stop|quit|again|enough",
     "undoing": r"drop\w*|forget|cancel\w*|scrap|scratch|back|lift\w*|undo|discontinu\w+|ditch|lose"
-    r"|revert|return|remove|nvm|no need|mind",
+    r"|revert|return|remove|nvm|no need|mind|(?:un)?ban|allowed|disregard\w*|revok\w+|rescind\w*|lapsed"
+    r"|vacated|(?:is|are) (?:off|over|dead)|can (?:go|stop)|done with|give up|(?:let|knock) (?:it|that)",
     "with me": r"(?:with|to|for) me|from you|(?:address|refer to|treat|call) me",
     "you do": rf"(?:you|u) (?:\w+ly )?(?:{english.VERB}|plan|prepare|create|produce)",
     "politely": r"please|pls|plz|kindly|favou?r",
@@ -57,6 +58,7 @@ def signs(sentence: Sentence, *, for_good: bool = False) -> set[str]:
     clause = _condition(sentence)
     scopes |= {"conditional"} if clause else set()
     scopes |= {"lasting"} if scopes & _FOR_LONG else set()
+    scopes |= set() if for_good or any(neighbours(sentence)) else {"alone"}
     moods = set(_moods(sentence, clause))
     moods |= {"asks"} if moods & _ASKING and "request about something" not in moods else {"asks nothing"}
     return {

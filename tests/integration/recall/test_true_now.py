@@ -122,6 +122,40 @@ def test_a_later_request_replaces_withdraws_or_joins_an_earlier_one(own, later, 
     assert "answer in metric" in own.context("How tall is Everest?", as_of="2025-01-15")
 
 
+def test_a_withdrawal_in_other_words_is_quoted_after_the_request_that_it_may_mean(own):
+    say(own, "a", "From now on, cite a source for every claim.", "2025-01-01")
+    say(own, "b", "You may dispense with the references I requested.", "2025-02-01")
+    block = own.context("How tall is Everest?")
+    assert block.index("cite a source") < block.index("dispense with")
+    assert "dispense" not in own.context("How tall is Everest?", as_of="2025-01-15")
+
+
+def test_a_withdrawal_that_ended_its_request_is_not_quoted(own):
+    say(own, "a", "From now on, answer in metric units.", "2025-01-01")
+    say(own, "b", "From now on, keep every answer short.", "2025-01-02")
+    say(own, "c", "You can stop answering in metric units.", "2025-02-01")
+    block = own.context("Who wrote Middlemarch?")
+    assert "short" in block and "metric" not in block
+
+
+@pytest.mark.parametrize(
+    ("said", "name", "relation"),
+    [
+        ("Maud and I have lived next door to each other for years.", "Maud", "neighbour"),
+        ("I gave birth to Isla in June.", "Isla", "child"),
+        ("Every month I see Kemi, who mentors me.", "Kemi", "mentor"),
+        ("I pay my rent to Mr Dacosta.", "Mr Dacosta", "landlord"),
+        ("Ring Petros, he's the plumber I always use.", "Petros", "plumber"),
+        ("We nearly named the project Tern.", None, None),
+        ("We fired Colm as our accountant.", None, None),
+    ],
+)
+def test_a_relation_is_read_from_what_people_do(own, said, name, relation):
+    tell(own, said, at="2025-01-01")
+    found = [note["details"] for note in own.search_notes() if note["kind"] == "relation"]
+    assert found == ([{"name": name, "relation": relation}] if name else [])
+
+
 @pytest.mark.parametrize(
     ("text", "role"),
     [
