@@ -3,6 +3,8 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
 # Reopening a Chroma index that was killed in mid-write can grow a file of terabytes.
 LIMIT_FILES := ulimit -f 16777216 &&
+# Their pinned versions have no wheel there, so pip picks the last that has one.
+NOT_ON_INTEL_MACS := onnxruntime
 
 .PHONY: install demo test lint test-llm chaos soak bench bench-recall bench-associations bench-true-now constraints need-data
 
@@ -59,4 +61,4 @@ need-data:
 	@test -n "$(DATA)" || { echo "Set DATA to the benchmark's data. benchmarks/README.md says what it needs."; exit 2; }
 
 constraints: .venv/development
-	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable | sed -E '/^($(NOT_ON_INTEL_MACS))==/s/$$/; sys_platform != "darwin" or platform_machine != "x86_64"/' > constraints.txt

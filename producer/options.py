@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from producer.contract.arguments import check_flag
+from producer.contract.arguments import check_flag, is_service_link
 from producer.contract.errors import InvalidInputError
 from producer.delivery.batch_sender import BatchSender
 from producer.delivery.buffer import Buffer
@@ -89,7 +89,9 @@ class Environment:
         return text in _TRUE
 
     def _port(self, name: str, default: int) -> int:
-        text = self.text(name, None) or str(default)
+        text = self.text(name, None)
+        if not text or is_service_link(text):
+            return default
         if not (text.isascii() and text.isdigit() and 0 < int(text) < 2**16):
             raise InvalidInputError(f"{_variable(name)} must be a port number.")
         return int(text)

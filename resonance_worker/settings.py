@@ -11,11 +11,13 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from producer.contract.arguments import is_service_link
 from producer.contract.errors import InvalidInputError
 from resonance_worker.rules.parameters import Parameters
 
@@ -83,6 +85,11 @@ class Settings(ModelSettings, Parameters):
     @classmethod
     def _ignore_case(cls, value: object) -> object:
         return value.lower() if isinstance(value, str) else value
+
+    @field_validator("port", "redis_port", mode="before")
+    @classmethod
+    def _ignore_service_link(cls, value: object, field: ValidationInfo) -> object:
+        return cls.model_fields[str(field.field_name)].default if is_service_link(value) else value
 
     @field_validator("data_dir", "cache_dir")
     @classmethod

@@ -60,3 +60,8 @@ def listed(values: Iterable[str] | None) -> list[str] | None:
     if not isinstance(values, Iterable):
         raise InvalidInputError(f"Expected a list of strings, not {type(values).__name__}.")
     return list(values)
+
+
+def is_service_link(port: object) -> bool:
+    """Kubernetes sets NAME_PORT to this form in every pod, for each Service called `name`."""
+    return isinstance(port, str) and port.startswith("tcp://")

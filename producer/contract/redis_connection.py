@@ -17,6 +17,7 @@ _FORMS = (
     "redis://[user:password@]host:port/db, rediss://…, unix://path or "
     "redis+sentinel://[user:password@]host:port,host:port/service/db"
 )
+_CLUSTER = "This is a Redis Cluster, which RQ cannot use. Use a single Redis, or Sentinel."
 _OUTAGES: tuple[tuple[type[Exception], str], ...] = (
     (exceptions.AuthenticationError, "Redis refused the password. Check the Redis URL."),
     (exceptions.NoPermissionError, "The Redis user lacks a permission. Check its ACL."),
@@ -25,6 +26,27 @@ _OUTAGES: tuple[tuple[type[Exception], str], ...] = (
     (exceptions.ReadOnlyError, "Redis is a read-only replica."),
     (exceptions.TimeoutError, "Redis did not answer in time."),
     (MasterNotFoundError, "No Sentinel named a master. Check the service name and sentinel_password."),
+    (exceptions.ClusterDownError, _CLUSTER),
+    (exceptions.ClusterCrossSlotError, _CLUSTER),
+    (exceptions.AskError, _CLUSTER),
+)
+# These have no class of their own, and Sentinel's client wraps them in its own error.
+_SYMPTOMS = (
+    (
+        r"CERTIFICATE_VERIFY_FAILED.*(?:Hostname|IP address) mismatch",
+        "Redis's TLS certificate is for another name. Use the name on it, and for Sentinel set "
+        "`resolve-hostnames yes` and `announce-hostnames yes`.",
+    ),
+    (
+        r"CERTIFICATE_VERIFY_FAILED.*(?:expired|not yet valid)",
+        "Redis's TLS certificate is out of date. Renew it.",
+    ),
+    (
+        "CERTIFICATE_VERIFY_FAILED",
+        "Redis's TLS certificate is not trusted. Add ssl_ca_certs=FILE to the Redis URL.",
+    ),
+    ("MISCONF", "Redis cannot write to its disk. Free some space there."),
+    ("not allowed in cluster mode", _CLUSTER),
 )
 
 
@@ -47,11 +69,15 @@ def connect(url: str, *, timeout: float | None) -> Redis:
         # An unknown option would otherwise fail only at the first command, far from its cause.
         pool = client.connection_pool
         pool.connection_class(**pool.connection_kwargs)
+    except InvalidInputError:
+        raise
     except (ValueError, TypeError, AttributeError, exceptions.RedisError):
         # The cause is dropped: it quotes the URL, or the part of the password that was read as a port.
         raise InvalidInputError(
             f"The Redis URL must be {_FORMS}, with redis-py's options and the password percent-encoded."
         ) from None
+    if "decode_responses" in pool.connection_kwargs:
+        raise InvalidInputError("Jobs are bytes. Take decode_responses out of the Redis URL.")
     return client
 
 
@@ -68,13 +94,14 @@ def redact(url: str) -> str:
 
 def explain(error: BaseException) -> str:
     """Why Redis failed. redis-py's own message is not passed on: it can quote a command, and so a message."""
+    # redis-py puts the command that failed before these words, and a message could hold any symptom.
+    said = str(error).rpartition("caused error: ")[2]
+    for symptom, reason in _SYMPTOMS:
+        if re.search(symptom, said):
+            return reason
     for kind, reason in _OUTAGES:
         if isinstance(error, kind):
             return reason
-    if "CERTIFICATE_VERIFY_FAILED" in str(error):
-        return "Redis's TLS certificate is not trusted. Add ssl_ca_certs=FILE to the Redis URL."
-    if "MISCONF" in str(error):
-        return "Redis cannot write to its disk. Free some space there."
     if isinstance(error, exceptions.ResponseError):
         return f"Redis refused a command ({type(error).__name__}). See its log."
     return "Redis cannot be reached. Start it (`resonance up` does), or check the Redis URL."
@@ -85,7 +112,15 @@ def _direct(url: str, options: dict[str, Any]) -> Redis:
     # An unescaped "/", "#" or "?" in a password would make part of it the host, which errors then quote.
     if parts.scheme != "unix" and ("@" in parts.path + parts.fragment or not parts.hostname):
         raise ValueError
+    if parts.scheme != "unix":
+        _check_database(parts.path)
     return Redis.from_url(url, **options)
+
+
+def _check_database(path: str) -> None:
+    """redis-py would take any other word for database 0, and so mix two services' jobs."""
+    if not re.fullmatch(r"/*[0-9]*/*", path):
+        raise InvalidInputError("The database in the Redis URL must be a number, as in redis://host:6379/0.")
 
 
 def _through_sentinels(url: str, options: dict[str, Any]) -> Redis:
@@ -96,6 +131,7 @@ def _through_sentinels(url: str, options: dict[str, Any]) -> Redis:
     service, _, database = path.partition("/")
     if not service or "@" in path:
         raise ValueError
+    _check_database(database)
     extras = dict(parse_qsl(query))
     own = {name: extras.pop(f"sentinel_{name}", None) for name in ("username", "password")}
     master = parse_url(f"redis://{credentials}{at}master/{database}?{urlencode(extras)}")  # type: ignore[no-untyped-call]

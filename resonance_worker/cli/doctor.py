@@ -3,6 +3,7 @@
 import importlib.metadata
 import os
 import platform
+import re
 import shutil
 import stat
 from collections.abc import Callable, Iterator
@@ -11,8 +12,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from packaging.requirements import Requirement
-from redis import RedisError
+from redis import Redis, RedisError, ResponseError
+from redis.exceptions import NoPermissionError
 
+from producer.contract.arguments import is_service_link
 from producer.contract.errors import ResonanceError
 from producer.contract.redis_connection import connect, explain, redact
 from resonance_worker.cli.options import DISTRIBUTION
@@ -63,6 +66,8 @@ def _guarded(subject: str, check: Callable[..., Iterator[Check]], *arguments: ob
 def _versions() -> Iterator[Check]:
     import sqlite3
 
+    from resonance_worker.journal.database import check_sqlite
+
     ours = importlib.metadata.version(DISTRIBUTION)
     yield Check(
         "versions",
@@ -71,15 +76,14 @@ def _versions() -> Iterator[Check]:
     )
     with closing(sqlite3.connect(":memory:")) as db:
         searches = ("ENABLE_FTS5",) in db.execute("PRAGMA compile_options").fetchall()
-    if not searches or sqlite3.sqlite_version_info < (3, 35):
-        yield Check(
-            "versions", "failed", "SQLite must be 3.35 or newer, with FTS5. Use a newer build of Python."
-        )
+    if not searches:
+        yield Check("versions", "failed", "SQLite lacks FTS5. Use another build of Python.")
     for requirement in map(Requirement, importlib.metadata.requires(DISTRIBUTION) or ()):
         if requirement.marker is None and (fault := _fault_of(requirement)):
             yield Check(
                 "versions", "failed", f"{requirement.name} is {fault}. Run: pip install '{requirement}'"
             )
+    check_sqlite()
 
 
 def _fault_of(requirement: Requirement) -> str | None:
@@ -95,7 +99,7 @@ def _settings(settings: Settings) -> Iterator[Check]:
 
     check_exposure(settings)
     known = {name.upper() for name in Settings.model_fields} | _OTHER_VARIABLES
-    given = sorted(name for name in os.environ if name.startswith(PREFIX))
+    given = sorted(name for name in os.environ if name.startswith(PREFIX) and not _is_from_kubernetes(name))
     yield Check(
         "settings",
         "ok",
@@ -106,6 +110,10 @@ def _settings(settings: Settings) -> Iterator[Check]:
             yield Check(
                 "settings", "warning", f"{name} is not a setting, and has no effect. Check its spelling."
             )
+
+
+def _is_from_kubernetes(name: str) -> bool:
+    return bool(re.search(r"_SERVICE_(?:HOST|PORT)|_PORT_\d+_TCP", name)) or is_service_link(os.environ[name])
 
 
 def _folder(settings: Settings) -> Iterator[Check]:
@@ -147,7 +155,6 @@ def _check_contents(settings: Settings) -> None:
 
 
 def _parts(settings: Settings) -> Iterator[Check]:
-
     for download in downloads_needed(settings):
         if download.at_hand():
             yield Check("parts", "ok", f"Has {download.name}")
@@ -166,18 +173,30 @@ def _redis(settings: Settings) -> Iterator[Check]:
     address = redact(settings.redis_address)
     try:
         with closing(connect(settings.redis_address, timeout=3)) as redis:
-            server = redis.info()
+            yield from _examined(redis, address)
     except RedisError as error:
-        yield Check(
-            "Redis", "failed", f"{explain(error)} Start it, or correct RESONANCE_REDIS_URL ({address})."
-        )
-        return
-    version = str(server["redis_version"])
-    yield Check("Redis", "ok", f"Version {version} at {address}")
-    if tuple(map(int, version.split(".")[:2])) < OLDEST_REDIS or server.get("cluster_enabled"):
+        yield Check("Redis", "failed", f"{explain(error)} RESONANCE_REDIS_URL is {address}.")
+
+
+def _examined(redis: Redis, address: str) -> Iterator[Check]:
+    from resonance_worker.jobs.redis_fitness import examine
+    from resonance_worker.jobs.transaction import commit
+
+    try:
+        server = redis.info()
+    except ResponseError:
+        server = {}
+    version = str(server.get("redis_version", ""))
+    if server.get("cluster_enabled") or (version and tuple(map(int, version.split(".")[:2])) < OLDEST_REDIS):
         yield Check("Redis", "failed", "Use Redis 6.2 or newer, or Valkey, and not as a cluster.")
-    if not server.get("aof_enabled"):
-        yield Check("Redis", "warning", "It loses queued events when it restarts. Set `appendonly yes`.")
+        return
+    try:
+        commit(redis, [])
+    except NoPermissionError:
+        yield Check("Redis", "failed", "Workers cannot run their scripts. Give its user +@scripting and ~*.")
+        return
+    yield Check("Redis", "ok", f"Version {version or 'unknown'} at {address}")
+    yield from (Check("Redis", "warning", warning) for warning in examine(redis).warnings)
 
 
 def _service(settings: Settings) -> Iterator[Check]:

@@ -7,10 +7,12 @@ import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
+from producer.contract.errors import MismatchError
 from resonance_worker.journal.files import checksum, make_private_folder
 from resonance_worker.journal.passages import Matrix, VectorBatch
 
@@ -20,13 +22,8 @@ _SMALL_FILE = 1 << 16
 
 class ChromaIndex:
     def __init__(self, folder: Path, collection: str) -> None:
-        import chromadb
-        from chromadb.config import Settings
-
-        # Without `_env_file=None`, Chroma would take settings from a `.env` in the working directory.
-        settings = Settings(anonymized_telemetry=False, _env_file=None)
         self._folder = folder
-        self._client = cast(Any, chromadb.PersistentClient(folder, settings))
+        self._client = _local_client(folder)
         try:
             self._collection: Any = self._client.get_or_create_collection(
                 _acceptable(collection),
@@ -70,6 +67,18 @@ class ChromaIndex:
 
     def close(self) -> None:
         self._client.close()
+
+
+def _local_client(folder: Path) -> Any:
+    try:
+        import chromadb
+    except ValidationError as error:
+        names = ", ".join(str(problem["loc"][0]).upper() for problem in error.errors())
+        raise MismatchError(
+            f"Chroma refuses {names}, from the environment or a .env file here. Correct or remove it."
+        ) from None
+    # Unlike the constructor, this reads no CHROMA_* variable, which could send the vectors to a server.
+    return chromadb.PersistentClient(folder, chromadb.Settings.model_construct(anonymized_telemetry=False))
 
 
 def fingerprint(folder: Path) -> list[list[Any]] | None:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple, get_args
 
-from redis import Redis, RedisError, ResponseError
+from redis import Redis, RedisError
 from typing_extensions import TypedDict
 
 from producer.contract.redis_connection import explain
 from producer.contract.wire import ADMIT_BELOW, EXTRACT_QUEUE, memory_share
-from resonance_worker.jobs import keys
+from resonance_worker.jobs import keys, redis_fitness
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members
 from resonance_worker.jobs.settlement import NEWER_FORMAT, Counter, ParkedJobs, ParkReason
@@ -18,7 +18,6 @@ from resonance_worker.jobs.transaction import evaluate
 from resonance_worker.settings import Settings
 
 MOST_OBSTACLES_SHOWN = 5
-DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
 
 SAMPLE_JOBS = 1000
 
@@ -88,11 +87,16 @@ def _report(redis: Redis, settings: Settings) -> StatusReport:
     obstacles = _obstacles(redis, shards)
     parked = [keys.parked(queue, agent) for queue, agent in obstacles]
     backlog = measure_backlog(redis, [*moving_lists(shards, silences), *parked])
-    risks, dead = _risks(redis), len(DeadLetters(redis))
+    fitness, dead = redis_fitness.examine(redis), len(DeadLetters(redis))
     stoppages = list(_stoppages(redis, alive, shards))
     return StatusReport(
         ready=not stoppages and not any(obstacle.outage for obstacle in obstacles.values()),
-        problems=[*stoppages, *_waits(obstacles), *_warnings(roles.count("scheduler"), dead, risks)],
+        problems=[
+            *stoppages,
+            *_waits(obstacles),
+            *_warnings(roles.count("scheduler"), dead),
+            *fitness.warnings,
+        ],
         backlog=backlog.events,
         parked=measure_backlog(redis, parked).events if parked else 0,
         oldest_age=backlog.age,
@@ -101,7 +105,7 @@ def _report(redis: Redis, settings: Settings) -> StatusReport:
         shards=shards,
         schedulers=roles.count("scheduler"),
         dead_letters=dead,
-        persistent=None if risks is None else not risks,
+        persistent=fitness.persistent,
         counters=read_counters(redis),
     )
 
@@ -144,29 +148,11 @@ def _waits(obstacles: Mapping[tuple[str, str], ParkReason]) -> Iterator[str]:
         yield f"Events of {len(obstacles) - MOST_OBSTACLES_SHOWN} more agents are waiting."
 
 
-def _warnings(schedulers: int, dead: int, risks: list[str] | None) -> Iterator[str]:
+def _warnings(schedulers: int, dead: int) -> Iterator[str]:
     if not schedulers:
         yield "No scheduler is running, so nothing fades or is purged. Start one with `resonance scheduler`."
     if dead:
         yield f"Dead letters: {dead}. See them with `resonance dead-letters list`."
-    if risks:
-        yield f"Redis does not persist every write, and can lose accepted events. Set {', '.join(risks)}."
-
-
-def _risks(redis: Redis) -> list[str] | None:
-    """The settings that Redis lacks, or None if it does not say. Hosted ones often forbid CONFIG."""
-    try:
-        actual = {name: redis.config_get(name).get(name) for name in DURABLE}
-    except ResponseError:
-        return ["`appendonly yes`"] if _has_no_log(redis) else None
-    return [f"`{name} {value}`" for name, value in DURABLE.items() if actual[name] != value]
-
-
-def _has_no_log(redis: Redis) -> bool:
-    try:
-        return bool(redis.info("persistence").get("aof_enabled") == 0)
-    except ResponseError:
-        return False
 
 
 class Backlog(NamedTuple):

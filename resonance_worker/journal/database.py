@@ -13,6 +13,8 @@ from producer.contract.errors import MismatchError, UnavailableError
 from resonance_worker.journal import migrations
 
 JOURNAL_FILE = "journal.sqlite"
+OLDEST_SQLITE = (3, 37)
+"""Before it, `group_concat` garbles blobs."""
 _IDLE_READERS = 4
 _BUSY_SECONDS = 30
 _TRUNCATE_MILLISECONDS = 400
@@ -34,6 +36,7 @@ class Journal:
     """
 
     def __init__(self, path: Path | None) -> None:
+        check_sqlite()
         self._uri = path.absolute().as_uri() if path else f"file:/{uuid.uuid4().hex}?vfs=memdb"
         self._readers: deque[sqlite3.Connection] = deque()
         self._on_commit: list[Callable[[], None]] = []
@@ -58,6 +61,7 @@ class Journal:
         self._writer.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -16384;"
             "PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 33554432;"
+            "PRAGMA fullfsync = ON;"
         )
         try:
             with _outages():
@@ -146,6 +150,14 @@ class Journal:
             while self._readers:
                 self._readers.pop().close()
             self._writer.close()
+
+
+def check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise MismatchError(
+            f"SQLite must be {'.'.join(map(str, OLDEST_SQLITE))} or newer, and this Python has "
+            f"{sqlite3.sqlite_version}. Use a newer build of Python."
+        )
 
 
 def check_format(db: sqlite3.Connection, path: Path | None) -> int:

@@ -1,7 +1,9 @@
 """Files that must be whole after a crash, and private."""
 
+import fcntl
 import os
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -16,6 +18,11 @@ def make_private_folder(folder: Path) -> None:
 def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
+        # On macOS, fsync stops at the drive's cache.
+        if full := getattr(fcntl, "F_FULLFSYNC", None):
+            with suppress(OSError):  # Network and FUSE file systems lack it.
+                fcntl.fcntl(descriptor, full)
+                return
         os.fsync(descriptor)
     finally:
         os.close(descriptor)

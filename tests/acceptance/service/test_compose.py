@@ -14,7 +14,7 @@ from resonance_worker.downloads import fetch_conda_program
 from resonance_worker.jobs.status import report
 from resonance_worker.service.ports import free_ports
 from resonance_worker.service.processes import ProcessGroup, stop
-from resonance_worker.settings import load_settings
+from resonance_worker.settings import Settings, load_settings
 from tests.support.service import wait_until
 
 ROOT = Path(__file__).parents[3]
@@ -26,6 +26,10 @@ def services(*options, **variables):
     command = [compose, "--file", ROOT / "docker-compose.yml", *options, "config", "--format", "json"]
     env = {"PATH": os.environ["PATH"], "RESONANCE_API_KEY": KEY, **variables}
     return json.loads(subprocess.check_output(command, env=env))["services"]
+
+
+def exported(service):
+    return {name: value for name, value in service["environment"].items() if value is not None}
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +51,24 @@ def test_the_profile_has_a_store_for_each_shard_under_its_own_name(two_shards):
     assert all(env["RESONANCE_ADVERTISE_URL"] == f"http://{name}:7380" for name, env in stores.items())
 
 
+def test_every_setting_but_addresses_and_folders_reaches_the_store():
+    fixed = {
+        "data_dir",
+        "cache_dir",
+        "host",
+        "port",
+        "url",
+        "advertise_url",
+        "redis_url",
+        "redis_port",
+        "shard",
+    }
+    given = {f"RESONANCE_{name.upper()}": "7" for name in Settings.model_fields.keys() - fixed - {"workers"}}
+    roles = services(**given)
+    assert given.items() - exported(roles["store"]).items() == set()
+    assert exported(roles["worker"])["RESONANCE_EMBEDDER_URL"] == "7"
+
+
 def test_the_image_is_given_every_file_that_the_package_needs():
     allowed = [line[1:] for line in (ROOT / ".dockerignore").read_text().splitlines() if line.startswith("!")]
     assert [name for name in allowed if not (ROOT / name).exists()] == []
@@ -65,7 +87,7 @@ def test_the_services_own_commands_remember_recall_and_pass_their_health_checks(
     }
     roles = services()
     options = [*roles.pop("redis")["command"][1:], "--bind", "127.0.0.1", "--port", str(redis_port)]
-    envs = {name: os.environ | role["environment"] | local for name, role in roles.items()}
+    envs = {name: os.environ | exported(role) | local for name, role in roles.items()}
     with (
         ProcessGroup() as group,
         (tmp_path / "log").open("wb") as log,

@@ -101,6 +101,16 @@ def test_a_redis_that_hides_its_settings_is_not_called_persistent(redis, setting
     assert (status["ready"], status["persistent"]) == (True, None)
 
 
+@pytest.mark.parametrize(("denied", "warning"), [("-config", "noeviction"), ("-@dangerous", "+info")])
+def test_a_hosted_redis_is_warned_of(redis, settings, redis_server, staffed, denied, warning):
+    redis.config_set("maxmemory-policy", "allkeys-lru")
+    redis.execute_command(f"ACL SETUSER hosted on >secret ~* +@all {denied}")
+    with Redis(port=redis_server.port, username="hosted", password="secret") as hosted:
+        status = report(hosted, settings)
+    redis.acl_deluser("hosted")
+    assert status["ready"] and warning in status["problems"][0]
+
+
 def test_a_redis_that_is_away_is_reported_not_raised(settings):
     status = report(connect(f"redis://127.0.0.1:{settings.port}", timeout=1), settings)
     assert not status["ready"]

@@ -10,7 +10,11 @@ import pytest
 from redis import Redis
 
 from producer import Producer
+from producer.contract.errors import UnavailableError
+from producer.contract.events import accept, interaction
+from producer.contract.redis_connection import connect
 from producer.contract.times import parse_time
+from producer.contract.wire import enqueue_events
 from resonance_worker.service.ports import free_ports
 from tests.support.queued import queued_events, queued_ids
 from tests.support.redis_server import redis_server
@@ -110,6 +114,33 @@ def test_tls_works_only_with_a_trusted_certificate(tmp_path, tls, caplog):
         receipt = memory.remember_interaction("a", "b")
         assert memory.flush(PATIENT)
         assert queued_ids(url) == [receipt]
+
+
+def reason(url):
+    with connect(url, timeout=10) as redis, pytest.raises(UnavailableError) as raised:
+        enqueue_events(redis, [accept(interaction("Zorvane MISCONF", "b"))])
+    return str(raised.value)
+
+
+def test_each_fault_of_a_certificate_is_named_also_through_sentinel(tmp_path, tls):
+    (certificate, config), (master, sentinel) = tls, free_ports(2)
+    watching = [*config, f"tls-port {sentinel}", f"sentinel monitor main 127.0.0.1 {master} 1"]
+    with (
+        redis_server(tmp_path, master, *config, f"tls-port {master}"),
+        redis_server(tmp_path, sentinel, *watching, sentinel=True),
+    ):
+        assert "another name" in reason(f"rediss://localhost:{master}?ssl_ca_certs={certificate}")
+        assert "another name" in reason(
+            f"rediss+sentinel://localhost:{sentinel}/main?ssl_ca_certs={certificate}"
+        )
+        assert "not trusted" in reason(f"rediss+sentinel://127.0.0.1:{sentinel}/main")
+
+
+@pytest.mark.parametrize("database", [0, 1])
+def test_a_cluster_is_named(tmp_path, database):
+    port, bus = free_ports(2)
+    with redis_server(tmp_path, port, "cluster-enabled yes", f"cluster-port {bus}"):
+        assert "Redis Cluster" in reason(f"redis://127.0.0.1:{port}/{database}")
 
 
 def test_sentinel_over_tls_finds_the_master(tmp_path, tls):

@@ -92,3 +92,19 @@ def test_malformed_url_is_refused_without_showing_its_password(url):
 )
 def test_redacted_url_keeps_only_the_place(url, shown):
     assert redact(url) == shown
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("redis://host/prod", "must be a number"),
+        ("rediss://host:6380/0/1", "must be a number"),
+        ("redis+sentinel://host/main/prod", "must be a number"),
+        ("redis://host/0?decode_responses=False", "decode_responses"),
+        ("unix:///run/redis.sock?decode_responses=1", "decode_responses"),
+        ("redis+sentinel://host/main/0?decode_responses=True", "decode_responses"),
+    ],
+)
+def test_a_url_that_redis_py_would_misread_is_refused(url, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        connect(url, timeout=1)
