@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-com
 # Reopening a Chroma index that was killed in mid-write can grow a file of terabytes.
 LIMIT_FILES := ulimit -f 16777216 &&
 # Their pinned versions have no wheel there, so pip picks the last that has one.
-NOT_ON_INTEL_MACS := onnxruntime
+NOT_ON_INTEL_MACS := bcrypt|cryptography|onnxruntime
 
 .PHONY: install demo test lint test-llm chaos soak bench bench-recall bench-associations bench-true-now constraints need-data
 
