@@ -8,12 +8,20 @@ from pathlib import Path
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 
-from benchmarks.performance import ingest, large, lookups, many, report  # noqa: E402
+from benchmarks.performance import erasure, ingest, large, lookups, many, report  # noqa: E402
 from benchmarks.performance.workload import Workload  # noqa: E402
 
 PARTS = {
     part.__name__: part
-    for part in (ingest.producer, ingest.ingest, large.large, many.users, many.agents, lookups.lookups)
+    for part in (
+        ingest.producer,
+        ingest.ingest,
+        large.large,
+        many.users,
+        many.agents,
+        lookups.lookups,
+        erasure.erasure,
+    )
 }
 
 

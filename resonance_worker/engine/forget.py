@@ -211,6 +211,6 @@ def _rewrite(stores: AgentStores, *, vectors: bool) -> None:
     with stores.journal.write() as db:
         keywords.purge(db)
     stores.graph.flush()
-    stores.journal.compact()
+    stores.journal.wipe_deleted()
     if vectors:
         stores.vectors.replace()

@@ -7,10 +7,11 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from producer.contract.errors import MismatchError, UnavailableError
-from resonance_worker.journal import migrations
+from resonance_worker.journal import leftovers, meta, migrations
 
 JOURNAL_FILE = "journal.sqlite"
 OLDEST_SQLITE = (3, 37)
@@ -18,6 +19,10 @@ OLDEST_SQLITE = (3, 37)
 _IDLE_READERS = 4
 _BUSY_SECONDS = 30
 _TRUNCATE_MILLISECONDS = 400
+_PAGES_A_STEP = 2000
+_WRITERS_TURN = 0.01
+"""Seconds between the steps of a long job. The writer's lock would otherwise go straight back to that job."""
+_ZEROING = "zeroes_deleted"
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _OUTAGES = (
     "SQLITE_FULL",
@@ -38,6 +43,8 @@ class Journal:
     def __init__(self, path: Path | None) -> None:
         check_sqlite()
         self._uri = path.absolute().as_uri() if path else f"file:/{uuid.uuid4().hex}?vfs=memdb"
+        self._path = path
+        self._pages: leftovers.Pages | None = None
         self._readers: deque[sqlite3.Connection] = deque()
         self._on_commit: list[Callable[[], None]] = []
         self.writing = threading.RLock()
@@ -61,11 +68,13 @@ class Journal:
         self._writer.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -16384;"
             "PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 33554432;"
-            "PRAGMA fullfsync = ON;"
+            "PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;"
         )
         try:
             with _outages():
                 migrations.migrate(self._writer, held_format)
+                if not held_format:
+                    meta.put(self._writer, _ZEROING, True)
         except sqlite3.Error as error:
             raise MismatchError(
                 f"{path} could not be upgraded from journal format {check_format(self._writer, path)} "
@@ -126,15 +135,46 @@ class Journal:
             except sqlite3.DatabaseError:
                 return False
 
-    def compact(self) -> None:
-        """Rewrite the file, so that neither it nor its log keeps the bytes of deleted rows."""
+    def wipe_deleted(self) -> None:
+        """Leave no bytes of deleted rows in the file or its log. Writes go on between its short steps."""
+        with self.read() as db:
+            size, pages, has_maps = db.execute(
+                "SELECT * FROM pragma_page_size, pragma_page_count, pragma_auto_vacuum"
+            ).fetchone()
+            is_zeroing = meta.get(db, _ZEROING)
+        if not (self._path and is_zeroing) or has_maps or pages >= leftovers.MOST_PAGES:
+            self._rewrite()
+            return
+        self._pages = self._pages or leftovers.Pages(self._path, size)
+        self._with_empty_log(lambda: None)
+        numbers = list(self._pages.with_leftovers())
+        for start in range(0, len(numbers), _PAGES_A_STEP):
+            self._with_empty_log(partial(self._pages.clear, numbers[start : start + _PAGES_A_STEP]))
+            time.sleep(_WRITERS_TURN)
+
+    def _rewrite(self) -> None:
         with self.writing, _outages():
             self._writer.execute("VACUUM")
+            meta.put(self._writer, _ZEROING, True)
+        self._with_empty_log(lambda: None)
+
+    def _with_empty_log(self, work: Callable[[], None]) -> None:
+        """While `work` runs, no process writes to the file, and afterwards no page is taken from the cache."""
         deadline = time.monotonic() + _BUSY_SECONDS
-        while not self._truncate_log():
-            if time.monotonic() > deadline:
-                raise UnavailableError("A long read is holding the journal's log. Try again when it ends.")
+        while time.monotonic() < deadline:
+            with self.writing:
+                if self._truncate_log():
+                    with self.write():
+                        if is_empty := not self._log_size():
+                            work()
+                    if is_empty:
+                        self._writer.execute("PRAGMA shrink_memory")
+                        return
             time.sleep(0.1)
+        raise UnavailableError("A long read is holding the journal's log. Try again when it ends.")
+
+    def _log_size(self) -> int:
+        return Path(f"{self._path}-wal").stat().st_size if self._path else 0
 
     def _truncate_log(self) -> bool:
         """Writes stand still while this waits for readers, so it gives up soon."""
@@ -150,6 +190,8 @@ class Journal:
             while self._readers:
                 self._readers.pop().close()
             self._writer.close()
+            if self._pages:
+                self._pages.close()
 
 
 def check_sqlite() -> None:

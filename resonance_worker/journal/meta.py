@@ -14,6 +14,7 @@ graph_stale                        the last revision that lowered or removed edg
 vectors_dropped, vectors_replace   how many deleted vectors Chroma still holds; whether to remake it
 recount                            present while events.pairs and the edges may disagree
 purge                              present from an erasure until its bytes are gone
+zeroes_deleted                     present if `secure_delete` has been on since the file was last rewritten
 tombstones_until, tombstone_widths the newest tombstone; the word counts of forgotten concepts
 """
 
