@@ -159,7 +159,7 @@ class Journal:
         self._with_empty_log(lambda: None)
 
     def _with_empty_log(self, work: Callable[[], None]) -> None:
-        """While `work` runs, no process writes to the file, and afterwards no page is taken from the cache."""
+        """No process writes to the file while `work` runs, and afterwards no page comes from the cache."""
         deadline = time.monotonic() + _BUSY_SECONDS
         while time.monotonic() < deadline:
             with self.writing:

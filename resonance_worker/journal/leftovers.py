@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 _INTERIOR, _LEAF = (2, 5), (10, 13)
 _PAGES_AT_ONCE = 256
 MOST_PAGES = 2 << 24
-"""Pages of other kinds begin with a page's number. Below this, its first byte is not that of a b-tree page."""
+"""Pages of other kinds begin with a page's number. Below this, its first byte is not a b-tree page's."""
 
 
 class Pages:
@@ -33,7 +33,7 @@ class Pages:
                     yield first + place
 
     def clear(self, numbers: Iterable[int]) -> None:
-        """The caller holds the write lock and the log is empty, so that nothing else can write to the file."""
+        """The caller holds the write lock and the log is empty, so nothing else can write to the file."""
         for number in numbers:
             for start, stop in _unused(self._read(number, 1)):
                 os.pwrite(self._file.fileno(), bytes(max(0, stop - start)), number * self._size + start)
@@ -48,7 +48,7 @@ class Pages:
 
 
 def _unused(pages: NDArray[np.uint8]) -> list[list[int]]:
-    """For each page, the range between its list of rows and the rows themselves. Empty if it holds no rows."""
+    """For each page, the range between its list of rows and the rows themselves. Empty for other pages."""
     header = pages[:, :7].astype(np.int64)
     kind, rows, content = header[:, 0], header[:, 3] << 8 | header[:, 4], header[:, 5] << 8 | header[:, 6]
     start = np.where(np.isin(kind, _INTERIOR), 12, 8) + 2 * rows
