@@ -71,14 +71,15 @@ class ChromaIndex:
 
 def _local_client(folder: Path) -> Any:
     try:
-        import chromadb
+        from chromadb import PersistentClient
+        from chromadb.config import Settings
     except ValidationError as error:
         names = ", ".join(str(problem["loc"][0]).upper() for problem in error.errors())
         raise MismatchError(
             f"Chroma refuses {names}, from the environment or a .env file here. Correct or remove it."
         ) from None
     # Unlike the constructor, this reads no CHROMA_* variable, which could send the vectors to a server.
-    return chromadb.PersistentClient(folder, chromadb.Settings.model_construct(anonymized_telemetry=False))
+    return PersistentClient(folder, Settings.model_construct(anonymized_telemetry=False))
 
 
 def fingerprint(folder: Path) -> list[list[Any]] | None:
