@@ -8,6 +8,7 @@ from itertools import takewhile
 
 import pytest
 
+from producer import Producer
 from producer.contract.errors import MismatchError
 from producer.options import Environment
 from resonance_worker.cli.doctor import check_everything
@@ -15,7 +16,9 @@ from resonance_worker.indexes.chroma import ChromaIndex
 from resonance_worker.journal.database import Journal
 from resonance_worker.service.ports import free_ports
 from resonance_worker.settings import load_settings
+from tests.support.deployment import Deployment
 from tests.support.redis_server import redis_server
+from tests.support.service import service_settings
 
 
 def faults(subject):
@@ -58,6 +61,18 @@ def test_doctor_tries_what_the_workers_need_of_redis(tmp_path, monkeypatch, acl,
         found = faults("Redis")
     assert [state for state, _ in found] == [state for state, _ in expected]
     assert all(words in detail for (_, detail), (_, words) in zip(found, expected, strict=True))
+
+
+def test_the_service_runs_under_the_acl_of_the_manual(tmp_path):
+    (port,) = free_ports(1)
+    url, acl = f"redis://127.0.0.1:{port}", "user default on nopass ~* +@all -@dangerous +info"
+    with redis_server(tmp_path, port, "appendonly yes", acl):
+        settings = service_settings(tmp_path / "data", redis_url=url)
+        with Deployment(settings) as up, Producer(redis_url=url, url=settings.store_address) as memory:
+            receipt = memory.remember_interaction("My kiln is cracked", "Get it looked at")
+            assert "cracked" in memory.context("kiln", after=receipt, timeout=120, strict=True)
+            assert memory.forget("default", purge=True)["events"] == 1
+            assert "NOPERM" not in up.log and "no permissions" not in up.log
 
 
 def test_chromas_variables_cannot_send_vectors_elsewhere(tmp_path, monkeypatch):
