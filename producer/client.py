@@ -15,6 +15,7 @@ from producer.contract.errors import InvalidInputError, LimitError, UnavailableE
 from producer.contract.events import KnownExchanges, accept, raw_events
 from producer.contract.limits import MAX_TIMEOUT_SECONDS
 from producer.contract.results import Counters
+from producer.delivery.process_exit import ends_by_termination
 from producer.delivery.sender import BackgroundSender
 from producer.memory import BaseMemory
 from producer.options import Environment, SenderOptions
@@ -33,7 +34,8 @@ class Producer(BaseMemory):
     """Remembering buffers an event and returns at once; it never raises or touches the network.
 
     Recall asks the store, and answers with less when the store is away. One instance serves all the
-    threads of a process, and the children that it forks.
+    threads of a process, and the children that it forks. In a worker of `multiprocessing.Pool`, which is
+    terminated without notice, remembering waits until Redis or the spool has the event.
     """
 
     def __init__(
@@ -99,7 +101,9 @@ class Producer(BaseMemory):
         }
         if user is not UNSET:
             raw["user"] = user
-        return self._submit(raw)
+        receipt = self._submit(raw)
+        self._hand_over()
+        return receipt
 
     def remember(
         self,
@@ -114,7 +118,7 @@ class Producer(BaseMemory):
         context: object = None,
     ) -> str | None:
         """Remember an event, or a chat client's list of messages. The receipt is its last exchange's."""
-        return self._submit_all(
+        receipt = self._submit_all(
             event,
             0.0,
             user=user,
@@ -125,6 +129,8 @@ class Producer(BaseMemory):
             metadata=metadata,
             context=context,
         )
+        self._hand_over()
+        return receipt
 
     def remember_many(self, events: Iterable[Any], *, timeout: float = 0.0) -> list[str | None]:
         """Remember each event, and return their receipts.
@@ -138,6 +144,7 @@ class Producer(BaseMemory):
                 receipts.append(self._submit_all(event, timeout))
         except Exception as error:
             self._refuse(error)
+        self._hand_over()
         return receipts
 
     def flush(self, timeout: float | None = None) -> bool:
@@ -172,7 +179,7 @@ class Producer(BaseMemory):
         owner = weakref.ref(self)
         sender = BackgroundSender(self._options.batch_sender(), in_use=lambda: owner() is not None)
         if self._closed:
-            sender.batch_sender.buffer.close()
+            sender.buffer.close()
         return sender
 
     def _wait_until_stored(self, user: str, timeout: float) -> None:
@@ -214,6 +221,10 @@ class Producer(BaseMemory):
             if receipt := self._submit(raw, timeout):
                 self._known.add(raw)
         return receipt
+
+    def _hand_over(self) -> None:
+        if ends_by_termination():
+            self._sender.hand_over()
 
     def _refuse(self, error: Exception) -> None:
         # Only our own errors are known not to quote the event.

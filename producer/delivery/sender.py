@@ -1,4 +1,4 @@
-"""The background thread that drives a `BatchSender`, the ways to wait for it, and its flush at exit."""
+"""The background thread that drives a `BatchSender`, and the ways to wait for it."""
 
 import os
 import random
@@ -6,13 +6,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from multiprocessing.util import Finalize
 
 from producer.contract.errors import UnavailableError
 from producer.contract.results import Counters
 from producer.contract.wire import JOB_EVENTS
 from producer.delivery.batch_sender import BatchSender, log
+from producer.delivery.process_exit import closed_at_exit
 
 LINGER = 0.005
 """Seconds between rounds while events keep coming. Waking the thread for each would slow the agent."""
@@ -20,9 +19,8 @@ STAY_AWAKE = 0.25
 IDLE_CHECK = 1.0
 FIRST_RETRY = 0.05
 SLOWEST_RETRY = 1.0
-EXIT_IDLE_WAIT = 2.0
-"""Seconds to wait at exit when nothing is being sent."""
-EXIT_LONGEST_WAIT = 10.0
+HAND_OVER_WAIT = 5.0
+"""Seconds without progress after which a process that may be terminated goes on with its work."""
 
 
 class BackgroundSender:
@@ -32,13 +30,14 @@ class BackgroundSender:
         self.batch_sender = batch_sender
         self.counts = batch_sender.counts
         self.outage: str | None = None
-        self._buffer = batch_sender.buffer
+        self.buffer = batch_sender.buffer
         self._in_use = in_use
         self._thread: threading.Thread | None = None
         self._starting = threading.RLock()
         self._wake = threading.Event()
         self._asleep = True
         self._stopped = False
+        self._stalled = False
         self._retry_at = 0.0
         self._backoff = FIRST_RETRY
         self._spool_check_at = 0.0
@@ -56,7 +55,7 @@ class BackgroundSender:
             self.wake()
 
     def submit(self, line: bytes, timeout: float = 0.0) -> bool:
-        if not self._buffer.put(line, timeout):
+        if not self.buffer.put(line, timeout):
             self._refuse()
             return False
         if self._asleep:
@@ -82,35 +81,49 @@ class BackgroundSender:
 
     def wait(self, timeout: float, *, spool: bool = True) -> bool:
         deadline = time.monotonic() + timeout
-        end = self._buffer.accepted
-        if self._buffer or self.batch_sender.spool:
+        end = self.buffer.accepted
+        if self.buffer or self.batch_sender.spool:
             self._retry_at = self._spool_check_at = 0.0
             self.wake()
             self._wake.set()
         # Newer Pythons start no thread once they are shutting down, so the caller's own has to do.
-        while self._thread is None and self._buffer and time.monotonic() < deadline and self._round():
+        while self._thread is None and self.buffer and time.monotonic() < deadline and self._round():
             pass
-        if not self._buffer.wait_until_settled(end, max(0.0, deadline - time.monotonic())):
+        if not self.buffer.wait_until_settled(end, max(0.0, deadline - time.monotonic())):
             return False
         return not spool or self._wait_for_spool(deadline)
 
+    def hand_over(self) -> None:
+        """Get the events so far out of this process. An outage costs one wait, not one for each call."""
+        end = self.buffer.accepted
+        while (settled := self.buffer.settled) < end and not self._stalled:
+            self.wait(HAND_OVER_WAIT, spool=False)
+            self._stalled = self.buffer.settled == settled
+        if self.buffer.settled < end:
+            self.batch_sender.spool_buffer()
+        if self.buffer.settled < end:
+            self.counts.warn(
+                "They are lost if it is terminated, as on leaving `with Pool()`. Set spool_dir to keep them.",
+                "Unsent events are only in the memory of a worker process",
+            )
+
     def close(self, timeout: float) -> None:
         """Refuse new events, send what can be sent in time, and spool the rest."""
-        self._buffer.close()
+        self.buffer.close()
         self.wait(timeout, spool=False)
         self._stopped = True
         self._wake.set()
         # The thread may be stuck in a connection, so its batch is spooled from here. Twice sent is harmless.
         self.batch_sender.spool_buffer()
-        if left := len(self._buffer):
+        if left := len(self.buffer):
             self.counts.lose("unsent", f"{self.outage or 'Time ran out.'} Set spool_dir to keep them.", left)
-            self._buffer.settle(self._buffer.accepted)
-        _senders(os.getpid()).discard(self)
+            self.buffer.settle(self.buffer.accepted)
+        closed_at_exit(os.getpid()).discard(self)
 
     def counters(self) -> Counters:
         return {
-            "accepted": self._buffer.accepted,
-            "buffered": len(self._buffer),
+            "accepted": self.buffer.accepted,
+            "buffered": len(self.buffer),
             "sent": self.counts.count("sent"),
             "spooled": self.counts.count("spooled"),
             "drained": self.counts.count("drained"),
@@ -118,7 +131,7 @@ class BackgroundSender:
         }
 
     def _refuse(self) -> None:
-        if self._buffer.closed:
+        if self.buffer.closed:
             self.counts.lose("closed", "The producer is closed.")
         else:
             cause = self.outage or "Events come faster than they can be sent."
@@ -128,7 +141,7 @@ class BackgroundSender:
 
     def _start(self) -> None:
         thread = threading.Thread(target=self._run, name="resonance-sender", daemon=True)
-        _senders(os.getpid()).add(self)
+        closed_at_exit(os.getpid()).add(self)
         try:
             thread.start()
         except RuntimeError as error:
@@ -149,12 +162,12 @@ class BackgroundSender:
 
     def _run(self) -> None:
         busy_at = time.monotonic()
-        while not self._stopped and (self._buffer or self._in_use()):
+        while not self._stopped and (self.buffer or self._in_use()):
             self._wake.clear()
-            if self._round() or self._buffer:
+            if self._round() or self.buffer:
                 busy_at = time.monotonic()
             self._pause(awake=time.monotonic() - busy_at < STAY_AWAKE)
-        _senders(os.getpid()).discard(self)
+        closed_at_exit(os.getpid()).discard(self)
         with suppress(Exception):
             self.batch_sender.transport.close()
 
@@ -172,13 +185,15 @@ class BackgroundSender:
         return False
 
     def _send(self) -> bool:
-        sent = bool(self._buffer)
+        sent = bool(self.buffer)
         if sent:
             self.batch_sender.send_batch(probe=self.outage is not None)
         if time.monotonic() >= self._spool_check_at:
             drained = self.batch_sender.send_segment()
             self._spool_check_at = 0.0 if drained else time.monotonic() + IDLE_CHECK
             sent = sent or drained
+        if sent:
+            self._stalled = False
         if sent and self.outage:
             log.info("Events reach %s again.", self.batch_sender.transport.address)
             self.outage, self._backoff = None, FIRST_RETRY
@@ -199,41 +214,8 @@ class BackgroundSender:
         elif not awake:
             # The flag goes up before the last look, so an event is either seen here or wakes the thread.
             self._asleep = True
-            if not self._buffer:
+            if not self.buffer:
                 self._wake.wait(IDLE_CHECK)
             self._asleep = False
-        elif len(self._buffer) < JOB_EVENTS:
+        elif len(self.buffer) < JOB_EVENTS:
             self._wake.wait(LINGER)
-
-
-@cache
-def _senders(pid: int) -> set[BackgroundSender]:
-    """Those to flush when the process ends, under one deadline however many there are."""
-    senders: set[BackgroundSender] = set()
-    # Unlike `atexit`, this also runs in children of `multiprocessing`, and only in the process that asked.
-    Finalize(None, _close_all, args=(senders,), exitpriority=0)
-    return senders
-
-
-def _close_all(watched: set[BackgroundSender]) -> None:
-    senders = list(watched)
-    deadline = time.monotonic() + EXIT_LONGEST_WAIT
-    try:
-        while time.monotonic() < deadline and _wait_while_sending(senders):
-            pass
-    finally:
-        for sender in senders:
-            sender.close(0)
-
-
-def _wait_while_sending(senders: list[BackgroundSender]) -> bool:
-    """Wait a little, and say whether events are left that more waiting would send."""
-    before = _buffered(senders)
-    deadline = time.monotonic() + EXIT_IDLE_WAIT
-    for sender in senders:
-        sender.wait(max(0.0, deadline - time.monotonic()), spool=False)
-    return 0 < _buffered(senders) < before
-
-
-def _buffered(senders: list[BackgroundSender]) -> int:
-    return sum(len(sender.batch_sender.buffer) for sender in senders)
