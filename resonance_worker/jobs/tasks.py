@@ -55,7 +55,7 @@ def _checked(item: QueuedEvent) -> Event:
 
 
 def load_models(language: Language, settings: Settings) -> None:
-    """Load them before any work is taken. An embedding endpoint that is down now may be back later."""
+    """Load them before any work is taken. An endpoint that fails now may be put right later."""
     try:
         _load(language, settings.spacy_model)
     except UnavailableError:

@@ -1,23 +1,22 @@
-"""Text to vectors, by the caller's own object or an OpenAI-compatible endpoint, and what embedders share."""
+"""What embedders share, and text to vectors by the caller's own object."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
-import httpx
 import numpy as np
 from numpy.typing import NDArray
 
-from producer.contract.errors import AccessError, InvalidInputError, UnavailableError
+from producer.contract.errors import InvalidInputError
 
 Embeddings = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Embeddings]
 
 _PROBE = ["one", "two", "three"]
 
-BATCH = 32
-MAX_CHARACTERS = 4096
-TIMEOUT = httpx.Timeout(30, connect=5)
+
+class TextRefusedError(InvalidInputError):
+    """The embedder works, but not on one of the texts."""
 
 
 class Embedder(Protocol):
@@ -79,48 +78,3 @@ class CustomEmbedder:
     def _call(self, given: str | list[str]) -> Any:
         result = self._model.embed(given)
         return list(result) if isinstance(result, Iterator) else result
-
-
-class EndpointEmbedder:
-    def __init__(self, model: str, *, url: str, api_key: str | None) -> None:
-        self._model = model
-        base = httpx.URL(url)
-        self._url = base.copy_with(path=base.path.rstrip("/").removesuffix("/embeddings") + "/embeddings")
-        # The rest of the URL may hold a credential.
-        self._label = f"The embedder at {base.netloc.decode()}"
-        headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
-        self._client = httpx.Client(headers=headers, timeout=TIMEOUT)
-
-    def embed(self, texts: Sequence[str]) -> Embeddings:
-        batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
-        return unit_rows([row for batch in batches for row in self._request(batch)], len(texts))
-
-    def _request(self, texts: Sequence[str]) -> list[Any]:
-        # Servers refuse an empty text and one beyond the model's window.
-        body = {"model": self._model, "input": [text[:MAX_CHARACTERS] or " " for text in texts]}
-        try:
-            response = self._client.post(self._url, json=body)
-        except httpx.HTTPError as error:
-            raise UnavailableError(
-                f"{self._label} did not answer ({type(error).__name__}). Check RESONANCE_EMBEDDER_URL."
-            ) from None
-        self._check(response.status_code)
-        try:
-            rows = sorted(response.json()["data"], key=lambda row: row.get("index", 0))
-            return [row["embedding"] for row in rows]
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise UnavailableError(
-                f"{self._label} did not answer in OpenAI's format. Check RESONANCE_EMBEDDER_URL."
-            ) from None
-
-    def _check(self, status: int) -> None:
-        # An error's body is left out, since servers quote the input in it.
-        answered = f"{self._label} answered {status}."
-        if status in (401, 403):
-            raise AccessError(f"{answered} Check RESONANCE_EMBEDDER_API_KEY.")
-        if status in (400, 413, 422):
-            raise InvalidInputError(f"{answered} Check that RESONANCE_EMBEDDER names one of its models.")
-        if status != 200:
-            raise UnavailableError(
-                f"{answered} If that lasts, check RESONANCE_EMBEDDER_URL and RESONANCE_EMBEDDER."
-            )

@@ -13,7 +13,8 @@ from producer.contract.errors import InvalidInputError
 from producer.contract.events import Event
 from resonance_worker.downloads import fetch_spacy_model
 from resonance_worker.language.concepts.glossary import Glossary
-from resonance_worker.language.embedding import CustomEmbedder, Embedder, Embeddings, EndpointEmbedder
+from resonance_worker.language.embedding import CustomEmbedder, Embedder, Embeddings
+from resonance_worker.language.endpoint_embedder import EndpointEmbedder
 from resonance_worker.language.onnx_embedder import OnnxEmbedder, is_folder, locate
 from resonance_worker.rules.pairing import choose_pairs
 from resonance_worker.rules.parameters import Lexicon

@@ -13,6 +13,7 @@ from resonance_worker.agent_stores import AgentStores
 from resonance_worker.journal import episodes, episodes_search, memories
 from resonance_worker.journal.episodes_search import Filters
 from resonance_worker.journal.memories import Memory
+from resonance_worker.language.embedding import TextRefusedError
 from resonance_worker.language.foreign import is_foreign, is_unreadable, without_function_words
 from resonance_worker.language.reader import Language
 from resonance_worker.language.terms import terms
@@ -154,7 +155,9 @@ class Search:
             return meaning(self._stores, self._db, memory, self._language, vector)
         except UnavailableError:
             self._found.degraded = "the embedder is unavailable, so messages were found by keyword only"
-            return None
+        except TextRefusedError:
+            self._found.degraded = "the embedder refused the query, so messages were found by keyword only"
+        return None
 
     def _rank(
         self, memory: Memory, text: str, query: Query, sense: Meaning | None, associated: dict[int, float]

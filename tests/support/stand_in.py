@@ -16,8 +16,8 @@ class Request:
     body: Any
 
 
-Answer = Callable[[Request], tuple[int, Any]]
-"""Gives a status and a body: JSON, bytes, or an iterator of bytes to send one at a time."""
+Answer = Callable[[Request], tuple[int, Any] | tuple[int, Any, dict[str, str]]]
+"""Gives a status, a body (JSON, bytes, or an iterator of bytes to send one at a time) and maybe headers."""
 
 
 @dataclass
@@ -35,12 +35,13 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         self.server.stand_in.requests.append(request)
-        status, answer = self.server.stand_in.answer(request)
+        status, answer, *headers = self.server.stand_in.answer(request)
         if not isinstance(answer, Iterator):
             answer = [answer if isinstance(answer, bytes) else json.dumps(answer).encode()]
         with suppress(ConnectionError):
             self.send_response(status)
-            self.send_header("Content-Type", "application/json")
+            for name, value in {"Content-Type": "application/json", **dict(*headers)}.items():
+                self.send_header(name, value)
             self.end_headers()
             for chunk in answer:
                 self.wfile.write(chunk)
