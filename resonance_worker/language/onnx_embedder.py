@@ -1,16 +1,18 @@
 """A sentence model run in this process: finding its files, in a folder or on the hub, and running it."""
 
-import json
 import logging
+import mmap
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from producer.contract.errors import InvalidInputError, UnavailableError
 from resonance_worker.language.embedding import Embeddings, unit_rows
+from resonance_worker.language.pooling import pooling_in
 from resonance_worker.settings import DEFAULT_EMBEDDER
 
 if TYPE_CHECKING:
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
+
+# In ONNX's protobuf, a tensor that is kept in another file has the entry {key: "location", value: its name}.
+_LOCATION = re.compile(rb"\x0a\x08location\x12([\x01-\x7f])")
 
 Lookup = Callable[[str], Path | None]
 
@@ -33,7 +38,7 @@ MAX_CHARACTERS = 16 * MAX_TOKENS
 class ModelFiles:
     weights: Path
     tokenizer: Path
-    first_token_pooling: bool
+    pooling: Path | None
 
 
 def is_folder(name: str) -> bool:
@@ -46,8 +51,8 @@ def locate(name: str) -> ModelFiles:
     files = _at_hand(name) or (None if is_folder(name) else _download(name))
     if files is None:
         raise InvalidInputError(
-            f"The embedder {name!r} has no {TOKENIZER} with an ONNX model ({', '.join(WEIGHTS)}). "
-            "Name an ONNX export, or serve the model and set RESONANCE_EMBEDDER_URL."
+            f"The embedder {name!r} has no {TOKENIZER} with an ONNX model ({', '.join(WEIGHTS)}) and "
+            "the data files that it names. Name a whole ONNX export, or serve the model and set RESONANCE_EMBEDDER_URL."
         )
     return files
 
@@ -64,14 +69,25 @@ def _at_hand(name: str) -> ModelFiles | None:
 
 
 def _gather(name: str, find: Lookup) -> ModelFiles | None:
-    # The weights come last, so that their presence in the cache means that the download was finished.
+    # What may be absent comes first, so that the presence of the rest means that the download was finished.
     pooling = None if name == DEFAULT_EMBEDDER else find(POOLING)
-    tokenizer = find(TOKENIZER)
-    weights = tokenizer and next(filter(None, map(find, WEIGHTS)), None)
-    if not tokenizer or not weights:
+    if not (tokenizer := find(TOKENIZER)):
         return None
-    first_token = pooling is not None and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
-    return ModelFiles(weights, tokenizer, bool(first_token))
+    for file in WEIGHTS:
+        if (weights := find(file)) and all(map(find, _data_files(file, weights))):
+            return ModelFiles(weights, tokenizer, pooling)
+    return None
+
+
+def _data_files(file: str, weights: Path) -> list[str]:
+    """The files beside a large model that hold its tensors. ONNX Runtime refuses any that lie elsewhere."""
+    if not weights.stat().st_size:
+        return []
+    with weights.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as model:
+        names = {model[found.end() : found.end() + found[1][0]] for found in _LOCATION.finditer(model)}
+    paths = (PurePosixPath(name.decode(errors="replace")) for name in sorted(names))
+    folder = PurePosixPath(file).parent
+    return [str(folder / path) for path in paths if not path.is_absolute() and ".." not in path.parts]
 
 
 def _existing(path: Path) -> Path | None:
@@ -125,7 +141,7 @@ class OnnxEmbedder:
         self._inputs = [given.name for given in self._session.get_inputs()]
         outputs = [made.name for made in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        self._first_token_pooling = files.first_token_pooling
+        self._pool = pooling_in(None if self._output == "sentence_embedding" else files.pooling)
 
     def embed(self, texts: Sequence[str]) -> Embeddings:
         # A quantised model scales its activations over the whole batch, so a text's vector would depend on
@@ -138,9 +154,7 @@ class OnnxEmbedder:
         states: Embeddings = self._session.run([self._output], {name: given[name] for name in self._inputs})[
             0
         ][0]
-        if states.ndim == 1:
-            return states
-        pooled: Embeddings = states[0] if self._first_token_pooling else states.mean(axis=0)
+        pooled: Embeddings = states if states.ndim == 1 else self._pool(states)
         return pooled
 
 
