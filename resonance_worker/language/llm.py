@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import httpx
 
@@ -27,6 +27,15 @@ LONGEST_REPLY = 4 * 2**20
 """Bytes of one line, and characters of the whole reply."""
 
 ChatMessage = Mapping[str, str]
+
+_CUT_OFF = ("length", "content_filter")
+
+
+class _Piece(NamedTuple):
+    """`finish` is the server's `finish_reason`, which comes with a reply's last piece."""
+
+    text: str
+    finish: object = None
 
 
 @dataclass(frozen=True)
@@ -60,11 +69,17 @@ class Llm:
         key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else None
         return cls(settings.llm_url, settings.llm_model, key, SUMMARY_SECONDS, SUMMARY_TOKENS)
 
-    def complete(self, messages: Sequence[ChatMessage]) -> str:
-        return "".join(self.stream(messages))
+    def complete(self, messages: Sequence[ChatMessage]) -> str | None:
+        """The whole reply, or None if a limit or a filter cut it off."""
+        pieces = list(self._reply(messages))
+        cut_off = any(piece.finish in _CUT_OFF for piece in pieces)
+        return None if cut_off else "".join(piece.text for piece in pieces)
 
     def stream(self, messages: Sequence[ChatMessage]) -> Iterator[str]:
         """The reply, piece by piece. One that breaks off raises, and is not passed off as whole."""
+        return (piece.text for piece in self._reply(messages) if piece.text)
+
+    def _reply(self, messages: Sequence[ChatMessage]) -> Iterator[_Piece]:
         try:
             yield from self._exchange(messages, time.monotonic() + self.timeout)
         except (httpx.ConnectError, httpx.ConnectTimeout):
@@ -79,8 +94,10 @@ class Llm:
         except httpx.HTTPError:
             raise self._broke_off() from None
 
-    def _exchange(self, messages: Sequence[ChatMessage], deadline: float) -> Iterator[str]:
-        options = {"max_tokens": self.max_tokens, "temperature": self.temperature}
+    def _exchange(
+        self, messages: Sequence[ChatMessage], deadline: float, limit_name: str = "max_tokens"
+    ) -> Iterator[_Piece]:
+        options = {limit_name: self.max_tokens, "temperature": self.temperature}
         body = {"model": self.model, "messages": [dict(message) for message in messages], "stream": True}
         headers = {"Authorization": f"Bearer {self.api_key}"} if self.api_key else {}
         with httpx.stream(
@@ -90,13 +107,16 @@ class Llm:
             headers={"Content-Type": "application/json", **headers},
             timeout=httpx.Timeout(self.timeout, connect=min(self.timeout, CONNECT_SECONDS)),
         ) as response:
-            if response.status_code != 200:
-                raise self._refusal(response.status_code)
             lines = self._lines(response, deadline)
-            if "text/event-stream" in response.headers.get("content-type", ""):
+            if response.status_code == 400 and limit_name == "max_tokens" and _blames_the_limit(lines):
+                # OpenAI's reasoning models know only the newer name, which other servers ignore.
+                yield from self._exchange(messages, deadline, "max_completion_tokens")
+            elif response.status_code != 200:
+                raise self._refusal(response.status_code)
+            elif "text/event-stream" in response.headers.get("content-type", ""):
                 yield from self._pieces(lines)
             else:
-                yield self._choice("".join(_at_most(lines, LONGEST_REPLY)), "message")[0]
+                yield self._choice("".join(_at_most(lines, LONGEST_REPLY)), "message")
 
     def _lines(self, response: httpx.Response, deadline: float) -> Iterator[str]:
         # Only a line feed ends a line: iter_lines also splits at separators that JSON may hold unescaped.
@@ -110,26 +130,28 @@ class Llm:
             yield from (line.decode(errors="replace") for line in lines)
         yield rest.decode(errors="replace")
 
-    def _pieces(self, lines: Iterator[str]) -> Iterator[str]:
+    def _pieces(self, lines: Iterator[str]) -> Iterator[_Piece]:
         finished, length = False, 0
         for data in (line[5:].strip() for line in lines if line.startswith("data:")):
-            if data == "[DONE]" or length > LONGEST_REPLY:
+            if data == "[DONE]":
                 return
-            piece, last = self._choice(data, "delta")
-            finished, length = finished or last, length + len(piece)
-            if piece:
+            if length > LONGEST_REPLY:
+                yield _Piece("", "length")
+                return
+            piece = self._choice(data, "delta")
+            finished, length = finished or bool(piece.finish), length + len(piece.text)
+            if piece.text or piece.finish:
                 yield piece
         if not finished:
             raise self._broke_off()
 
-    def _choice(self, data: str, part: str) -> tuple[str, bool]:
-        """The text in one answer or chunk, and whether it is the last."""
+    def _choice(self, data: str, part: str) -> _Piece:
         try:
             answer: Any = json.loads(data)
             if answer.get("error"):
                 raise self._broke_off()
             choice = answer["choices"][0] if answer["choices"] else {}
-            return "" + ((choice.get(part) or {}).get("content") or ""), bool(choice.get("finish_reason"))
+            return _Piece("" + ((choice.get(part) or {}).get("content") or ""), choice.get("finish_reason"))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise self._not_a_chat() from None
 
@@ -158,6 +180,10 @@ class Llm:
     def _address(self) -> str:
         url = _endpoint(self.url)
         return f"{url.scheme}://{url.netloc.decode()}"
+
+
+def _blames_the_limit(error: Iterator[str]) -> bool:
+    return any("max_tokens" in line or "max_completion_tokens" in line for line in error)
 
 
 def _at_most(lines: Iterator[str], length: int) -> Iterator[str]:

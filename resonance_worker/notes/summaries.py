@@ -148,10 +148,15 @@ def _summarise_by_llm(journal: Journal, days: list[MemoryDay], now: int, llm: Ll
 
 
 def _written_by(llm: Llm, messages: Sequence[_Message]) -> str:
+    """Empty if the LLM did not get to the end of a summary."""
     share = max(80, PROMPT_CHARS // len(messages))
     lines = "\n".join(json.dumps({one.role: one.content[:share]}, ensure_ascii=False) for one in messages)
     text = llm.complete([{"role": "system", "content": PROMPT}, {"role": "user", "content": lines}])
-    return mask(clean(text.rpartition("</think>")[2].strip()))[:SUMMARY_CHARS]
+    answer = (text or "").rpartition("</think>")[2].strip()
+    if text is None or "<think>" in answer:
+        logger.warning("A day is summarised without the LLM, as the reply of %s was cut off.", llm.model)
+        return ""
+    return mask(clean(answer))[:SUMMARY_CHARS]
 
 
 def _save(db: Connection, draft: _DraftSummary) -> None:

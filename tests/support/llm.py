@@ -50,8 +50,8 @@ class ChatServer:
         )
 
 
-def chunk(text: str) -> bytes:
-    event = {"choices": [{"index": 0, "delta": {"content": text}, "finish_reason": None}]}
+def chunk(text: str, finish: str | None = None) -> bytes:
+    event = {"choices": [{"index": 0, "delta": {"content": text}, "finish_reason": finish}]}
     return f"data: {json.dumps(event, ensure_ascii=False)}\n\n".encode()
 
 

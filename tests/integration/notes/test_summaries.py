@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from producer.contract.times import DAY, now, parse_time
@@ -5,7 +7,7 @@ from resonance import MemoryManager, MemoryStore
 from resonance_worker.engine.tick import tidy
 from resonance_worker.language.llm import Llm
 from tests.support.extractions import files_holding
-from tests.support.llm import chat_server
+from tests.support.llm import Raw, chat_server, chunk
 
 NEXT_DAY = parse_time("2023-05-09T01:00:00Z")
 
@@ -59,6 +61,37 @@ def test_an_llm_writes_the_summary_if_it_can(day, model, start):
         (summary,) = tick(day, llm=Llm(server.url, model))
     assert summary["content"].startswith(start)
     assert "The garden needs compost." in server.messages(model)[1]["content"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Raw([chunk("<think>The user wants"), chunk("", "length"), b"data: [DONE]\n\n"]),
+        Raw([chunk("A day of", "content_filter")]),
+        Raw(
+            [json.dumps({"choices": [{"message": {"content": "A day"}, "finish_reason": "length"}]}).encode()],
+            content_type="application/json",
+        ),
+        "<think>The user wants",
+    ],
+    ids=["length", "filter", "not streamed", "no reason given"],
+)
+def test_a_reply_that_was_cut_off_is_not_the_summary(day, reply, caplog):
+    with chat_server(writer=reply) as server:
+        (summary,) = tick(day, llm=Llm(server.url, "writer"))
+    assert summary["content"] == "Zorvane planted tomatoes in the garden. The garden needs compost."
+    assert "cut off" in caplog.text
+
+
+def test_a_model_that_refuses_max_tokens_is_asked_by_the_newer_name(day):
+    def reasoner(request):
+        refusal = b'{"error": {"param": "max_tokens", "code": "unsupported_parameter"}}'
+        return Raw([refusal], 400, "application/json") if "max_tokens" in request else "A day of gardening."
+
+    with chat_server(reasoner=reasoner) as server:
+        (summary,) = tick(day, llm=Llm(server.url, "reasoner", max_tokens=400))
+    assert summary["content"] == "A day of gardening."
+    assert [request.get("max_completion_tokens") for request in server.requests] == [None, 400]
 
 
 def test_a_message_erased_while_the_llm_writes_is_not_summarised(day):

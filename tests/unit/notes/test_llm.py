@@ -38,6 +38,11 @@ def test_pieces_arrive_before_the_reply_is_finished():
         assert list(pieces) == ["two"]
 
 
+def test_a_chat_keeps_a_reply_that_reached_its_limit():
+    with chat_server(small=Raw([chunk("Hel"), chunk("lo", "length")])) as server:
+        assert LLMAgent("small", server_ip=server.url, max_tokens=2).chat("Hi") == "Hello"
+
+
 def test_a_server_that_does_not_stream_is_understood():
     whole = json.dumps({"choices": [{"message": {"content": "Hello"}}]}, indent=1).encode()
     with chat_server(small=Raw([whole], content_type="application/json")) as server:
@@ -50,6 +55,7 @@ def test_a_server_that_does_not_stream_is_understood():
         (None, NotFoundError, "ollama pull small"),
         (Raw([b"secret"], 401), AccessError, "RESONANCE_LLM_API_KEY"),
         (Raw([b"secret"], 400), InvalidInputError, "HTTP 400"),
+        (Raw([b"max_tokens: secret"], 400), InvalidInputError, "HTTP 400"),
         (Raw([b"secret"], 429), UnavailableError, "HTTP 429"),
         (Raw([b"<p>secret"], 200, "text/html"), UnavailableError, "OpenAI-compatible"),
         (Raw([chunk("secret")]), UnavailableError, "broke off"),
