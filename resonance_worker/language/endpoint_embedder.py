@@ -62,7 +62,7 @@ class EndpointEmbedder:
         return unit_rows(rows, len(texts))
 
     def _rows(self, texts: Sequence[str]) -> list[Any]:
-        """A refused batch is halved. If no text in it was at fault, its size was, and later ones are smaller."""
+        """A refused batch is halved. If no text was at fault, its size was, and later ones are smaller."""
         response = self._ask(texts)
         if response.is_success:
             return self._read(response)

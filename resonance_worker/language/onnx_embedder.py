@@ -52,7 +52,8 @@ def locate(name: str) -> ModelFiles:
     if files is None:
         raise InvalidInputError(
             f"The embedder {name!r} has no {TOKENIZER} with an ONNX model ({', '.join(WEIGHTS)}) and "
-            "the data files that it names. Name a whole ONNX export, or serve the model and set RESONANCE_EMBEDDER_URL."
+            "the data files that it names. "
+            "Name a whole ONNX export, or serve the model and set RESONANCE_EMBEDDER_URL."
         )
     return files
 

@@ -69,7 +69,11 @@ def test_an_llm_writes_the_summary_if_it_can(day, model, start):
         Raw([chunk("<think>The user wants"), chunk("", "length"), b"data: [DONE]\n\n"]),
         Raw([chunk("A day of", "content_filter")]),
         Raw(
-            [json.dumps({"choices": [{"message": {"content": "A day"}, "finish_reason": "length"}]}).encode()],
+            [
+                json.dumps(
+                    {"choices": [{"message": {"content": "A day"}, "finish_reason": "length"}]}
+                ).encode()
+            ],
             content_type="application/json",
         ),
         "<think>The user wants",

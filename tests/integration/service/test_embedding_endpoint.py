@@ -43,7 +43,9 @@ def run_once(rig, *events):
 
 
 @pytest.mark.parametrize("status", [401, 403, 400])
-def test_an_embedder_that_refuses_every_request_parks_events_and_recall_goes_by_keyword(rig, endpoint, status):
+def test_an_embedder_that_refuses_every_request_parks_events_and_recall_goes_by_keyword(
+    rig, endpoint, status
+):
     endpoint.refusal = lambda texts: (status, {})
     report = run_once(rig, said("The kettle is broken"), said("The shed has a leak"))
     assert (report["ready"], report["parked"], report["dead_letters"]) == (False, 2, 0)
