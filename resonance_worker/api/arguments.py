@@ -14,6 +14,7 @@ import orjson
 from starlette.requests import ClientDisconnect, Request
 
 from producer.contract.errors import InvalidInputError, LimitError, UnavailableError
+from resonance_worker.json_extent import has_more_values
 
 JSON = "application/json"
 SMALL_BYTES = 64 * 2**10
@@ -21,6 +22,10 @@ SMALL_BYTES = 64 * 2**10
 HELD_BYTES = 256 * 2**20
 RECEIVE_SECONDS = 120.0
 MAX_NESTING = 64
+MAX_VALUES = 100_000
+MAX_BULK_VALUES = 1_000_000
+"""For the routes that take events or notes by the batch."""
+MAX_KEYS = 20_000
 MAX_QUERY_STRING_BYTES = 16 * 2**10
 
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
@@ -30,13 +35,21 @@ class MediaTypeError(InvalidInputError):
     status = 415
 
 
-def from_body(body: bytes) -> dict[str, Any]:
-    arguments = _decode(body.removeprefix(codecs.BOM_UTF8))
+def from_body(body: bytes, max_values: int = MAX_VALUES) -> dict[str, Any]:
+    body = body.removeprefix(codecs.BOM_UTF8)
+    check_values(body, max_values)
+    arguments = _decode(body)
     if not isinstance(arguments, dict):
         raise InvalidInputError("The body must be a JSON object.")
-    if body.count(b"{") + body.count(b"[") > MAX_NESTING:
-        _check_nesting(arguments)
+    if body.count(b"{") + body.count(b"[") > MAX_NESTING or body.count(b":") > MAX_KEYS:
+        _check_shape(arguments)
     return arguments
+
+
+def check_values(body: bytes, limit: int = MAX_VALUES) -> None:
+    """What parsing and validating cost follows the number of values, which the size does not bound enough."""
+    if has_more_values(body, limit):
+        raise LimitError(f"The body is over the limit of {limit} JSON values. Split it.")
 
 
 def from_query_string(query: bytes) -> dict[str, Any]:
@@ -58,7 +71,8 @@ def _decode(body: bytes) -> object:
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg or "recursion" in error.msg:
             raise _too_deep() from None
-        if not _ESCAPED_SURROGATE.search(body):
+        # orjson reserves many times the body's size, which a limit on address space may not allow.
+        if "memory" not in error.msg and not _ESCAPED_SURROGATE.search(body):
             raise _not_json(error) from None
     return _decode_with_surrogates(body)
 
@@ -79,7 +93,7 @@ def _finite(text: str) -> float:
     return number
 
 
-def _check_nesting(arguments: dict[str, Any]) -> None:
+def _check_shape(arguments: dict[str, Any]) -> None:
     level: list[Any] = [arguments]
     for _ in range(MAX_NESTING):
         level = [value for holder in level for value in _values(holder) if isinstance(value, (dict, list))]
@@ -89,7 +103,11 @@ def _check_nesting(arguments: dict[str, Any]) -> None:
 
 
 def _values(holder: dict[str, Any] | list[Any]) -> Iterable[Any]:
-    return holder.values() if isinstance(holder, dict) else holder
+    if isinstance(holder, list):
+        return holder
+    if len(holder) > MAX_KEYS:
+        raise LimitError(f"An object in the body is over the limit of {MAX_KEYS} keys.")
+    return holder.values()
 
 
 def _too_deep() -> LimitError:
@@ -111,7 +129,7 @@ class BodyReader:
 
     @asynccontextmanager
     async def receive(self, request: Request, limit: int) -> AsyncIterator[bytes]:
-        _check_headers(request, limit)
+        _check_declared_size(request, limit)
         body = bytearray()
         try:
             await self._fill(body, request, limit)
@@ -148,12 +166,15 @@ class BodyReader:
             )
 
 
-def _check_headers(request: Request, limit: int) -> None:
+def check_media_type(request: Request) -> None:
     # A browser sends this type to another site only after asking its leave, which the store never gives.
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != JSON:
         raise MediaTypeError(f"Send the body with `Content-Type: {JSON}`.")
     if request.headers.get("content-encoding", "identity").lower() != "identity":
         raise MediaTypeError("Send the body uncompressed.")
+
+
+def _check_declared_size(request: Request, limit: int) -> None:
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and float(declared) > limit:
         raise _too_large(limit)

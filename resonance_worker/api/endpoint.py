@@ -52,6 +52,7 @@ class Endpoint:
     statuses: tuple[int, ...] = (200,)
     media_type: str = JSON
     max_bytes: int = MAX_CALL_BYTES
+    max_values: int = arguments.MAX_VALUES
 
     @property
     def name(self) -> str:
@@ -96,11 +97,12 @@ class Admission:
         if query:
             # Ignoring `?user=` would send the call to the default user.
             raise InvalidInputError("A POST takes its arguments in the body, not in the query string.")
+        arguments.check_media_type(request)
         async with self._bodies.receive(request, endpoint.max_bytes) as body:
             if len(body) <= SMALL_BYTES:
-                given = arguments.from_body(body)
+                given = arguments.from_body(body, endpoint.max_values)
             else:
-                given = await self._parsing.run(arguments.from_body, body)
+                given = await self._parsing.run(arguments.from_body, body, endpoint.max_values)
             return await endpoint.handle(ApiRequest(request, grant, given, body))
 
 

@@ -55,7 +55,7 @@ class NoteRecord(_Record):
     edited: Time | None = None
     corrected: Time | None = None
     fades_from: Time | None = None
-    statements: list[StatementRecord] = Field(default_factory=list, max_length=1_000_000)
+    statements: list[StatementRecord] = Field(default_factory=list, max_length=1_000_000, fail_fast=True)
 
 
 class MarkRecord(_Record):
@@ -138,7 +138,7 @@ def _note_record(db: Connection, note: StoredNote) -> dict[str, Any]:
 
 class RestoreRequest(UserRequest):
     records: list[Annotated[NoteRecord | MarkRecord, Field(discriminator="type")]] = Field(
-        max_length=MAX_RECORDS
+        max_length=MAX_RECORDS, fail_fast=True
     )
     submitted: Time | None = Field(None, description="A `forget` after this time drops what it covers.")
 

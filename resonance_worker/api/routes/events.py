@@ -14,6 +14,7 @@ from producer.contract.limits import MAX_BATCH_EVENTS, MAX_BODY_BYTES
 from producer.contract.messages import MAX_MESSAGE_ID_CHARS
 from producer.contract.wire import enqueue_events
 from resonance_worker.api.access import Grant
+from resonance_worker.api.arguments import MAX_BULK_VALUES
 from resonance_worker.api.endpoint import ApiRequest, Endpoint, answer
 from resonance_worker.api.routes import Backend
 from resonance_worker.operations.base import Access
@@ -104,6 +105,7 @@ def endpoints(backend: Backend) -> list[Endpoint]:
             result=Receipts,
             statuses=(202,),
             max_bytes=MAX_BODY_BYTES,
+            max_values=MAX_BULK_VALUES,
         )
     ]
 

@@ -13,6 +13,7 @@ from starlette.responses import Response
 
 from producer.contract import times
 from producer.contract.errors import AccessError, InvalidInputError, UnavailableError
+from resonance_worker.api.arguments import MAX_BULK_VALUES, MAX_VALUES
 from resonance_worker.api.endpoint import ApiRequest, Endpoint, answer
 from resonance_worker.api.pools import Pool, polls
 from resonance_worker.api.routes import Backend
@@ -56,6 +57,7 @@ def _endpoint(backend: Backend, method: Literal["GET", "POST"], operation: Opera
         operation.summary,
         operation.request,
         PendingOrDead if operation.name == "pending" else operation.result,
+        max_values=MAX_BULK_VALUES if operation.name == "notes/restore" else MAX_VALUES,
     )
 
 
