@@ -122,7 +122,7 @@ def check_origin(headers: Headers) -> None:
     """Keep web pages out of a store that has no keys, and so trusts whatever runs on its machine."""
     host = headers.get("host", "")
     # A page whose own name has been pointed at 127.0.0.1 is same-origin to the browser. Only Host shows it.
-    if not _names_this_machine(host):
+    if not names_this_machine(host):
         raise AccessError(
             "Without an API key, the store answers only as localhost, 127.0.0.1 or [::1]. "
             "To use another name, set RESONANCE_API_KEY."
@@ -138,7 +138,7 @@ def _is_embedded(headers: Headers) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _names_this_machine(host: str) -> bool:
+def names_this_machine(host: str) -> bool:
     try:
         parts = urlsplit(f"//{host}")
     except ValueError:

@@ -134,6 +134,10 @@ def mcp(
         str, typer.Option(help="With --http. Beyond loopback, it needs an API key.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="With --http.")] = 7370,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(help="With --http and an API key: an Origin to accept, such as https://app.example."),
+    ] = None,
 ) -> None:
     """Serve a memory to MCP clients. It needs no running service, and several can share one memory."""
     from producer.contract.errors import ResonanceError
@@ -145,17 +149,19 @@ def mcp(
     with open_memory(agent, user, path, hold=False) as memory:
         server = build_server(memory, user=user)
         if http:
-            _serve_http(server, memory.settings, agent, host, port)
+            _serve_http(server, memory.settings, agent, host, port, allow_origin or [])
         else:
             server.run("stdio")
 
 
-def _serve_http(server: "MCPServer", settings: "Settings", agent: str, host: str, port: int) -> None:
+def _serve_http(
+    server: "MCPServer", settings: "Settings", agent: str, host: str, port: int, origins: list[str]
+) -> None:
     import uvicorn
 
     from producer.contract.errors import InvalidInputError
     from resonance_worker.api.access import Keyring, is_loopback
-    from resonance_worker.integrations.mcp_server import http_app
+    from resonance_worker.integrations.mcp_http import http_app
     from resonance_worker.service.ports import listen
 
     keyring = Keyring(settings)
@@ -163,8 +169,12 @@ def _serve_http(server: "MCPServer", settings: "Settings", agent: str, host: str
         raise InvalidInputError(
             f"--host {host} would let other machines read the memory. Set RESONANCE_API_KEY."
         )
+    if keyring.is_empty and origins:
+        raise InvalidInputError(
+            "--allow-origin would let those pages read the memory. Set RESONANCE_API_KEY."
+        )
     config = uvicorn.Config(
-        http_app(server, keyring, agent), log_level="warning", ws="none", timeout_graceful_shutdown=5
+        http_app(server, keyring, agent, origins), log_level="warning", ws="none", timeout_graceful_shutdown=5
     )
     with listen(host, port, variable="--port") as socket:
         remark(f"MCP is at http://{f'[{host}]' if ':' in host else host}:{port}/mcp")

@@ -8,18 +8,12 @@ from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import ToolAnnotations
 from pydantic import Field
-from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
 
-from producer.contract.errors import AccessError, InvalidInputError, ResonanceError
+from producer.contract.errors import InvalidInputError, ResonanceError
 from producer.contract.pairs import context_pairs
 from producer.memory import BaseMemory
-from resonance_worker.api.access import Keyring, check_origin
-from resonance_worker.operations.base import Access
 
 INSTRUCTIONS = (
     "Long-term memory of this user, kept across conversations. Call `recall` before answering anything that "
@@ -38,8 +32,6 @@ _ERASES = ToolAnnotations(
 )
 
 Limit = Annotated[int, Field(ge=1, le=50, description="The most results to return.")]
-
-MAX_REQUEST_BYTES = 16 * 2**20
 
 
 def build_server(memory: BaseMemory, *, user: str) -> MCPServer:
@@ -160,33 +152,3 @@ def _explaining(tool: Callable[..., Any]) -> Callable[..., Any]:
             raise ToolError(str(error)) from None
 
     return call
-
-
-def http_app(server: MCPServer, keyring: Keyring, agent: str) -> ASGIApp:
-    """The server over streamable HTTP, under the same rules of access as the store."""
-    inner = server.streamable_http_app(
-        stateless_http=True,
-        json_response=True,
-        max_request_body_size=MAX_REQUEST_BYTES,
-        # `_admit` checks Host and Origin, for every loopback address and not only the SDK's three.
-        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-    )
-
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        app: ASGIApp = inner
-        try:
-            if scope["type"] != "lifespan":
-                _admit(Headers(scope=scope), keyring, agent)
-        except AccessError as error:
-            app = JSONResponse({"error": error.kind, "detail": str(error)}, error.status)
-        await app(scope, receive, send)
-
-    return guarded
-
-
-def _admit(headers: Headers, keyring: Keyring, agent: str) -> None:
-    if keyring.is_empty:
-        check_origin(headers)
-    grant = keyring.grant_for(headers.get("authorization", ""))
-    grant.require(Access.BOTH)
-    grant.require_agent(agent)

@@ -17,7 +17,8 @@ from producer import InvalidInputError
 from resonance_worker.api.access import Keyring
 from resonance_worker.cli.llm import mcp
 from resonance_worker.cli.options import open_memory
-from resonance_worker.integrations.mcp_server import build_server, http_app
+from resonance_worker.integrations.mcp_http import http_app
+from resonance_worker.integrations.mcp_server import build_server
 from resonance_worker.service.ports import free_ports
 from resonance_worker.settings import load_settings
 from tests.support.redis_server import listens
@@ -129,19 +130,33 @@ def test_tools_are_described_and_none_reaches_another_user_or_a_whole_memory(ser
         ([{"key": KEY, "agents": ["billing"]}], {}, 403),
         ([{"key": KEY, "access": ["read"]}], {}, 403),
         ([{"key": KEY + "-other"}], {}, 401),
+        ([{"key": KEY}], {"Origin": "http://page.example"}, 403),
+        ([{"key": KEY}], {"Origin": "http://rebound.example", "Host": "rebound.example"}, 403),
+        ([{"key": KEY}], {"Origin": "null"}, 403),
+        ([{"key": KEY}], {"Origin": "http://127.0.0.1"}, 200),
+        ([{"key": KEY}], {"Origin": "https://app.example"}, 200),
     ],
 )
 def test_http_keeps_the_stores_rules_of_access(server, keys, headers, status):
-    app = http_app(server, Keyring(load_settings(api_keys=keys)), "support")
+    app = http_app(server, Keyring(load_settings(api_keys=keys)), "support", ["https://App.example/"])
     usual = {"Authorization": f"Bearer {KEY}", "Accept": "application/json, text/event-stream"}
     with TestClient(app, base_url="http://127.0.0.1") as client:
         answer = client.post(
             "/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "ping"}, headers=usual | headers
         )
     assert answer.status_code == status
+    assert answer.headers.get("WWW-Authenticate") == ("Bearer" if status == 401 else None)
 
 
-def test_listening_beyond_loopback_needs_a_key(tmp_path, monkeypatch):
+def test_a_body_of_too_many_values_is_refused_by_its_limit(server):
+    ping = {"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"padding": [0] * 100_000}}
+    with TestClient(http_app(server, Keyring(load_settings()), "support"), "http://127.0.0.1") as client:
+        answer = client.post("/mcp", json=ping)
+    assert answer.status_code == 413 and "100000 JSON values" in answer.json()["detail"]
+
+
+@pytest.mark.parametrize("opening", [{"host": "0.0.0.0"}, {"allow_origin": ["https://app.example"]}])
+def test_listening_beyond_loopback_needs_a_key(tmp_path, monkeypatch, opening):
     monkeypatch.setattr("resonance_worker.service.ports.listen", lambda *_, **__: pytest.fail("It listened."))
     with pytest.raises(InvalidInputError, match="RESONANCE_API_KEY"):
-        mcp(path=tmp_path, http=True, host="0.0.0.0")
+        mcp(path=tmp_path, http=True, **opening)
