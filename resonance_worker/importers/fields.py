@@ -33,6 +33,7 @@ ALIASES: Mapping[str, str] = {
     "generation": "generation",
     "pairs": "pairs",
 }
+_LONGEST_NAME = 1000
 _LIKE_A_USER = re.compile("(user|customer|client|account|member|tenant)(id|no|number|key|uuid|email|name)?")
 
 
@@ -104,7 +105,7 @@ def _take_sides(taken: dict[str, str]) -> None:
 
 @lru_cache(maxsize=1024)
 def simplified(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold().replace("(utc)", ""))
+    return re.sub(r"[\W_]", "", name[:_LONGEST_NAME].casefold().replace("(utc)", ""))
 
 
 @lru_cache(maxsize=1024)

@@ -10,8 +10,10 @@ from resonance_worker.importers.dates import DateReader
 from resonance_worker.importers.fields import FieldNames, quoted
 from resonance_worker.importers.formats import chatgpt, claude, mem0, transcripts
 from resonance_worker.importers.formats.rows import RowReader, written_time
-from resonance_worker.importers.json_values import JsonValue, layout, values_of_document, values_of_lines
+from resonance_worker.importers.json_layout import layout
+from resonance_worker.importers.json_values import JsonValue, values_of_document, values_of_lines
 from resonance_worker.importers.reading import (
+    MAX_RECORD_KEYS,
     FileContext,
     Item,
     Notice,
@@ -20,6 +22,7 @@ from resonance_worker.importers.reading import (
     Skip,
     UnknownFormatError,
     UnreadableError,
+    over_the_limit,
 )
 from resonance_worker.importers.sources import (
     DAMAGE,
@@ -131,7 +134,11 @@ def read_values(
 
 def times_in(values: Iterable[JsonValue | Item], options: ReadOptions) -> Iterator[str]:
     for value in values:
-        if isinstance(value, JsonValue) and isinstance(value.data, dict):
+        if (
+            isinstance(value, JsonValue)
+            and isinstance(value.data, dict)
+            and len(value.data) <= MAX_RECORD_KEYS
+        ):
             yield str(written_time(FieldNames.of(tuple(value.data), options.columns).values(value.data)))
 
 
@@ -142,6 +149,8 @@ def _read_value(value: JsonValue, context: FileContext, rows: RowReader) -> Iter
         return transcripts.read({"conversation": value.data}, value.place, context)
     if not isinstance(value.data, dict):
         raise UnknownFormatError("A record must be a JSON object.")
+    if len(value.data) > MAX_RECORD_KEYS:
+        raise over_the_limit(MAX_RECORD_KEYS, "keys")
     for reader in _READERS:
         if reader.recognises(value.data):
             items: Iterator[Item] = reader.read(value.data, value.place, context)

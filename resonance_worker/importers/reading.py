@@ -8,8 +8,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import Any, Literal, NamedTuple
 
-from producer.contract.errors import InvalidInputError
+from producer.contract.errors import InvalidInputError, LimitError
 from resonance_worker.importers.dates import DateOrder, DateReader
+
+MAX_RECORD_CHARS = 32 << 20
+MAX_RECORD_VALUES = 1_000_000
+MAX_RECORD_KEYS = 10_000
 
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
@@ -58,6 +62,10 @@ def _plain(value: object) -> object:
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def over_the_limit(limit: int, unit: str) -> LimitError:
+    return LimitError(f"The record is over the limit of {limit} {unit}. Split it.")
 
 
 def object_in(value: object, what: str) -> dict[str, Any]:

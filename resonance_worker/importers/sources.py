@@ -24,6 +24,10 @@ from resonance_worker.importers.reading import UnreadableError
 STANDARD_INPUT = Path("-")
 SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".gz", ".zip"})
 MAX_NESTING = 3
+MAX_PLAIN_PREFIX = 64 << 20
+"""A file that begins with this much ASCII is taken for UTF-8, and is not read to its end to find out."""
+MAX_UNPACKED_AT_ONCE = 32 << 20
+MAX_RATIO = 100
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 # ChatGPT's export holds every file that was ever uploaded to it, under such a name.
 _UPLOAD = re.compile("file[-_][A-Za-z0-9]{20,}")
@@ -122,6 +126,13 @@ def _members(source: Source, depth: int) -> Iterator[Source]:
 
 
 def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    member = archive.getinfo(name)
+    # With these two methods, `zipfile` unpacks whatever it has read in one piece, however large.
+    unbounded = member.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+    if unbounded and member.file_size > max(MAX_UNPACKED_AT_ONCE, MAX_RATIO * member.compress_size):
+        raise UnreadableError(
+            f"It is in bzip2 or LZMA, and over the limit of {MAX_RATIO} times its packed size. Unpack it."
+        )
     try:
         return archive.open(name)
     except RuntimeError:
@@ -147,11 +158,13 @@ def detect_encoding(source: Source) -> str | None:
 
 
 def _chunks_beyond_ascii(stream: IO[bytes]) -> Iterator[bytes]:
-    while chunk := bytearray(stream.read(_CHUNK)):
+    plain = True
+    while not (plain and stream.tell() >= MAX_PLAIN_PREFIX) and (chunk := bytearray(stream.read(_CHUNK))):
         # A character that is cut in two would rule out the right encoding.
         while not chunk[-4:].isascii() and len(chunk) < 2 * _CHUNK and (more := stream.read(4)):
             chunk += more
         if not chunk.isascii() or 0 in chunk:
+            plain = False
             yield bytes(chunk)
 
 

@@ -4,12 +4,11 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TextIO
 
 from producer.contract.errors import InvalidInputError
-from producer.contract.limits import MAX_EVENT_BYTES
 from resonance_worker.importers.fields import FieldNames, quoted, simplified
 from resonance_worker.importers.formats.rows import RowReader, written_time
 from resonance_worker.importers.reading import (
@@ -21,6 +20,7 @@ from resonance_worker.importers.reading import (
     UnreadableError,
 )
 from resonance_worker.importers.sources import UNDECODABLE, is_undecoded
+from resonance_worker.importers.table_rows import MAX_CELLS, MAX_ROW_CHARS, RowSplitter
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50
@@ -31,6 +31,10 @@ _PARTNERS = {
     "content": "role",
 }
 _LONGEST_HEADER = 1 << 16
+_OVER_A_LIMIT = (
+    f"The row is over the limit of {MAX_ROW_CHARS} characters or {MAX_CELLS} cells. "
+    "Split it, or look for a quotation mark that is not closed."
+)
 
 
 @dataclass(frozen=True)
@@ -95,23 +99,23 @@ def _check(header: Header, options: ReadOptions) -> Iterator[Item]:
     yield from header.names.check(options)
 
 
-def _lines(stream: Iterable[str], header: Header) -> Iterator[tuple[int, list[str] | str]]:
+def _lines(stream: TextIO, header: Header) -> Iterator[tuple[int, list[str] | str]]:
     """Each row with the line that it starts on: its cells, or else what is wrong with it."""
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_EVENT_BYTES))
-    reader = csv.reader(stream, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    while True:
-        start = header.line + reader.line_num + 1
-        try:
-            cells = [cell.strip() for cell in next(reader)]
-        except StopIteration:
-            return
-        except csv.Error:
-            end = header.line + reader.line_num
-            lost = f" Everything up to line {end} was left out." if end > start else ""
-            yield start, f'A quotation mark is not closed, or is not doubled inside a cell (as "").{lost}'
-            continue
-        if not _is_filler(cells, header):
-            yield start, cells
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
+    for text, first, last in RowSplitter(stream, header.delimiter, header.line + 1).rows():
+        cells = _OVER_A_LIMIT if text is None else _cells(text, header)
+        if isinstance(cells, str):
+            yield first, cells + (f" Everything up to line {last} was left out." if last > first else "")
+        elif not _is_filler(cells, header):
+            yield first, cells
+
+
+def _cells(row: str, header: Header) -> list[str] | str:
+    reader = csv.reader([row], delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    try:
+        return [cell.strip() for cell in next(reader)]
+    except csv.Error:
+        return 'A quotation mark is not closed, or is not doubled inside a cell (as "").'
 
 
 def _is_filler(cells: list[str], header: Header) -> bool:

@@ -5,11 +5,22 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 from producer.contract.errors import InvalidInputError
+from producer.contract.events import accept
 from producer.contract.messages import checked_content
 from producer.contract.zones import check_zone
 from resonance_worker.importers.exchanges import NO_TEXT, ChatMessage, EventBuilder, chat_message, known_role
 from resonance_worker.importers.fields import FieldNames, owners, simplified
-from resonance_worker.importers.reading import Entry, FileContext, Item, Notice, Skip, id_in
+from resonance_worker.importers.reading import (
+    MAX_RECORD_VALUES,
+    Entry,
+    FileContext,
+    Item,
+    Notice,
+    Skip,
+    id_in,
+    over_the_limit,
+)
+from resonance_worker.json_extent import has_more_values
 
 MAX_OPEN_CONVERSATIONS = 10_000
 _STRUCTURED = ("messages", "metadata", "context", "pairs", "generation")
@@ -92,11 +103,16 @@ class RowReader:
                 event[name] = value
         if isinstance(event.get("messages"), list):
             event["messages"] = [_tidied(message) for message in event["messages"]]
-        event["id"] = id_in(given.get("id"), "id") or self._context.content_id(event)
+        event["id"] = id_in(given.get("id"), "id") or self._content_id(event, fields)
         if submitted := self._context.dates.read(given.get("submitted")):
             event["submitted"] = submitted
         # The zone is no part of the id, so that a file which was imported without it is not imported twice.
         return Entry("event", event | ({"time_zone": zone} if zone else {}), place, format)
+
+    def _content_id(self, event: dict[str, Any], shared: Mapping[str, Any]) -> str:
+        # Hashing takes many times the size of the text, so the text is held to its limits first.
+        accept({name: value for name, value in event.items() if name not in shared}, mask=False)
+        return self._context.content_id(event)
 
 
 def written_time(given: Mapping[str, Any]) -> object:
@@ -108,6 +124,8 @@ def _structure(value: object, field: str) -> object:
     """A table's cell holds JSON as text. A context may also be the block that the agent was given."""
     if not isinstance(value, str):
         return value
+    if has_more_values(value, MAX_RECORD_VALUES):
+        raise over_the_limit(MAX_RECORD_VALUES, "JSON values")
     try:
         return json.loads(value) if value.strip() else None
     except (ValueError, RecursionError):
