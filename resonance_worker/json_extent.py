@@ -23,8 +23,15 @@ class JsonExtent:
 
     def feed(self, text: str | bytes) -> int | None:
         """Where in `text` the value ends, if it does."""
+        # Measuring takes ten times the size of what is measured at once.
+        for start in range(0, len(text), _BLOCK):
+            if (end := self._feed_block(text[start : start + _BLOCK])) is not None:
+                return start + end
+        return None
+
+    def _feed_block(self, text: str | bytes) -> int | None:
         block = self._without_escapes(text.encode("ascii", "replace") if isinstance(text, str) else text)
-        if not block or (self._in_string and _QUOTE not in block):
+        if self._in_string and _QUOTE not in block:
             return None
         outside = np.logical_xor.accumulate(np.frombuffer(block, np.uint8) == _QUOTE) == self._in_string
         depths = np.cumsum(np.frombuffer(block.translate(_STEPS), np.int8) * outside, dtype=np.int32)

@@ -222,7 +222,8 @@ class _Cursor:
                 raise self._invalid("Nested too deeply, or a number is too long") from None
             else:
                 # A number that ends near the end of the text may go on in the next chunk.
-                if end < len(self._text) - 2 or not self._read_on(record):
+                cut = isinstance(data, int | float) and end >= len(self._text) - 2
+                if not (cut and self._read_on(record)):
                     return data, end
 
     def _read_on(self, record: _RecordSize) -> bool:
