@@ -22,7 +22,9 @@ def layout(stream: TextIO) -> str | None:
     if not lines or _is_whole(lines[0]):
         return "lines"
     if re.match(r'\[\s*([\[{\]]|$)|\{$|\{\s*".*[,\[{]$', lines[0]):
-        return "lines" if len(lines) > 1 and all(map(_is_whole, lines[1:])) else "document"
+        # With a comma after it, the second line is an element of what the first one opened.
+        alone = len(lines) > 1 and all(map(_is_whole, lines[1:])) and not lines[1].endswith(",")
+        return "lines" if alone else "document"
     if any(map(_is_whole, lines[1:])):
         return "lines"
     if lines[0].startswith("{"):

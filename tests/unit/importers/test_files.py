@@ -214,3 +214,10 @@ odd = st.recursive(
 def test_a_record_of_any_shape_is_accounted_for(tmp_path, record):
     result = read_paths(write(tmp_path / "odd", lines(record, RECORDS[0])))
     assert result.events or "format" in record
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"events": [', "]}")])
+def test_an_array_with_a_record_on_each_line_is_one_document(read, opening, closing):
+    records = ",\n".join(json.dumps({"user_input": str(n), "agent_response": "ok"}) for n in range(6))
+    result = read(f"{opening}\n{records}\n{closing}")
+    assert (len(result.events), result.problems) == (6, [])
