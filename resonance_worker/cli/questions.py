@@ -18,7 +18,8 @@ from resonance_worker.importers import tables
 from resonance_worker.importers.dates import DateReader
 from resonance_worker.importers.fields import ALIASES, FieldNames, owners, quoted, simplified
 from resonance_worker.importers.formats.rows import written_time
-from resonance_worker.importers.json_values import JsonValue, layout, values_of_document, values_of_lines
+from resonance_worker.importers.json_layout import layout
+from resonance_worker.importers.json_values import JsonValue, values_of_document, values_of_lines
 from resonance_worker.importers.reading import Item, Notice, Problem, ReadOptions, UnknownFormatError, id_in
 from resonance_worker.importers.sources import (
     DAMAGE,
