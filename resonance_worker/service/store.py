@@ -30,6 +30,7 @@ from resonance_worker.jobs.worker import BatchSize, Worker
 from resonance_worker.language.reader import Language
 from resonance_worker.operations.dispatcher import Dispatcher
 from resonance_worker.service import folder_lock
+from resonance_worker.service.open_files import allow_open_files
 from resonance_worker.service.ports import advertised_address, listen, listening_address
 from resonance_worker.service.reshard import check_layout
 from resonance_worker.service.threads import ThreadGroup, exit_now
@@ -45,6 +46,7 @@ BATCH = BatchSize(jobs=256, bytes=1_000_000)
 
 
 def serve(settings: Settings) -> None:
+    allow_open_files(settings.max_open_agents)
     check_exposure(settings)
     check_layout(settings)
     # Before the folder is given a manifest. If Redis is away, the first heartbeat makes the same check.
