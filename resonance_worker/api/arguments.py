@@ -28,6 +28,8 @@ MAX_BULK_VALUES = 1_000_000
 MAX_KEYS = 20_000
 MAX_QUERY_STRING_BYTES = 16 * 2**10
 
+# orjson reserves many times the body's size, and can crash the process when it runs out of memory.
+_MAX_ORJSON_BYTES = 4 * 2**20
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
@@ -66,12 +68,13 @@ def from_query_string(query: bytes) -> dict[str, Any]:
 
 
 def _decode(body: bytes) -> object:
+    if len(body) > _MAX_ORJSON_BYTES:
+        return _decode_with_surrogates(body)
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg or "recursion" in error.msg:
             raise _too_deep() from None
-        # orjson reserves many times the body's size, which a limit on address space may not allow.
         if "memory" not in error.msg and not _ESCAPED_SURROGATE.search(body):
             raise _not_json(error) from None
     return _decode_with_surrogates(body)
@@ -83,6 +86,9 @@ def _decode_with_surrogates(body: bytes) -> object:
         return json.loads(body.decode(), parse_constant=_finite, parse_float=_finite)
     except RecursionError:
         raise _too_deep() from None
+    except MemoryError:
+        # One emoji makes every character of its string take four bytes.
+        raise LimitError("The body is over the limit of the store's memory once parsed. Split it.") from None
     except ValueError as error:
         raise _not_json(error) from None
 

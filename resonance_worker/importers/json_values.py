@@ -203,10 +203,14 @@ class _Cursor:
     def _value(self, record: _RecordSize | None = None) -> JsonValue:
         """A whole record, or a part of `record`. If it is over a limit, the position stays at its start."""
         self._peek()
-        data, end = self._decode(record or _RecordSize())
-        if record:
-            record.add(self._text, self._at, end)
-        value = JsonValue(data, self._line, undecoded=is_undecoded(self._text[self._at : end]))
+        try:
+            data, end = self._decode(record or _RecordSize())
+            if record:
+                record.add(self._text, self._at, end)
+            value = JsonValue(data, self._line, undecoded=is_undecoded(self._text[self._at : end]))
+        except MemoryError:
+            # One emoji makes every character of the text take four bytes.
+            raise LimitError("The record is over the limit of this process's memory. Split it.") from None
         self._move(end)
         return value
 
@@ -237,10 +241,10 @@ class _Cursor:
                 record.check(length, extent.values)
                 blocks.append(self._next_block())
             record.check(length + (end or 0), extent.values)
-        except LimitError:
+            self._text, self._at = "".join(blocks), 0
+        except (LimitError, MemoryError):
             self._given_back.extendleft(reversed(blocks[1:]))
             raise
-        self._text, self._at = "".join(blocks), 0
         return len(self._text) > len(blocks[0])
 
     def _skip(self, *, depth: int) -> None:

@@ -50,13 +50,25 @@ def test_punctuation_in_text_is_not_counted_as_values(store, queued):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces a limit on address space.")
-def test_a_large_body_is_read_where_address_space_is_limited():
-    program = """if True:
+@pytest.mark.parametrize(
+    ("first", "outcome"),
+    [
+        ("x", str(60 * MB + 1)),
+        ("😀", "The body is over the limit of the store's memory once parsed. Split it."),
+    ],
+    ids=["narrow", "wide"],
+)
+def test_a_large_body_is_read_or_refused_where_address_space_is_limited(first, outcome):
+    program = f"""if True:
         import resource
+        from producer.contract.errors import LimitError
         from resonance_worker.api.arguments import from_body
-        body = b'{"text": "' + b"x" * 60 * 2**20 + b'"}'
+        body = b'{{"text": "' + {first.encode()!r} + b"x" * 60 * 2**20 + b'"}}'
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + 200 * 2**20,) * 2)
-        print(len(from_body(body)["text"]))
+        try:
+            print(len(from_body(body)["text"]))
+        except LimitError as error:
+            print(error)
     """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == [str(60 * MB)]
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == outcome

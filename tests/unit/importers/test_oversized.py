@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import json
+import subprocess
+import sys
 import tracemalloc
 import zipfile
 
@@ -92,6 +94,23 @@ def test_a_records_fields_count_together(tmp_path, record, limit):
     result = read_in_little_memory(path)
     (problem,) = result.problems
     assert len(result.events) == 2 and problem.startswith("line 2") and limit in problem
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces a limit on address space.")
+@pytest.mark.parametrize("megabytes", [100, 200], ids=["to join", "to decode"])
+def test_a_record_that_does_not_fit_in_memory_costs_only_itself(tmp_path, megabytes):
+    path = zipped(tmp_path / "export.zip", f'{FIRST}\n{{"user_input": "😀{"x" * 31 * MB}"}}\n{LAST}')
+    program = f"""if True:
+        import json, pathlib, resource, sys
+        from tests.support.imports import read_paths
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + {megabytes * MB},) * 2)
+        result = read_paths(pathlib.Path(sys.argv[1]))
+        print(json.dumps([result.said, result.problems]))
+    """
+    said, problems = json.loads(subprocess.check_output([sys.executable, "-c", program, path]))
+    assert said == [["first", "ok"], ["last", "ok"]]
+    assert problems == ["line 2: The record is over the limit of this process's memory. Split it."]
 
 
 def test_lines_are_still_counted_after_a_huge_record(read):
