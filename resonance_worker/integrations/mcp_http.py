@@ -5,6 +5,7 @@ from collections.abc import Collection
 from mcp.server import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -38,7 +39,8 @@ def http_app(server: MCPServer, keyring: Keyring, agent: str, origins: Collectio
             return await response_for_error(error, "MCP")(scope, receive, send)
         return await inner(scope, _replaying(body, receive), send)
 
-    return guarded
+    # A browser asks leave, without the key, before it sends one to another origin.
+    return CORSMiddleware(guarded, allow_origins=sorted(allowed), allow_methods=["*"], allow_headers=["*"])
 
 
 def _admit(headers: Headers, keyring: Keyring, agent: str, origins: Collection[str]) -> None:

@@ -148,6 +148,20 @@ def test_http_keeps_the_stores_rules_of_access(server, keys, headers, status):
     assert answer.headers.get("WWW-Authenticate") == ("Bearer" if status == 401 else None)
 
 
+@pytest.mark.parametrize(
+    ("origin", "allowed"), [("https://app.example", True), ("https://page.example", False)]
+)
+def test_a_browser_gets_leave_only_for_a_named_origin(server, origin, allowed):
+    app = http_app(
+        server, Keyring(load_settings(api_keys=[{"key": KEY}])), "support", ["https://app.example"]
+    )
+    asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization"}
+    with TestClient(app, "http://127.0.0.1") as client:
+        answer = client.options("/mcp", headers={"Origin": origin, **asking})
+    granted = answer.headers.get("Access-Control-Allow-Origin")
+    assert (answer.is_success, granted) == (allowed, origin if allowed else None)
+
+
 def test_a_body_of_too_many_values_is_refused_by_its_limit(server):
     ping = {"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"padding": [0] * 100_000}}
     with TestClient(http_app(server, Keyring(load_settings()), "support"), "http://127.0.0.1") as client:
