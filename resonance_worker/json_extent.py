@@ -17,7 +17,7 @@ class JsonExtent:
 
     def __init__(self, depth: int = 0) -> None:
         self.values = 1
-        self._depth = depth
+        self.depth = depth
         self._in_string = False
         self._escaped = False
 
@@ -35,13 +35,13 @@ class JsonExtent:
             return None
         outside = np.logical_xor.accumulate(np.frombuffer(block, np.uint8) == _QUOTE) == self._in_string
         depths = np.cumsum(np.frombuffer(block.translate(_STEPS), np.int8) * outside, dtype=np.int32)
-        ends = np.flatnonzero((depths <= -self._depth) & outside & _marked(block, _ENDINGS))
+        ends = np.flatnonzero((depths <= -self.depth) & outside & _marked(block, _ENDINGS))
         end = int(ends[0]) if len(ends) else None
         self.values += int(np.count_nonzero((_marked(block, _BEFORE_A_VALUE) & outside)[:end]))
         if end is not None:
             # A number or a word ends before the character that shows it, and any other value with it.
-            return end + bool(depths[end] == -self._depth and block[end] in b']}"')
-        self._depth, self._in_string = self._depth + int(depths[-1]), not outside[-1]
+            return end + bool(depths[end] == -self.depth and block[end] in b']}"')
+        self.depth, self._in_string = self.depth + int(depths[-1]), not outside[-1]
         return None
 
     def _without_escapes(self, block: bytes) -> bytes:

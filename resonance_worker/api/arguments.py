@@ -14,7 +14,7 @@ import orjson
 from starlette.requests import ClientDisconnect, Request
 
 from producer.contract.errors import InvalidInputError, LimitError, UnavailableError
-from resonance_worker.json_extent import has_more_values
+from resonance_worker.json_extent import JsonExtent, has_more_values
 
 JSON = "application/json"
 SMALL_BYTES = 64 * 2**10
@@ -50,8 +50,13 @@ def from_body(body: bytes, max_values: int = MAX_VALUES) -> dict[str, Any]:
 
 def check_values(body: bytes, limit: int = MAX_VALUES) -> None:
     """What parsing and validating cost follows the number of values, which the size does not bound enough."""
-    if has_more_values(body, limit):
-        raise LimitError(f"The body is over the limit of {limit} JSON values. Split it.")
+    if not has_more_values(body, limit):
+        return
+    beginning = JsonExtent()
+    beginning.feed(body[:SMALL_BYTES].lstrip())
+    if beginning.depth > MAX_NESTING:  # Splitting would not mend it.
+        raise _too_deep()
+    raise LimitError(f"The body is over the limit of {limit} JSON values. Split it.")
 
 
 def from_query_string(query: bytes) -> dict[str, Any]:
