@@ -19,7 +19,7 @@ from producer.contract.limits import DEFAULT_TOKENS, MAX_QUERY_CHARS, MAX_QUERY_
 from producer.contract.metadata import checked_metadata
 from producer.contract.results import ContextBlock, RecallResult, empty_recall
 from producer.contract.text import clean
-from producer.contract.times import format_time, parse_time, stamp
+from producer.contract.times import format_time, parse_time, stamp, stamp_after_all
 from producer.contract.zones import check_zone, query_times
 
 _BY_STATUS: Mapping[int, type[ResonanceError]] = {
@@ -148,7 +148,7 @@ def forget_arguments(user: object, purge: object, **selectors: object) -> dict[s
     arguments |= {name: check_id(value, name) for name, value in selectors.items() if value is not UNSET}
     if purge is not None:
         arguments["purge"] = check_flag(purge, "purge")
-    return {**arguments, "submitted": format_time(stamp())}
+    return {**arguments, "submitted": format_time(stamp_after_all())}
 
 
 def note_arguments(

@@ -23,3 +23,10 @@ def memory(tmp_path):
 
     with ResonanceMemory(graph_path=tmp_path / "memory", exploration_rate=0) as opened:
         yield opened
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    from tests.support.clocks import MachineClock
+
+    return MachineClock(monkeypatch)

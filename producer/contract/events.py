@@ -1,23 +1,22 @@
 """The event, in the one form that the queue, HTTP and files share, and how a caller's input becomes one."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from datetime import UTC, tzinfo
 from typing import Any, NotRequired
 
-import orjson
 from typing_extensions import TypedDict
 
 from producer.contract import limits
 from producer.contract.arguments import UNSET, check_id, new_id
 from producer.contract.errors import InvalidInputError, LimitError
+from producer.contract.exchange_ids import exchange_id, numbered
 from producer.contract.masking import mask as mask_text
 from producer.contract.masking import mask_json
 from producer.contract.messages import Message, checked_content, checked_message, field_of, role_of
 from producer.contract.metadata import checked_metadata
 from producer.contract.pairs import checked_pairs, context_pairs
-from producer.contract.text import clean, utf8_size
-from producer.contract.times import DAY, format_time, now, parse_time, stamp
+from producer.contract.text import utf8_size
+from producer.contract.times import DAY, format_time, now, parse_time, stamp, steady
 from producer.contract.zones import check_zone, stated_zone, zone_named
 
 
@@ -50,10 +49,18 @@ def interaction(user_input: object, agent_response: object, **fields: object) ->
     return raw
 
 
-def accept(raw: object, *, agent: str = "default", user: str | None = "default", mask: bool = True) -> Event:
+def accept(
+    raw: object,
+    *,
+    agent: str = "default",
+    user: str | None = "default",
+    mask: bool = True,
+    again: bool = False,
+) -> Event:
     """Check an event, fill in what it lacks, and return a copy. Accepting that copy changes nothing.
 
-    `agent` and `user` serve an event that names none. With `user=None`, it must name one.
+    `agent` and `user` serve an event that names none. With `user=None`, it must name one. `again` is for an
+    event that was accepted before, by a clock that may since have been corrected: no time is too far ahead.
     """
     if not isinstance(raw, (dict, Mapping)):
         raise InvalidInputError(f"An event must be an object, not {type(raw).__name__}.")
@@ -68,19 +75,21 @@ def accept(raw: object, *, agent: str = "default", user: str | None = "default",
     if submitted is None:
         submitted = format_time(stamp())
     else:
-        submitted = _checked_time(submitted, "submitted", limits.MAX_SUBMITTED_DAYS_AHEAD)
+        submitted = _checked_time(submitted, "submitted", None if again else limits.MAX_SUBMITTED_DAYS_AHEAD)
+    if at is not None:
+        at = _checked_time(at, "at", None if again else limits.MAX_DAYS_AHEAD, zone_named(zone))
     event: Event = {
         "id": event_id,
         "agent": check_id(raw.get("agent", agent), "agent"),
         "user": check_id(raw.get("user", user), "user"),
         "session": None if session is None else check_id(session, "session"),
-        "at": submitted if at is None else _checked_time(at, "at", limits.MAX_DAYS_AHEAD, zone_named(zone)),
+        "at": at or submitted,
         "submitted": submitted,
         "metadata": {} if metadata is None else checked_metadata(metadata),
         "context": [] if context is None else context_pairs(context),
         "messages": _listed_messages(raw, event_id) if "messages" in raw else _exchange(raw, event_id),
     }
-    if zone := zone or (None if at is None else stated_zone(at)):
+    if zone := zone or (None if at is None else stated_zone(raw["at"])):
         event["time_zone"] = zone
     if "generation" in raw or "pairs" in raw:
         _add_imported(event, raw)
@@ -130,9 +139,9 @@ def _listed_messages(raw: Mapping[str, Any], event_id: str) -> list[Message]:
     return messages
 
 
-def _checked_time(value: object, what: str, days_ahead: int, zone: tzinfo = UTC) -> str:
+def _checked_time(value: object, what: str, days_ahead: int | None, zone: tzinfo = UTC) -> str:
     moment = parse_time(value, what, zone)
-    if moment > now() + days_ahead * DAY:
+    if days_ahead is not None and moment > max(now(), steady()) + days_ahead * DAY:
         raise InvalidInputError(f"{what} is over the limit of {days_ahead} day(s) in the future.")
     return format_time(moment)
 
@@ -174,10 +183,13 @@ def raw_events(given: object, **fields: object) -> list[Any]:
         return [{**fields, "messages": spoken}]
     shared = {name: value for name, value in fields.items() if name not in _FOR_THE_LAST_EXCHANGE}
     events = [
-        {**shared, "id": _content_id(exchange, fields.get("session")), "messages": exchange}
+        {**shared, "id": exchange_id(exchange, fields.get("session")), "messages": exchange}
         for exchange in exchanges(spoken)
     ]
-    events[-1].update(fields)
+    last = events[-1]
+    last.update(fields)
+    if (occurrence := sum(event["id"] == last["id"] for event in events)) > 1:
+        last["messages"] = numbered(last["messages"], last["id"], occurrence)
     return events
 
 
@@ -202,11 +214,6 @@ def exchanges(spoken: Sequence[dict[str, Any]]) -> list[list[dict[str, Any]]]:
             found.append([])
         found[-1].append(message)
     return found
-
-
-def _content_id(exchange: list[dict[str, Any]], session: object) -> str:
-    said = [[message["role"], clean(str(message["name"] or "")), message["content"]] for message in exchange]
-    return hashlib.sha256(orjson.dumps([clean(str(session or "")), said])).hexdigest()[:32]
 
 
 class KnownExchanges:

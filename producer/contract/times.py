@@ -10,21 +10,79 @@ SECOND = 1_000_000
 DAY = 86_400 * SECOND
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
-_last_stamp = 0
+SKEW = 10 * SECOND
+"""Clocks that differ by no more than this agree."""
+_SETTLING = 60 * SECOND
+# Linux's monotonic clock stops while the machine sleeps, which would make every waking a jump.
+_UPTIME_CLOCK = getattr(time, "CLOCK_BOOTTIME", getattr(time, "CLOCK_MONOTONIC", None))
 
 
 def now() -> int:
     return time.time_ns() // 1000
 
 
+def uptime() -> int:
+    """By a clock that nobody can set, and that the processes of a machine share until it restarts."""
+    return (time.monotonic_ns() if _UPTIME_CLOCK is None else time.clock_gettime_ns(_UPTIME_CLOCK)) // 1000
+
+
+class Clock:
+    """The machine's clock, which may jump. A setting of it is its lead on `uptime`.
+
+    It takes no lock, which would be inherited, held, by a child forked at the wrong moment.
+    """
+
+    def __init__(self) -> None:
+        self._setting = self._former = now() - uptime()
+        self._doubted: tuple[int, int] | None = None
+        self._last = self.highest = 0
+
+    def steady(self) -> int:
+        present, running = now(), uptime()
+        setting = present - running
+        if abs(setting - self._setting) > SKEW:
+            if abs(setting - self._former) > SKEW and not self._has_lasted(setting, running):
+                return running + self._setting
+            self._former = self._setting
+        self._setting, self._doubted = setting, None
+        return present
+
+    def _has_lasted(self, setting: int, running: int) -> bool:
+        doubted = self._doubted
+        if doubted is None or abs(setting - doubted[0]) > SKEW:
+            doubted = self._doubted = setting, running
+        return running - doubted[1] >= _SETTLING
+
+    def stamp(self) -> int:
+        # Of the two, the earlier could fall before a `forget`, and get a new event dropped.
+        present = max(self.steady(), now())
+        # One statement with no call in it, so CPython cannot switch threads between the read and the write.
+        self._last = issued = self._last + 1 if self._last - SKEW <= present <= self._last else present
+        self.highest = issued if issued > self.highest else self.highest
+        return issued
+
+
+_clock = Clock()
+
+
+def steady() -> int:
+    """The present, by a clock that follows a jump only once it has lasted a minute, or if it undoes one."""
+    return _clock.steady()
+
+
+def surely_past() -> int:
+    """The present, or the earlier of its two readings during a jump. For whatever removes old things."""
+    return min(steady(), now())
+
+
 def stamp() -> int:
-    """The present, but later than every earlier stamp of this process, even if the clock steps back."""
-    global _last_stamp
-    present = time.time_ns() // 1000
-    # One statement with no call in it, so CPython cannot switch threads between the read and the write.
-    # A lock would be inherited, held, by a child forked at the wrong moment.
-    _last_stamp = issued = present if present > _last_stamp else _last_stamp + 1
-    return issued
+    """The present, but later than this process's earlier stamps, unless the clock was corrected since."""
+    return _clock.stamp()
+
+
+def stamp_after_all() -> int:
+    """For an erasure: no earlier than any stamp of this process, even one that a wrong clock gave."""
+    return max(stamp(), _clock.highest)
 
 
 def parse_time(value: object, what: str = "A time", zone: tzinfo = UTC) -> int:

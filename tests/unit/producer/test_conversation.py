@@ -97,3 +97,16 @@ def test_list_that_is_no_conversation_is_refused(given):
 def test_null_user_is_refused(given):
     with pytest.raises(InvalidInputError, match="user"):
         events_of(given, user=None)
+
+
+@pytest.mark.parametrize(
+    ("session", "released"),
+    [(None, "a0418f17ab2a455b295a775c478f6f61"), ("trip", "36e74a19202648ab548edd3dd6990639")],
+)
+def test_derived_ids_are_those_of_the_first_release(session, released):
+    history = [
+        {"role": "user", "content": 'Olá, "Porto"\n'},
+        {"role": "user", "name": "Ana", "content": "Rainy?"},
+        {"role": "assistant", "content": "Often."},
+    ]
+    assert ids_of(history * 3, session=session) == [released] * 3

@@ -1,0 +1,67 @@
+"""The ids that the exchanges of a history get from their text, and recognising them at the store.
+
+A history is sent again at every turn, each time with a new `submitted`. So the store must tell an exchange
+that is only sent again, which stays erased, from one that was said again.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import orjson
+
+from producer.contract.masking import MASK
+from producer.contract.text import clean
+
+Said = Sequence[Mapping[str, Any]]
+
+_SHAPE = re.compile("[0-9a-f]{32}")
+_MASKED = re.compile(rf"{re.escape(MASK)}|:\*+@")
+
+
+def exchange_id(messages: Said, session: object) -> str:
+    """Stored ids come from this. If it changed, a history that is sent again would be doubled."""
+    *_, whole = growing_ids(messages, session)
+    return whole
+
+
+def growing_ids(messages: Said, session: object) -> Iterator[str]:
+    """The id that an exchange had when it held one message, then two, and so on."""
+    state = hashlib.sha256(b"[%b,[" % orjson.dumps(clean(str(session or ""))))
+    for position, message in enumerate(messages):
+        said = [message["role"], clean(str(message["name"] or "")), message["content"]]
+        state.update(b"," * bool(position) + orjson.dumps(said))
+        closed = state.copy()
+        closed.update(b"]]")
+        yield closed.hexdigest()[:32]
+
+
+def numbered(messages: Said, event_id: str, occurrence: int) -> list[dict[str, Any]]:
+    """The messages, with ids that say which time this is that their exchange occurs in its history."""
+    return [{**one, "id": f"{event_id}:{position}:{occurrence}"} for position, one in enumerate(messages)]
+
+
+def occurrence_in(event_id: str, message_id: str) -> int:
+    """The number that `numbered` gave, or 0."""
+    found = re.fullmatch(r":\d+:([0-9]{1,9})", message_id.removeprefix(event_id))
+    return int(found[1]) if found and _SHAPE.fullmatch(event_id) else 0
+
+
+def repetition_of(event: Mapping[str, Any]) -> str | None:
+    """For an exchange that ends a history in which it occurs earlier too, a name for this occurrence."""
+    first: str = event["messages"][0]["id"]
+    return first if occurrence_in(event["id"], first) > 1 else None
+
+
+def is_from_history(event: Mapping[str, Any]) -> bool:
+    """Whether an accepted event's id came from its text. One that was exported has the id, and is not."""
+    key, messages = event["id"], event["messages"]
+    if not _SHAPE.fullmatch(key) or "pairs" in event:
+        return False
+    if messages[0]["id"] != f"{key}:0":
+        return occurrence_in(key, messages[0]["id"]) > 0
+    # The id was made before the masking, so that of a masked exchange cannot be checked.
+    return exchange_id(messages, event["session"]) == key or any(
+        _MASKED.search(message["content"]) for message in messages
+    )
