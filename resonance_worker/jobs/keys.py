@@ -15,7 +15,7 @@ from resonance_worker.jobs import rq_adapter
 #   rq:suspended                string  set by `rq suspend`; no job is claimed while it exists
 #
 # Ours:
-#   resonance:members           hash    M -> its role, host, process and queue, as JSON
+#   resonance:members           hash    M -> its role, host, process, queue and clock, as JSON
 #   resonance:heartbeats        zset    M -> its last heartbeat, in seconds on Redis's clock
 #   resonance:held:M            list    ids of the jobs that M is working on
 #   resonance:parked:Q          hash    agent -> why its jobs cannot run now, as JSON
@@ -26,6 +26,7 @@ from resonance_worker.jobs import rq_adapter
 #   resonance:embedders         hash    shard -> the embedder whose vectors its store accepts
 #   resonance:shards            string  the number of shards
 #   resonance:slot              string  the start of the last interval that was given a tick
+#   resonance:skew:SIGN         string  the seconds by which a clock lately jumped or ran ahead; it expires
 #   resonance:rewritten         hash    when the private Redis last rewrote its files, and the totals then
 #   resonance:counters          hash    name -> a total that only rises
 
@@ -64,6 +65,10 @@ def job(job_id: str) -> str:
 
 def held(member: str) -> str:
     return f"resonance:held:{member}"
+
+
+def skew(sign: str) -> str:
+    return f"resonance:skew:{sign}"
 
 
 def parking(queue: str) -> str:

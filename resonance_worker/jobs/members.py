@@ -14,8 +14,9 @@ from typing import Literal, Protocol, Self
 
 from redis import Redis, RedisError
 
+from producer.contract import times
 from producer.contract.redis_connection import explain
-from resonance_worker.jobs import keys
+from resonance_worker.jobs import keys, skew
 from resonance_worker.jobs.rq_adapter import worker_keys
 from resonance_worker.jobs.transaction import Command, commit, evaluate
 
@@ -38,7 +39,7 @@ _REMOVE = """
 local heartbeats, members, held, waiting, counters, worker, workers, queue_workers = unpack(KEYS)
 local name, job_prefix, died, silence = ARGV[1], ARGV[2], ARGV[3] == '1', tonumber(ARGV[4])
 local last = tonumber(redis.call('ZSCORE', heartbeats, name) or 0)
-if silence > 0 and tonumber(redis.call('TIME')[1]) + 1 - last < silence then return 0 end
+if silence > 0 and math.abs(tonumber(redis.call('TIME')[1]) - last) + 1 < silence then return 0 end
 redis.call('ZREM', heartbeats, name)
 redis.call('HDEL', members, name)
 redis.call('DEL', worker)
@@ -60,7 +61,7 @@ return #ids
 REDIS_SECONDS = 5
 """How long the service's own processes wait for an answer from Redis before they connect afresh."""
 
-# After an outage or a laptop's sleep everyone looks dead, so all get this long to be heard again.
+# After an outage, a sleep or a clock's jump everyone looks dead, so all get this long to be heard again.
 PATIENCE_SECONDS = 3 * BEAT_SECONDS
 
 
@@ -99,18 +100,32 @@ class Members:
         self._redis = redis
 
     def beat(self, member: Member, also: Iterable[Command] = ()) -> None:
-        commands = [("HSET", keys.MEMBERS, member.name, json.dumps(asdict(member))), *also]
+        entry = json.dumps(asdict(member) | {"clock": time.time()})
+        commands = [("HSET", keys.MEMBERS, member.name, entry), *also]
         commit(self._redis, commands, guard=_BEAT, keys=[keys.HEARTBEATS], arguments=[member.name])
 
     def silences(self) -> dict[Member, float]:
         """Every member, alive or not, with the seconds since its last heartbeat."""
+        # A beat from the future was given before the clock was set back, and must not keep the dead alive.
+        beats, now = self._beats()
+        return {Member.from_json(entry): abs(now - at) for entry, at in beats}
+
+    def leads(self) -> dict[Member, float]:
+        """By how many seconds each living member's clock is ahead of Redis's."""
+        beats, now = self._beats()
+        return {
+            Member.from_json(entry): json.loads(entry).get("clock", at) - at
+            for entry, at in beats
+            if abs(now - at) < DEAD_AFTER_SECONDS
+        }
+
+    def _beats(self) -> tuple[list[tuple[bytes, float]], float]:
         pipeline = self._redis.pipeline(transaction=False)
         pipeline.hgetall(keys.MEMBERS)
         pipeline.zrange(keys.HEARTBEATS, 0, -1, withscores=True)
         pipeline.time()
         members, beats, (seconds, microseconds) = pipeline.execute()
-        now = seconds + microseconds / 1e6
-        return {Member.from_json(members[name]): now - at for name, at in beats if name in members}
+        return [(members[name], at) for name, at in beats if name in members], seconds + microseconds / 1e6
 
     def alive(self) -> list[Member]:
         return [member for member, silence in self.silences().items() if silence < DEAD_AFTER_SECONDS]
@@ -142,6 +157,12 @@ class Members:
             *worker_keys(member.name, member.queue),
         ]
         return int(evaluate(self._redis, _REMOVE, names, [member.name, keys.job(""), int(died), silence]))
+
+
+def clock_warnings(redis: Redis) -> list[str]:
+    """For the status: clocks that jumped in the last hour, and hosts whose clocks differ from Redis's now."""
+    leads = {member.host: lead for member, lead in Members(redis).leads().items()}
+    return [*skew.noted(redis), *skew.differences(leads)]
 
 
 class OutageLog:
@@ -179,6 +200,7 @@ class Heartbeat:
         check: Callable[[], None] = lambda: None,
         clock: Callable[[], float] = time.time,
     ) -> None:
+        self._redis = redis
         self._members = Members(redis)
         self._sources = sources
         self._check = check
@@ -186,6 +208,7 @@ class Heartbeat:
         self._outage = OutageLog(sources[-1].member.role)
         self._last_beat = -math.inf
         self._in_touch_since = math.inf
+        self._settings: tuple[float, float] | None = None
 
     def run(self, stopping: threading.Event) -> None:
         while not stopping.is_set():
@@ -197,16 +220,27 @@ class Heartbeat:
             self._check()
             for one in self._sources:
                 self._members.beat(one.member, one.registration())
-            if self._has_stayed_in_touch():
+            if jump := self._jump():
+                logger.warning("The clock of this machine or of Redis jumped by %s.", skew.in_words(jump))
+                commit(self._redis, [skew.note("jump", jump)])
+            if self._has_stayed_in_touch(has_jumped=bool(jump)):
                 self._members.recover_silent()
         except RedisError as error:
             self._outage.met(error)
         else:
             self._outage.ended()
 
-    def _has_stayed_in_touch(self) -> bool:
+    def _jump(self) -> float:
+        """The seconds by which our clock or Redis's was set since the last beat, or 0."""
+        times.steady()  # So that it sees a jump end or last, even in a process that has no work.
+        theirs, running = self._redis.time()[0], times.uptime() / times.SECOND
+        before, self._settings = self._settings, (time.time() - running, theirs - running)
+        jump = max(abs(new - old) for new, old in zip(self._settings, before or self._settings, strict=True))
+        return jump if jump > times.SKEW / times.SECOND else 0.0
+
+    def _has_stayed_in_touch(self, *, has_jumped: bool) -> bool:
         now = self._clock()
-        if self._outage.ongoing or not 0 <= now - self._last_beat <= PATIENCE_SECONDS:
+        if has_jumped or self._outage.ongoing or not 0 <= now - self._last_beat <= PATIENCE_SECONDS:
             self._in_touch_since = now
         self._last_beat = now
         return now - self._in_touch_since >= PATIENCE_SECONDS

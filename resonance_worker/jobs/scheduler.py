@@ -1,14 +1,18 @@
 """Giving each shard one tick an interval, however many schedulers run."""
 
+import logging
 import threading
 from datetime import UTC, datetime
 
 from redis import Redis, RedisError
 
-from resonance_worker.jobs import keys, messages
+from producer.contract.times import SECOND, SKEW
+from resonance_worker.jobs import keys, messages, skew
 from resonance_worker.jobs.members import BEAT_SECONDS, Member
 from resonance_worker.jobs.shards import shard_count
 from resonance_worker.jobs.transaction import Command, commit
+
+logger = logging.getLogger(__name__)
 
 # The first slot that is ever seen gets no tick, since no interval has ended. A tick that is still
 # waiting gives way to the new one, so a store that was down finds one, and not thousands.
@@ -22,6 +26,10 @@ for at = 2, #KEYS do
     for _, id in ipairs(redis.call('LRANGE', KEYS[at], 0, -1)) do redis.call('DEL', ARGV[3] .. id) end
     redis.call('DEL', KEYS[at])
 end
+"""
+
+_IF_STILL = """
+if redis.call('GET', KEYS[1]) ~= ARGV[2] then return 0 end
 """
 
 
@@ -50,7 +58,10 @@ class Scheduler:
     def schedule(self, now: int) -> bool:
         """Queue the ticks of the interval that holds `now`, in microseconds. False if that has been done."""
         slot = now - now % self._interval
-        if int(self._redis.get(keys.SLOT) or -1) >= slot:
+        last = int(self._redis.get(keys.SLOT) or -1)
+        if last - now > SKEW:
+            self._rewind(last, slot, (last - now) / SECOND)
+        if last >= slot:
             return False
         queues = [keys.tick_queue(shard) for shard in range(shard_count(self._redis, self._shards))]
         return commit(
@@ -60,6 +71,12 @@ class Scheduler:
             keys=[keys.SLOT, *map(keys.waiting, queues)],
             arguments=[slot, keys.job("")],
         )
+
+    def _rewind(self, last: int, slot: int, seconds: float) -> None:
+        """The clock was set back. Ticks resume when this interval ends, not when it reaches `last` again."""
+        commands = [("SET", keys.SLOT, slot), skew.note("jump", seconds)]
+        if commit(self._redis, commands, guard=_IF_STILL, keys=[keys.SLOT], arguments=[last]):
+            logger.warning("Redis's clock went back by at least %s. Ticks follow it.", skew.in_words(seconds))
 
     def _enqueue(self, queue: str, slot: int) -> list[Command]:
         job_id, save = messages.write(

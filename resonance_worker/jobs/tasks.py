@@ -1,5 +1,6 @@
 """The two steps of an event: extraction, on any worker, and applying, on its agent's store."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -7,10 +8,11 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from producer.contract import times
 from producer.contract.errors import InvalidInputError, UnavailableError
 from producer.contract.events import Event, accept
 from producer.contract.wire import EXTRACT_QUEUE
-from resonance_worker.jobs import dead_letters, keys, messages, shards
+from resonance_worker.jobs import dead_letters, keys, messages, shards, skew
 from resonance_worker.jobs.isolation import BlockedError, parking_on_failure
 from resonance_worker.jobs.messages import QueuedEvent
 from resonance_worker.jobs.settlement import Settlement
@@ -24,7 +26,11 @@ if TYPE_CHECKING:
     from resonance_worker.agent_stores import AgentStores
     from resonance_worker.engine.agents import Agents
 
+logger = logging.getLogger(__name__)
+
 JOURNAL_WAIT_SECONDS = 0.5
+_REDATED_BEYOND = 300 * times.SECOND
+"""A sender that is only a little ahead keeps its dates, which hold the order of what was said."""
 
 
 def extract(
@@ -36,7 +42,7 @@ def extract(
     settlement: Settlement,
 ) -> None:
     """Read the events with the models, and queue the result for the agent's shard."""
-    events = [_checked(item) for item in items]
+    events = [_dated(_checked(item), settlement) for item in items]
     shard = shard_of(agent, shard_count(settlement.redis, settings.shards))
     shards.check_embedder(settlement.redis, shard, language.embedder_name)
     lexicon = shards.published_lexicon(settlement.redis, agent) or settings.lexicon
@@ -51,7 +57,22 @@ def _checked(item: QueuedEvent) -> Event:
     """Anyone who can reach Redis can queue an event, not only our producer."""
     if item.get("id") is None or item.get("submitted") is None:
         raise InvalidInputError("A queued event needs `id` and `submitted`, or a redelivery would double it.")
-    return accept(item, mask=False)
+    return accept(item, mask=False, again=True)
+
+
+def _dated(event: Event, settlement: Settlement) -> Event:
+    """An event that a fast clock dated would outrank what is said after it, until that time came."""
+    submitted = times.parse_time(event["submitted"])
+    if submitted <= times.steady() + times.SKEW:
+        return event
+    # If Redis agrees with the sender, it is our own clock that is wrong.
+    present = max(times.steady(), settlement.redis.time()[0] * times.SECOND)
+    if submitted <= present + times.SKEW:
+        return event
+    settlement.commands.append(skew.note("sender", (submitted - present) / times.SECOND))
+    if event["at"] == event["submitted"] and submitted > present + _REDATED_BEYOND:
+        event["at"] = times.format_time(present)
+    return event
 
 
 def load_models(language: Language, settings: Settings) -> None:
@@ -94,6 +115,10 @@ def apply(
         outcomes = apply_to_stores(stores, current) if current else []
     for status, count in Counter(outcome.status for outcome in outcomes).items():
         settlement.count(status, count)
+        if status == "erased":
+            logger.info(
+                "Dropped %d events of agent %r on arrival, because they were forgotten.", count, agent
+            )
     dead_letters.withdraw([extraction.event for extraction in current], settlement)
     if stale := [dict(one.event) for one in extractions if not _is_current(one, lexicon, embedder)]:
         shards.publish_lexicon(settlement.redis, agent, lexicon)

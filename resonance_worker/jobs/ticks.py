@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from redis import RedisError
 
-from producer.contract.times import now
+from producer.contract.times import surely_past
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.tick import TickReport
 from resonance_worker.engine.tick import tick as tick_stores
@@ -65,7 +65,7 @@ def tick(
 def _tick_agent(agents: Agents, agent: str, slot: int, llm: Llm | None) -> TickReport | None:
     try:
         with agents.open(agent, sweep=True) as stores:
-            return tick_stores(stores, slot=slot, now=now(), llm=llm)
+            return tick_stores(stores, slot=slot, now=surely_past(), llm=llm)
     except Exception as error:
         logger.warning("Agent %r misses this tick: %s", agent, describe_safely(error))
         return None

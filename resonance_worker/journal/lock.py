@@ -67,6 +67,6 @@ class FolderLock:
 def is_wanted(folder: Path) -> bool:
     """Whether a command is waiting for this folder now."""
     try:
-        return time.time() - (folder / _WANTED_FILE).stat().st_mtime < _WANTED_SECONDS
+        return abs(time.time() - (folder / _WANTED_FILE).stat().st_mtime) < _WANTED_SECONDS
     except OSError:
         return False

@@ -98,3 +98,18 @@ def test_a_worker_rejoins_a_redis_that_forgot_everything(redis, survivor):
     enqueue_events(redis, numbered("e1"))
     survivor.live(BEAT_SECONDS)
     assert survivor.task.done == ["e1"]
+
+
+def test_a_worker_that_died_while_the_clock_was_ahead_is_not_taken_for_alive(redis, survivor, holder):
+    redis.zadd(keys.HEARTBEATS, {holder.name: time.time() + 6 * 3600})
+    survivor.live(BEAT_SECONDS)
+    assert survivor.task.done == ["e1"]
+
+
+@pytest.mark.parametrize("wrong_by", [6 * 3600, -6 * 3600])
+def test_after_rediss_clock_jumps_everyone_gets_time_to_be_heard(clock, redis, survivor, holder, wrong_by):
+    clock.wrong_by = wrong_by
+    survivor.live(PATIENCE_SECONDS)
+    assert survivor.task.done == []
+    survivor.live(BEAT_SECONDS)
+    assert survivor.task.done == ["e1"]

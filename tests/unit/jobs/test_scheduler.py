@@ -1,3 +1,4 @@
+import pytest
 import rq
 from rq.serializers import JSONSerializer
 
@@ -52,6 +53,23 @@ def test_a_scheduler_that_was_down_ticks_once_when_it_is_back(redis):
 
 def test_a_clock_that_steps_back_causes_no_tick(redis):
     assert not started(redis).schedule(START - HOUR)
+
+
+@pytest.mark.parametrize("wrong_by", [6 * HOUR, -6 * HOUR])
+@pytest.mark.parametrize("corrected", [True, False])
+def test_ticks_go_on_after_the_clock_jumps_even_across_a_restart(redis, wrong_by, corrected):
+    started(redis).schedule(START + wrong_by)
+    present = START + (0 if corrected else wrong_by)
+    scheduler = Scheduler(redis, interval=3600, shards=1)
+    scheduler.schedule(present + 5)
+    assert scheduler.schedule(present + HOUR)
+    assert slots(redis) == [present + HOUR]
+
+
+def test_a_scheduler_whose_reading_of_the_clock_is_a_moment_old_sets_nothing_back(redis):
+    first, second = started(redis), started(redis)
+    first.schedule(START + HOUR)
+    assert [second.schedule(START + HOUR + late) for late in (-1, 1)] == [False, False]
 
 
 def test_every_shard_that_the_stores_announce_gets_the_tick(redis):
