@@ -1,6 +1,7 @@
 """The methods that `Producer` and `ResonanceMemory` share, each written once over `_call`."""
 
 import asyncio
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
@@ -12,24 +13,26 @@ from producer.calls import ContextOptions, Query, QueryOptions
 from producer.contract.arguments import (
     UNSET,
     Unset,
+    check_count,
     check_flag,
     check_id,
     listed,
     new_id,
 )
 from producer.contract.errors import InvalidInputError, UnavailableError
-from producer.contract.limits import MAX_NOTES_PAGE
+from producer.contract.limits import MAX_ERASURES_PAGE, MAX_NOTES_PAGE
 from producer.contract.results import (
     AddedNote,
     ContextBlock,
     Detail,
+    Erasure,
     Note,
     Order,
     Pruned,
     RecallResult,
     Stats,
 )
-from producer.contract.times import format_time, stamp
+from producer.contract.times import format_time, stamp, stamp_after_all
 from producer.contract.zones import check_zone
 
 _IDS_A_CALL = 500
@@ -140,6 +143,18 @@ class BaseMemory(ABC):
         """
         selectors = {"event_id": event_id, "session": session, "concept": concept, "note_id": note_id}
         return self._call("forget", calls.forget_arguments(user, purge, **selectors))
+
+    def erasures(self, user: str | Unset = UNSET, *, limit: int | None = 100) -> list[Erasure]:
+        """The records of erasures, newest first, for one user or for all. `limit=None` returns all."""
+        scope: dict[str, Any] = {} if user is UNSET else {"user": user}
+        most = math.inf if limit is None else check_count(limit, "limit")
+        found: list[Erasure] = []
+        while wanted := min(MAX_ERASURES_PAGE, most - len(found)):
+            page = self._run("erasures", **scope, limit=wanted, before=found[-1]["id"] if found else None)
+            found += page["erasures"]
+            if len(page["erasures"]) < wanted:
+                break
+        return found
 
     def prune(self, user: str | Unset = UNSET, *, dry_run: bool = False) -> Pruned:
         """Remove faded associations and the concepts left with none, for one user or for all."""
@@ -271,7 +286,8 @@ class BaseMemory(ABC):
 
     def delete_note(self, id: str, *, user: str | Unset = UNSET) -> bool:
         """Erase a note, and say whether there was one. What it superseded becomes current again."""
-        return bool(self._run("notes/delete", user=user, id=id, submitted=format_time(stamp()))["deleted"])
+        submitted = format_time(stamp_after_all())
+        return bool(self._run("notes/delete", user=user, id=id, submitted=submitted)["deleted"])
 
     def __enter__(self) -> Self:
         return self

@@ -25,3 +25,4 @@ MAX_SUBMITTED_DAYS_AHEAD = 1
 """How far ahead a submitter's clock may run. An event stamped later would slip past `forget`."""
 MAX_TIMEOUT_SECONDS = 600
 MAX_NOTES_PAGE = 1000
+MAX_ERASURES_PAGE = 1000

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 Detail = str | bool | int | float | None
 Origin = Literal["caller", "message", "scheduler"]
 Order = Literal["relevance", "similarity", "words", "importance", "confidence", "newest", "due"]
+Selector = Literal["user", "session", "event_id", "concept", "note_id", "retention", "late_copy"]
 
 
 class Episode(TypedDict):
@@ -105,6 +106,20 @@ class Pruned(TypedDict):
     edges: int
     concepts: int
     sample: list[FadedEdge]
+
+
+class Erasure(TypedDict):
+    """The record of one erasure. `purged_at` is null while its bytes may be in the agent's files."""
+
+    id: int
+    at: str
+    selector: Selector
+    events: int
+    messages: int
+    notes: int
+    associations: int
+    concepts: int
+    purged_at: str | None
 
 
 class Counters(TypedDict):

@@ -25,6 +25,7 @@ PANELS: Mapping[str, Sequence[Callable[..., None]]] = {
         recall.stats,
         recall.memories,
         maintenance.forget,
+        maintenance.erasures,
         maintenance.configure,
         import_export.export,
         llm.chat,

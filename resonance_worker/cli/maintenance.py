@@ -131,6 +131,44 @@ def forget(
     return say(f"Out of reach: {'; '.join(out_of_reach)}.")
 
 
+def erasures(
+    agent: AgentOption = DEFAULT,
+    user: Annotated[str | None, typer.Option("--user", "-u", help="Only this user's.")] = None,
+    path: PathOption = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most to show.")] = 100,
+    as_json: JsonOption = False,
+) -> None:
+    """List an agent's erasures, newest first: when, by what selector, how much went, and when it was purged.
+
+    The records hold no text and no user's name. Times are in UTC.
+    """
+    from resonance_worker.cli.memory import require_memory_at
+
+    require_memory_at(path)
+    with open_memory(agent, path=path) as memory:
+        records = memory.erasures(limit=limit) if user is None else memory.erasures(user, limit=limit)
+    if as_json:
+        return print_json({"erasures": records})
+    if not records:
+        return say("No erasure is on record.")
+    rows = (
+        [
+            _second(one["at"]),
+            one["selector"],
+            one["events"],
+            one["messages"],
+            one["notes"],
+            _second(one["purged_at"]),
+        ]
+        for one in records
+    )
+    return show(table(["erased", "by", "events", "messages", "notes", "purged"], rows))
+
+
+def _second(time: str | None) -> str:
+    return time[:19].replace("T", " ") if time else "not yet"
+
+
 def _erase(
     agent: str, user: str, path: Path | None, selectors: Mapping[str, str]
 ) -> tuple[dict[str, int], list[str]]:

@@ -1,16 +1,30 @@
 """Erasing a user, a session, an event, a concept or a note, and then purging its bytes from the files."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from sqlite3 import Connection
 
+from producer.contract import times
+from producer.contract.results import Selector
 from resonance_worker.agent_stores import AgentStores
+from resonance_worker.engine import upkeep
 from resonance_worker.engine.backup import DRAFT
-from resonance_worker.journal import concepts, edges, events, keywords, marks, memories, messages, meta
+from resonance_worker.journal import (
+    concepts,
+    edges,
+    erasures,
+    events,
+    keywords,
+    marks,
+    memories,
+    messages,
+    meta,
+)
 from resonance_worker.journal.database import Journal
 from resonance_worker.journal.edges import IdPair
+from resonance_worker.journal.erasures import Erased
 from resonance_worker.journal.tombstones import Tombstones
 from resonance_worker.notes import recording
 from resonance_worker.rules.erasure import mentions
@@ -27,14 +41,15 @@ class Selection:
     note_id: str | None = None
     phrases: frozenset[str] = frozenset()
 
-
-@dataclass
-class Erased:
-    events: int = 0
-    messages: int = 0
-    notes: int = 0
-    associations: int = 0
-    concepts: int = 0
+    @property
+    def selector(self) -> Selector:
+        if self.phrases:
+            return "concept"
+        if self.event_id is not None:
+            return "event_id"
+        if self.session is not None:
+            return "session"
+        return "user" if self.note_id is None else "note_id"
 
 
 @dataclass(frozen=True)
@@ -84,10 +99,10 @@ def forget(stores: AgentStores, user: str, selection: Selection, *, submitted: i
     with stores.journal.write() as db:
         tombstones = Tombstones(db, user)
         _mark(tombstones, selection, submitted)
-        meta.increase(db, "purge")
         memory = memories.find(db, user)
         erased, gone = _erase(stores, db, memory.id, selection, search) if memory else (Erased(), {})
-        _mark_events(tombstones, gone, submitted)
+        tombstones.add_events(gone, submitted)
+        erasures.add(db, selection.selector, user, erased, at=times.steady())
     stores.notify()
     return erased
 
@@ -97,6 +112,7 @@ def _mark(tombstones: Tombstones, selection: Selection, submitted: int) -> None:
         tombstones.add("concept", selection.phrases, submitted)
     elif selection.event_id is not None:
         tombstones.add("event", [selection.event_id], submitted)
+        tombstones.add("named event", [selection.event_id], submitted)
     elif selection.session is not None:
         tombstones.add("session", [selection.session], submitted)
     elif selection.note_id is not None:
@@ -105,13 +121,11 @@ def _mark(tombstones: Tombstones, selection: Selection, submitted: int) -> None:
         tombstones.add("user", [""], submitted)
 
 
-def _mark_events(tombstones: Tombstones, gone: Mapping[str, int], submitted: int) -> None:
-    """These let a caller who waits for one of the events learn that it will not come."""
-    tombstones.add("event", gone, submitted)
-    # One that a faster clock stamped would otherwise come back with its next delivery.
-    for key, stamped in gone.items():
-        if stamped > submitted:
-            tombstones.add("event", [key], stamped)
+def erase_events(
+    stores: AgentStores, db: Connection, memory: int, rows: Collection[int]
+) -> tuple[Erased, dict[str, int]]:
+    """Inside a transaction, with all that came of them. The caller sees to tombstones and the record."""
+    return _erase_targets(stores, db, memory, Selection(), _Targets(messages.of_events(db, rows), rows))
 
 
 def _erase_user(stores: AgentStores, db: Connection, memory: int) -> tuple[Erased, dict[str, int]]:
@@ -130,18 +144,23 @@ def _erase(
     """What was erased, and when each event that went was submitted."""
     if selection == Selection():
         return _erase_user(stores, db, memory)
-    targets = _targets(db, memory, selection, search)
-    erased = Erased(messages=len(targets.messages), notes=_erase_derived(db, memory, selection, targets))
+    return _erase_targets(stores, db, memory, selection, _targets(db, memory, selection, search))
+
+
+def _erase_targets(
+    stores: AgentStores, db: Connection, memory: int, selection: Selection, targets: _Targets
+) -> tuple[Erased, dict[str, int]]:
+    notes, associations = _erase_derived(db, memory, selection, targets), 0
     messages.delete(db, memory, targets.messages)
     emptied, lost = _narrow_events(db, targets)
     gone = events.delete(db, memory, emptied)
     # During a re-extraction, the edges hold pairs that the events no longer list.
     whole = meta.get(db, "recount")
     if lost or whole:
-        erased.associations = edges.recount(db, memory, stores.graph.curve, None if whole else lost)
+        associations = edges.recount(db, memory, stores.graph.curve, None if whole else lost)
         stores.graph.weakened(db, memory)
-    erased.events, erased.concepts = len(gone), concepts.drop_unused(db, memory)
-    return erased, gone
+    unused = concepts.drop_unused(db, memory)
+    return Erased(len(gone), len(targets.messages), notes, associations, unused), gone
 
 
 def _erase_derived(db: Connection, memory: int, selection: Selection, targets: _Targets) -> int:
@@ -193,16 +212,19 @@ def purge(stores: AgentStores, *, seconds: float = math.inf) -> bool:
     # One at a time: the count of erasures starts again after each, which would deceive a slower one.
     with stores.purging:
         with stores.journal.read() as db:
-            erasures, has_dead_vectors = meta.get(db, "purge"), meta.get(db, "vectors_dropped", 0) > 0
-        if erasures is not None:
+            waiting, has_dead_vectors = meta.get(db, "purge"), meta.get(db, "vectors_dropped", 0) > 0
+            latest = erasures.latest(db)
+        if waiting is not None:
             _rewrite(stores, vectors=has_dead_vectors)
             with stores.journal.write() as db:
-                if meta.get(db, "purge") == erasures:
+                erasures.mark_wiped(db, latest)
+                if meta.get(db, "purge") == waiting:
                     meta.drop(db, "purge")
     # A caller with no time limit also waits for the index that an earlier purge left unfinished.
-    if stores.vectors.urgent and (erasures is not None or seconds == math.inf):
+    if stores.vectors.urgent and (waiting is not None or seconds == math.inf):
         stores.vectors.flush(seconds)
-    return erasures is not None
+    upkeep.date_purges(stores)
+    return waiting is not None
 
 
 def _rewrite(stores: AgentStores, *, vectors: bool) -> None:

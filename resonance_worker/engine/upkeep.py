@@ -4,8 +4,10 @@ import logging
 import threading
 from collections.abc import Callable
 
+from producer.contract import times
 from producer.contract.errors import ResonanceError
 from resonance_worker.agent_stores import AgentStores
+from resonance_worker.journal import erasures
 
 logger = logging.getLogger(__name__)
 
@@ -21,14 +23,28 @@ def step(stores: AgentStores) -> bool:
     stores.points.flush(stores.journal)
     if stores.graph.is_due():
         stores.graph.flush()
-    return stores.vectors.is_due() and not stores.vectors.flush(_STEP_SECONDS)
+    is_behind = stores.vectors.is_due() and not stores.vectors.flush(_STEP_SECONDS)
+    date_purges(stores)
+    return is_behind
 
 
 def flush(stores: AgentStores, seconds: float = float("inf")) -> bool:
     """False if the vector index needs longer than `seconds`."""
     stores.points.flush(stores.journal)
     stores.graph.flush()
-    return stores.vectors.flush(seconds)
+    is_done = stores.vectors.flush(seconds)
+    date_purges(stores)
+    return is_done
+
+
+def date_purges(stores: AgentStores) -> None:
+    """An erasure counts as purged once the vector index that held its vectors has been replaced too."""
+    with stores.journal.read() as db:
+        is_due = not stores.vectors.urgent and erasures.awaits_date(db)
+    if is_due:
+        with stores.journal.write() as db:
+            if not stores.vectors.urgent:
+                erasures.date_purged(db, times.steady())
 
 
 def make_way(stores: AgentStores) -> None:

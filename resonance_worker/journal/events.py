@@ -40,6 +40,11 @@ def known(db: Connection, memory: int, keys: Iterable[str]) -> set[str]:
     return set(gathered(db, query, (memory, array(keys))))
 
 
+def submitted_of(db: Connection, memory: int, key: str) -> int:
+    query = "SELECT submitted FROM events WHERE memory = ? AND key = ?"
+    return int(db.execute(query, (memory, key)).fetchone()[0])
+
+
 def add(db: Connection, memory: int, counted: Sequence[CountedEvent]) -> range:
     """Returns the new rows' ids."""
     first = last_id(db, "events") + 1
@@ -83,6 +88,11 @@ def select(db: Connection, memory: int, *, key: str | None = None, session: str 
     )
     query = f"SELECT json_group_array(id) FROM events WHERE memory = :memory {condition}"
     return gathered(db, query, {"memory": memory, "key": key, "session": session})
+
+
+def older_than(db: Connection, memory: int, before: int, limit: int) -> list[int]:
+    query = "SELECT json_group_array(id) FROM (SELECT id FROM events WHERE memory = ? AND at < ? LIMIT ?)"
+    return gathered(db, query, (memory, before, limit))
 
 
 def pairing(db: Connection, memory: int, wanted: Collection[int]) -> list[int]:

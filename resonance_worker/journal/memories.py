@@ -31,6 +31,7 @@ USER_TABLES = {
 OTHER_TABLES = {
     "meta": "is the agent's",
     "tombstones": "must outlive the user, and holds only salted hashes",
+    "erasures": "must outlive the user, and holds only counts, times and salted hashes",
     "keywords": "cannot be read back, so `messages.delete` takes out each message's terms",
 }
 """Every other table, and why no condition selects a user's rows in it."""

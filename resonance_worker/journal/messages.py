@@ -87,6 +87,13 @@ def of_events(db: Connection, events: Iterable[int]) -> list[int]:
     return gathered(db, f"SELECT json_group_array(id) FROM messages WHERE event {AMONG}", (array(events),))
 
 
+def keys_in(db: Connection, memory: int, event: str) -> list[str]:
+    """The ids of the messages that are left of the event with this id."""
+    query = """SELECT json_group_array(messages.key) FROM events CROSS JOIN messages ON event = events.id
+               WHERE events.memory = ? AND events.key = ?"""
+    return gathered(db, query, (memory, event))
+
+
 def events_of(db: Connection, rows: Iterable[int]) -> list[int]:
     query = f"SELECT json_group_array(DISTINCT event) FROM messages WHERE id {AMONG}"
     return gathered(db, query, (array(rows),))

@@ -5,11 +5,12 @@ parameters                         the agent's own settings, over the defaults
 chroma                             where Chroma lives, if not in the agent's folder
 curve                              the parameters that edges.strength and edges.expires follow
 embedder                           the name and size of the model that made the vectors
-slot                               the last tick's time slot
+slot, slots                        the last tick's time slot, in format 2 and before; the last few since
 edge_revision                      rises with every change to the edges
 graph, vectors                     which index is current, how much of the journal it holds, and whether
                                    a restore or an adoption left it behind
 graph_writing, vectors_writing     present while that index is being written
+erasures_wiped                     the last erasure whose bytes have left the journal
 graph_stale                        the last revision that lowered or removed edges
 vectors_dropped, vectors_replace   how many deleted vectors Chroma still holds; whether to remake it
 recount                            present while events.pairs and the edges may disagree

@@ -1,27 +1,27 @@
-"""Operations that erase."""
+"""Operations that erase, and that list what was erased."""
 
-from dataclasses import asdict
 from typing import Annotated, Self
 
 from pydantic import Field, WithJsonSchema, model_validator
 from typing_extensions import TypedDict
 
-from producer.contract import times
+from producer.contract import limits, times
+from producer.contract.results import Erasure
 from resonance_worker.engine import forget
+from resonance_worker.journal import erasures
 from resonance_worker.operations.base import LONG_TIMEOUT, Access, Call, Flag, Id, Operation, Request, Time
 from resonance_worker.rules.erasure import phrase
 
 _SELECTORS = ("event_id", "session", "concept", "note_id")
-_CLOCK_SKEW = 300 * times.SECOND
-Selector = Annotated[Id | None, WithJsonSchema({"type": "string", "minLength": 1, "maxLength": 256})]
+Selected = Annotated[Id | None, WithJsonSchema({"type": "string", "minLength": 1, "maxLength": 256})]
 
 
 class ForgetRequest(Request):
     user: Id
-    event_id: Selector = None
-    session: Selector = None
-    concept: Selector = None
-    note_id: Selector = None
+    event_id: Selected = None
+    session: Selected = None
+    concept: Selected = None
+    note_id: Selected = None
     submitted: Time | None = Field(None, description="Matching writes submitted up to then are dropped too.")
     purge: Flag = Field(False, description="Remove the bytes before answering, not by the next tick.")
 
@@ -48,13 +48,18 @@ class Forgotten(TypedDict):
 def forget_selected(call: Call, request: ForgetRequest) -> dict[str, int]:
     phrases = _spellings(call, request.concept) if request.concept else frozenset()
     selection = forget.Selection(request.event_id, request.session, request.note_id, phrases)
-    # A tombstone dated far ahead would drop everything that the user says until then.
-    present = times.stamp()
-    submitted = min(present if request.submitted is None else request.submitted, present + _CLOCK_SKEW)
-    erased = forget.forget(call.stores, request.user, selection, submitted=submitted)
+    erased = forget.forget(call.stores, request.user, selection, submitted=_cutoff(request.submitted))
     if request.purge:
         forget.purge(call.stores)
-    return asdict(erased)
+    return erased._asdict()
+
+
+def _cutoff(asked: int | None) -> int:
+    """A caller who shares this machine's clock while it is set back would spare what was sent before that."""
+    present = times.stamp()
+    if asked is None or (present - asked > times.SKEW >= abs(asked - times.now())):
+        return present
+    return min(asked, present + limits.MAX_DAYS_AHEAD * times.DAY)
 
 
 def _spellings(call: Call, concept: str) -> frozenset[str]:
@@ -74,6 +79,27 @@ class Purged(TypedDict):
 
 def purge_erased(call: Call, request: Request) -> Purged:
     return {"purged": forget.purge(call.stores)}
+
+
+class ErasuresRequest(Request):
+    user: Selected = Field(None, description="Only this user's. The record holds a salted hash of the name.")
+    before: int | None = Field(None, ge=1, lt=2**63, strict=True, description="Only those with a lower `id`.")
+    limit: int = Field(100, ge=1, le=limits.MAX_ERASURES_PAGE, strict=True)
+
+    @model_validator(mode="after")
+    def _check_user(self) -> Self:
+        if self.user is None and "user" in self.model_fields_set:
+            raise ValueError("user must not be null. Leave it out to list the erasures of all users")
+        return self
+
+
+class Erasures(TypedDict):
+    erasures: list[Erasure]
+
+
+def list_erasures(call: Call, request: ErasuresRequest) -> Erasures:
+    with call.stores.journal.read() as db:
+        return {"erasures": erasures.page(db, request.user, before=request.before, limit=request.limit)}
 
 
 OPERATIONS = [
@@ -96,5 +122,13 @@ OPERATIONS = [
         pool="maintenance",
         timeout=LONG_TIMEOUT,
         creates=False,
+    ),
+    Operation(
+        "erasures",
+        "List the records of erasures, newest first",
+        ErasuresRequest,
+        Erasures,
+        list_erasures,
+        access=Access.READ,
     ),
 ]

@@ -35,5 +35,7 @@ def test_event_is_accepted_recalled_counted_and_purged(http, service):
         bury(redis, accept(event))
     assert files_holding(service.data_dir, "Quillamor")
     assert http.post("/v1/forget", json={**MEMORY, "purge": True}).json()["events"] == 1
+    (record,) = http.post("/v1/erasures", json=MEMORY).json()["erasures"]
+    assert (record["selector"], record["events"], bool(record["purged_at"])) == ("user", 1, True)
     assert http.get("/v1/dead-letters", params={"agent": MEMORY["agent"]}).json()["total"] == 0
     assert files_holding(service.data_dir, "Quillamor") == []

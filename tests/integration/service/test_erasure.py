@@ -90,3 +90,13 @@ def test_an_outside_rediss_files_are_left_alone(rig, redis_url):
     rig.redis.config_resetstat()
     purge_redis(rig.redis, outside, rig.agents)
     assert "cmdstat_bgrewriteaof" not in rig.redis.info("commandstats")
+
+
+def test_the_tick_that_purges_an_erasure_dates_its_record(rig):
+    rig.land(said(SECRET))
+    rig.call("forget", user="default")
+    assert [record["purged_at"] for record in rig.call("erasures")["erasures"]] == [None]
+    rig.tick()
+    rig.call("flush")
+    (record,) = rig.call("erasures", user="default")["erasures"]
+    assert (record["events"], record["purged_at"] > record["at"]) == (1, True)
