@@ -5,16 +5,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import groupby
 from pathlib import Path
+from sqlite3 import Connection
 
 from producer.contract.events import Event
+from producer.contract.exchange_ids import repetition_of
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.embedded.folder import Folder
+from resonance_worker.engine.admission import is_sent_again
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.apply import Outcome, apply
 from resonance_worker.engine.manifest import check_manifest, read_manifest
 from resonance_worker.journal import events as stored
 from resonance_worker.journal import memories
 from resonance_worker.journal.database import JOURNAL_FILE
+from resonance_worker.journal.tombstones import Tombstones
 from resonance_worker.language.reader import Language
 from resonance_worker.operations.dispatcher import AgentSource, Dispatcher
 from resonance_worker.rules.parameters import Parameters
@@ -33,16 +37,22 @@ class LocalDispatcher(Dispatcher[AgentSource]):
     def _remember(self, stores: AgentStores, events: Sequence[Event]) -> list[Outcome]:
         stores.check_embedder(self.language.embedder_name)
         with stores.journal.read() as db:
-            owners = [memories.find(db, event["user"]) for event in events]
-            repeats = [
-                bool(it and stored.known(db, it.id, [one["id"]]))
-                for it, one in zip(owners, events, strict=True)
-            ]
-        fresh = [event for event, repeat in zip(events, repeats, strict=True) if not repeat]
+            foregone = [_foregone(db, event) for event in events]
+        fresh = [event for event, outcome in zip(events, foregone, strict=True) if outcome is None]
         outcomes = iter(
             apply(stores, self.language.extract(fresh, stores.parameters.lexicon)) if fresh else ()
         )
-        return [Outcome("repeat") if repeat else next(outcomes) for repeat in repeats]
+        return [outcome or next(outcomes) for outcome in foregone]
+
+
+def _foregone(db: Connection, event: Event) -> Outcome | None:
+    """Most of a history is known or erased, and need not be read by the models at every turn."""
+    memory, tombstones = memories.find(db, event["user"]), Tombstones(db, event["user"])
+    if (name := repetition_of(event)) and not tombstones.ever("repetition", name):
+        return None
+    if memory and stored.known(db, memory.id, [event["id"]]):
+        return Outcome("repeat")
+    return Outcome("erased") if is_sent_again(tombstones, event) else None
 
 
 class _Unopened:

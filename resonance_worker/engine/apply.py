@@ -1,5 +1,6 @@
 """Storing extracted events: any number of deliveries, one effect."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
@@ -7,6 +8,7 @@ from typing import Literal, NamedTuple
 from producer.contract.events import Event
 from producer.contract.times import parse_time
 from resonance_worker.agent_stores import AgentStores
+from resonance_worker.engine.admission import Admission, is_sent_again
 from resonance_worker.engine.time_zones import with_default_zone
 from resonance_worker.journal import concepts, edges, events, memories, messages
 from resonance_worker.journal.edges import IdPair
@@ -14,7 +16,6 @@ from resonance_worker.journal.events import CountedEvent
 from resonance_worker.journal.memories import Memory
 from resonance_worker.journal.tombstones import Tombstones
 from resonance_worker.notes import recording
-from resonance_worker.rules.erasure import without_messages
 from resonance_worker.rules.records import Extraction, Pair
 
 
@@ -26,25 +27,31 @@ class Outcome(NamedTuple):
 
 def apply(stores: AgentStores, extractions: Sequence[Extraction]) -> list[Outcome]:
     """One transaction: when this returns, all of them are on disk."""
-    by_user: dict[str, dict[int, Extraction]] = {}
+    # An event's second copy goes in its user's second round, and so finds the first in the journal.
+    rounds: dict[tuple[str, int], dict[int, Extraction]] = {}
+    copies: Counter[tuple[str, str]] = Counter()
     for place, extraction in enumerate(extractions):
-        by_user.setdefault(extraction.event["user"], {})[place] = extraction
+        user, key = extraction.event["user"], extraction.event["id"]
+        copies[user, key] += 1
+        rounds.setdefault((user, copies[user, key]), {})[place] = extraction
     outcomes: dict[int, Outcome] = {}
     with stores.journal.write() as db:
         _check_embedder(stores, db, extractions)
-        for user, theirs in by_user.items():
+        for (user, _), theirs in rounds.items():
             outcomes |= _apply_for(stores, db, user, theirs)
     stores.notify()
     return [outcomes[place] for place in range(len(extractions))]
 
 
 def is_erased(stores: AgentStores, event: Event) -> bool:
-    """Whether a `forget` made since this event was submitted covers any of it."""
+    """Whether a `forget` covers any of an event that has not been extracted."""
     submitted = parse_time(event["submitted"])
     with stores.journal.read() as db:
         tombstones = Tombstones(db, event["user"])
-        return tombstones.covers(submitted, session=event["session"], event=event["id"]) or (
-            tombstones.covers_text(submitted, (message["content"] for message in event["messages"]))
+        return (
+            tombstones.covers(submitted, session=event["session"], event=event["id"])
+            or tombstones.covers_text(submitted, (message["content"] for message in event["messages"]))
+            or is_sent_again(tombstones, event)
         )
 
 
@@ -60,42 +67,22 @@ def _check_embedder(stores: AgentStores, db: Connection, extractions: Sequence[E
 def _apply_for(
     stores: AgentStores, db: Connection, user: str, extractions: Mapping[int, Extraction]
 ) -> dict[int, Outcome]:
-    memory, tombstones = memories.find(db, user), Tombstones(db, user)
+    memory, admission = memories.find(db, user), Admission(stores, db, user)
     seen = events.known(db, memory.id, (one.event["id"] for one in extractions.values())) if memory else set()
     outcomes, fresh = {}, []
     for place, extraction in extractions.items():
-        if extraction.event["id"] in seen:
+        surviving, is_stored = admission.admit(extraction, is_stored=extraction.event["id"] in seen)
+        if is_stored:
             outcomes[place] = Outcome("repeat", len(extraction.concepts))
-        elif surviving := _surviving(tombstones, extraction):
-            seen.add(surviving.event["id"])
+        elif surviving:
             fresh.append(surviving)
             outcomes[place] = Outcome("stored", len(surviving.concepts), len(surviving.pairs))
         else:
-            tombstones.add("event", [extraction.event["id"]], parse_time(extraction.event["submitted"]))
             outcomes[place] = Outcome("erased")
     if fresh:
         memory = memory or memories.ensure(db, user)
         _store(stores, db, memory, [with_default_zone(one, memory.time_zone) for one in fresh])
     return outcomes
-
-
-def _surviving(tombstones: Tombstones, extraction: Extraction) -> Extraction | None:
-    event = extraction.event
-    submitted = parse_time(event["submitted"])
-    if tombstones.covers(submitted, session=event["session"], event=event["id"]):
-        return None
-    erased = [
-        position
-        for position, (message, reading) in enumerate(
-            zip(event["messages"], extraction.readings, strict=True)
-        )
-        if tombstones.covers_text(submitted, [message["content"], *reading.concepts])
-    ]
-    if not erased and not tombstones.covers_text(
-        submitted, (one for pair in event.get("pairs", ()) for one in pair)
-    ):
-        return extraction
-    return without_messages(extraction, erased) if len(erased) < len(event["messages"]) else None
 
 
 def _store(stores: AgentStores, db: Connection, memory: Memory, fresh: Sequence[Extraction]) -> None:

@@ -10,6 +10,7 @@ from langgraph.graph import MessagesState
 from langgraph.runtime import Runtime
 
 from producer.contract.events import spoken_messages
+from producer.contract.exchange_ids import numbered
 from producer.memory import BaseMemory
 from resonance_worker.integrations.history import last_turn, query_of
 
@@ -42,9 +43,9 @@ class MemoryNodes:
         turn, scope = last_turn(state["messages"]), self._scope(config, runtime)
         if spoken := spoken_messages(turn):
             event_id = _turn_id(turn, spoken, scope["session"])
-            self._memory.remember(
-                {"id": event_id, "messages": spoken, "context": state.get("memory"), **scope}
-            )
+            # Numbered as a history's are, so that a turn that was forgotten stays so when it is replayed.
+            said = numbered(spoken, event_id, 1)
+            self._memory.remember({"id": event_id, "messages": said, "context": state.get("memory"), **scope})
         # The block is for one turn. Left in the state, it would be shown again after a `forget`.
         return {"memory": ""}
 

@@ -11,6 +11,7 @@ from producer.contract.errors import InvalidInputError, MismatchError, Unavailab
 from producer.contract.events import Event, accept
 from producer.contract.redis_connection import explain
 from resonance_worker.agent_stores import AgentStores
+from resonance_worker.engine.admission import keep_out
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.apply import is_erased
 from resonance_worker.jobs import keys
@@ -44,7 +45,8 @@ def purge_on_tick(redis: Redis, settings: Settings, agents: Agents, *, purged: b
         return
     last = {keys.text(name): float(value) for name, value in redis.hgetall(keys.REWRITTEN).items()}
     now = _totals(redis)
-    routine = now["traffic"] != last.get("traffic", 0) and now["at"] - last.get("at", 0) >= ROUTINE_SECONDS
+    is_recent = 0 <= now["at"] - last.get("at", 0) < ROUTINE_SECONDS
+    routine = now["traffic"] != last.get("traffic", 0) and not is_recent
     if purged or routine or now["erasures"] != last.get("erasures", 0):
         rewrite_files(redis)
 
@@ -61,9 +63,12 @@ def drop_erased_letters(redis: Redis, agents: Agents) -> int:
 
 def _is_erased(stores: AgentStores, event: Event) -> bool:
     try:
-        return is_erased(stores, accept(event, mask=False))
+        accepted = accept(event, mask=False, again=True)
     except InvalidInputError:
         return is_erased(stores, _stand_in(event))
+    if erased := is_erased(stores, accepted):
+        keep_out(stores, accepted)
+    return erased
 
 
 def _stand_in(malformed: Event) -> Event:

@@ -8,6 +8,7 @@ import pytest
 from producer import Producer
 from producer.contract.arguments import new_id
 from producer.store_client import StoreClient
+from tests.support.histories import ADDRESS, HISTORY, PLEASE, SCOPE
 from tests.support.redis_server import no_redis
 from tests.support.service import wait_until
 
@@ -73,3 +74,16 @@ def test_generation_does_not_wait_for_events_that_were_forgotten(producer):
     producer.forget(user="default", session="s1")
     assert producer.increment_generation(timeout=PATIENT) == 1
     assert producer.stats()["events"] == 0
+
+
+def test_a_history_that_another_producer_sends_again_stays_erased(producer, service):
+    producer.recall("address", user="ana", after=producer.remember(HISTORY, **SCOPE))
+    producer.forget("ana", purge=True)
+    with Producer(producer.agent, url=service.url, redis_url="", timeout=PATIENT, strict=True) as other:
+        other.remember(HISTORY + PLEASE, **SCOPE)
+        other.increment_generation("ana")
+        assert "Zorvane" not in other.context("Where do I live?", user="ana")
+        other.remember(HISTORY + PLEASE + ADDRESS, **SCOPE)
+        other.increment_generation("ana")
+        assert "Zorvane" in other.context("Where do I live?", user="ana")
+        assert [record["events"] for record in other.erasures("ana")] == [2]

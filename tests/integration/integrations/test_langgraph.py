@@ -75,3 +75,14 @@ def test_model_that_repeats_its_memory_does_not_strengthen_it(memory):
         graph.invoke(saying("Tell me about Shollublip"), thread("t"))
     assert memory.stats()["events"] == 4
     assert memory.recall("elephant")["associations"] == before == {"elephant": [("shollublip", 0.1)]}
+
+
+def test_a_forgotten_turn_stays_forgotten_when_it_is_replayed(memory):
+    graph = compiled(memory, lambda _: [AIMessage("Noted.")])
+    graph.invoke(saying("I live in Oslo"), thread("t"))
+    assert memory.forget("default")["events"] == 1
+    replayed = next(state for state in graph.get_state_history(thread("t")) if state.next == ("remember",))
+    graph.invoke(None, replayed.config)
+    assert memory.stats()["events"] == 0
+    graph.invoke(saying("I live in Oslo"), thread("t"))
+    assert memory.stats()["events"] == 1
