@@ -57,9 +57,11 @@ class _Shared:
                 self._registry.release()
         if not self.handles or not self.stores.intact:
             return False
+        # At every round, so that a jump of the clock is seen to end or to last.
+        present = times.surely_past()
         if time.monotonic() - self._tidied_at > _TIDY_SECONDS:
             self._tidied_at = time.monotonic()
-            tidy(self.stores, now=times.now())
+            tidy(self.stores, now=present)
             purge(self.stores, seconds=0)
         return upkeep.step(self.stores)
 
@@ -85,11 +87,13 @@ class _Shared:
     def _finish(self) -> None:
         try:
             if self.stores.intact:
-                purge(self.stores, seconds=_CLOSE_SECONDS)
+                try:
+                    # A script may never stay open for as long as the hourly round needs.
+                    if self.stores.parameters.retention_days:
+                        tidy(self.stores, now=times.surely_past())
+                finally:
+                    purge(self.stores, seconds=_CLOSE_SECONDS)
                 upkeep.flush(self.stores, _CLOSE_SECONDS)
-                # A script may never stay open for as long as the hourly round needs.
-                if self.stores.parameters.retention_days:
-                    tidy(self.stores, now=times.now())
         except Exception as error:
             logger.warning("The indexes will catch up when next opened: %s", upkeep.describe(error))
         finally:

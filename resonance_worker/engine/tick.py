@@ -9,6 +9,7 @@ from producer.contract.times import DAY
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.forget import purge
 from resonance_worker.engine.generations import prune
+from resonance_worker.engine.strict_retention import erase_older
 from resonance_worker.journal import marks, memories, messages, meta
 from resonance_worker.language.llm import Llm
 from resonance_worker.notes.decay import decay
@@ -18,6 +19,7 @@ from resonance_worker.rules.notes import KEEP_POINTS
 _PURGE_SECONDS = 2.0
 
 _BATCH = 2000
+_SLOTS_KEPT = 3
 
 
 class TickReport(NamedTuple):
@@ -42,22 +44,33 @@ def tidy(stores: AgentStores, *, now: int, llm: Llm | None = None) -> None:
     """The part of a tick that goes by the clock, not by generations. Call it outside any transaction."""
     stores.points.flush(stores.journal)
     decay(stores.journal, now)
+    days, is_strict = stores.parameters.retention_days, stores.parameters.strict_retention
+    # Summaries outlive ordinary retention, so they come before it. Strict retention takes them.
+    if days and is_strict:
+        expire(stores, now - int(days * DAY))
     summarise(stores.journal, now, llm)
-    if days := stores.parameters.retention_days:
+    if days and not is_strict:
         expire(stores, now - int(days * DAY))
 
 
 def _advance(stores: AgentStores, slot: int, now: int) -> int:
     with stores.journal.write() as db:
-        if slot <= meta.get(db, "slot", -1):
+        # Not by their order: after a clock that ran ahead is corrected, new slots are below the last.
+        recent = meta.get(db, "slots") or [meta.get(db, "slot")]
+        if slot in recent:
             return 0
-        meta.put(db, "slot", slot)
+        meta.put(db, "slots", [*recent, slot][-_SLOTS_KEPT:])
         memories.drop_old_advances(db, now)
         return memories.advance_active(db) if stores.parameters.generations == "interval" else 0
 
 
 def expire(stores: AgentStores, before: int, memory: int | None = None) -> int:
-    """Empty old messages, in one memory or in all, and count them. Ids, pairs and derived notes stay."""
+    """Empty old messages, in one memory or in all, and count them.
+
+    Ids, pairs and derived notes stay, unless the agent's retention is strict.
+    """
+    if stores.parameters.strict_retention:
+        return erase_older(stores, before, memory)
     with stores.journal.read() as db:
         old = messages.older_than(db, before, memory)
     if not old:

@@ -68,6 +68,16 @@ def erase(
     return erased
 
 
+def has_older(db: Connection, memory: int, before: int) -> bool:
+    return statements.any_older(db, memory, before) or bool(summaries.older_than(db, memory, before))
+
+
+def erase_older(db: Connection, memory: int, before: int) -> int:
+    """Erase what was derived from old messages that are not here, as an import can bring it without them."""
+    unsupported = statements.refresh(db, statements.withdraw_older(db, memory, before))
+    return unsupported + statements.remove(db, summaries.older_than(db, memory, before))
+
+
 def reembed(db: Connection, embed: Embed) -> None:
     after = 0
     while batch := rows.after_row(db, after, limit=REEMBED_BATCH):

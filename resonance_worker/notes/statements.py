@@ -9,6 +9,7 @@ from resonance_worker.rules.note_kinds import kind_named
 from resonance_worker.rules.notes import CORRECTED_TO, Statement, StoredNote, confidence_after
 
 _SELECT = "SELECT event, key, session, at, submitted, position FROM statements WHERE note = ?"
+_OLD_MESSAGES = "memory = ? AND event != '' AND at < ?"
 
 
 def add(db: Connection, note: StoredNote, statements: Iterable[Statement]) -> None:
@@ -55,6 +56,16 @@ def withdraw_event(db: Connection, memory: int, event: str) -> set[int]:
 
 def withdraw_session(db: Connection, memory: int, session: str) -> set[int]:
     return _withdraw(db, "memory = ? AND session = ?", memory, session)
+
+
+def withdraw_older(db: Connection, memory: int, before: int) -> set[int]:
+    return _withdraw(db, _OLD_MESSAGES, memory, before)
+
+
+def any_older(db: Connection, memory: int, before: int) -> bool:
+    return (
+        db.execute(f"SELECT 1 FROM statements WHERE {_OLD_MESSAGES}", (memory, before)).fetchone() is not None
+    )
 
 
 def _withdraw(db: Connection, condition: str, *values: object) -> set[int]:

@@ -5,6 +5,7 @@ An event belongs to the day that it was in its own zone.
 
 import json
 import logging
+import math
 import time
 from collections.abc import Collection, Sequence
 from sqlite3 import Connection
@@ -82,6 +83,12 @@ def retract(db: Connection, memory: int, days: Collection[int]) -> int:
     made = [note for day in days for note in _summaries(db, memory, day) if note.origin == "scheduler"]
     db.executemany("INSERT OR IGNORE INTO unsummarised VALUES (?, ?)", [(day, memory) for day in days])
     return statements.remove(db, made)
+
+
+def older_than(db: Connection, memory: int, before: int) -> list[StoredNote]:
+    """The scheduler's summaries of the days that had ended by then, in every time zone."""
+    old = rows.minor_summaries(db, memory, before=before - 2 * DAY, importance=math.inf)
+    return [note for note in old if note.origin == "scheduler"]
 
 
 def _waiting(journal: Journal, now: int) -> list[MemoryDay]:

@@ -46,6 +46,7 @@ class Parameters(Lexicon):
     growth: Growth = "compounding"
     generations: Generations = "interval"
     retention_days: float | None = Field(None, gt=0, le=100_000)
+    strict_retention: bool = False
 
     @cached_property
     def lexicon(self) -> Lexicon:
