@@ -182,7 +182,7 @@ def raw_events(given: object, **fields: object) -> list[Any]:
     if "id" in fields:
         return [{**fields, "messages": spoken}]
     shared = {name: value for name, value in fields.items() if name not in _FOR_THE_LAST_EXCHANGE}
-    events = [
+    events: list[dict[str, Any]] = [
         {**shared, "id": exchange_id(exchange, fields.get("session")), "messages": exchange}
         for exchange in exchanges(spoken)
     ]

@@ -37,9 +37,10 @@ class _Tombstone(NamedTuple):
         return self.written is not None and self.until > self.written.time + times.SKEW
 
     def covers(self, submitted: int) -> bool:
+        boot = _boot()  # It may read a file, which must not come between the readings of the two clocks.
         # During a jump the present has two readings. A stamp is judged by the one that is nearer to it.
         present = min(times.steady(), times.now(), key=lambda reading: abs(reading - submitted))
-        return precedes(submitted, self.until, self.written, Moment(present, _boot(), times.uptime()))
+        return precedes(submitted, self.until, self.written, Moment(present, boot, times.uptime()))
 
 
 class Tombstones:
