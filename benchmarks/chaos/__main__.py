@@ -1,4 +1,4 @@
-"""Kill the service's processes while events flow, and check that none is lost or doubled."""
+"""Kill the service's processes and jump its clock, and check that nothing is lost, doubled or returned."""
 
 import argparse
 import resource
@@ -6,9 +6,11 @@ import shutil
 import sys
 import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 from benchmarks.chaos.audit import Audit, audit
+from benchmarks.chaos.clock import can_jump, jumping_clock
 from benchmarks.chaos.run import VICTIMS, Chaos, Totals
 from benchmarks.chaos.story import AGENTS
 from tests.support.deployment import Deployment
@@ -17,17 +19,26 @@ from tests.support.service import service_settings, wait_until
 # Opening a damaged Chroma folder can grow a sparse file of terabytes.
 FILE_LIMIT = 2**30
 DECAY_RATE = 0.05
+JUMPS_NEED = "needs Linux and a C compiler"
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.chaos", description=__doc__)
     parser.add_argument("--events", type=int, default=10_000)
     parser.add_argument("--kills", type=int, default=56, help=f"they take turns among: {', '.join(VICTIMS)}")
+    parser.add_argument("--jumps", type=int, help=f"of the clock, by default one in 4 kills; {JUMPS_NEED}")
     parser.add_argument("--generations", type=int, default=30, help="the fewest that must pass")
     parser.add_argument("--interval", type=float, default=4.0, help="seconds between ticks")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--seed", type=int, default=1)
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.jumps is None:
+        arguments.jumps = min(arguments.kills, max(2, arguments.kills // 4)) if can_jump() else 0
+    if not 0 <= arguments.jumps <= arguments.kills:
+        parser.error("--jumps must be between 0 and --kills")
+    if arguments.jumps and not can_jump():
+        parser.error(f"--jumps {JUMPS_NEED}")
+    return arguments
 
 
 def limit_files() -> None:
@@ -49,7 +60,7 @@ def faults(found: Audit, totals: Totals, dead_letters: int, generations: int) ->
     counts = {
         "messages lost": found.lost,
         "messages doubled": found.doubled,
-        "erased messages still stored": found.unerased,
+        "erased messages returned": found.returned,
         "vectors unreachable": found.unreachable,
         "edges unlike the reference model's": found.wrong_edges,
         "dead letters": dead_letters,
@@ -65,13 +76,16 @@ def describe(found: Audit, totals: Totals, events: int, dead_letters: int) -> st
     def listed(counts: dict[str, int]) -> str:
         return ", ".join(f"{name} {count}" for name, count in sorted(counts.items()))
 
+    no_jumps = "none" if can_jump() else f"none, since that {JUMPS_NEED}"
     return "\n".join(
         [
             f"Sent         {events} events, {totals.resent} of them again; {totals.erasures} erasures",
+            f"Histories    {totals.histories} sent again after an erasure",
+            f"Clock jumps  {listed(totals.jumps) or no_jumps}",
             f"Kills        {totals.kills.total()}: {listed(totals.kills)}",
             f"Generations  {found.generations}",
             f"Messages     {found.messages}: {found.lost} lost, {found.doubled} doubled, "
-            f"{found.unerased} unerased",
+            f"{found.returned} returned",
             f"Vectors      {found.vectors}: {found.unreachable} unreachable",
             f"Edges        {found.edges} live, {found.faded} pruned: {found.wrong_edges} wrong",
             f"Dead letters {dead_letters}",
@@ -89,12 +103,15 @@ def main() -> int:
     settings = service_settings(
         folder, workers=arguments.workers, generation_interval=arguments.interval, decay_rate=DECAY_RATE
     )
-    with Deployment(settings) as deployment:
-        chaos = Chaos(deployment, arguments.seed)
-        chaos.run(events=arguments.events, rounds=arguments.kills)
+    with (
+        jumping_clock(folder) if arguments.jumps else nullcontext() as clock,
+        Deployment(settings) as deployment,
+    ):
+        chaos = Chaos(deployment, arguments.seed, clock)
+        chaos.run(events=arguments.events, rounds=arguments.kills, jumps=arguments.jumps)
         problems, dead_letters = settle(deployment), deployment.status["counters"]["dead"]
     found = audit(settings.agents_dir, chaos.story.surviving, decay_rate=DECAY_RATE)
-    print(describe(found, chaos.totals, arguments.events, dead_letters))
+    print(describe(found, chaos.totals, chaos.story.events, dead_letters))
     if problems := problems + faults(found, chaos.totals, dead_letters, arguments.generations):
         print(f"FAILED: {'; '.join(problems)}\nThe log and data stay in {folder}.")
         return 1

@@ -24,7 +24,8 @@ class Audit:
     messages: int = 0
     lost: int = 0
     doubled: int = 0
-    unerased: int = 0
+    returned: int = 0
+    """Stored, although an erasure covered them."""
     vectors: int = 0
     unreachable: int = 0
     edges: int = 0
@@ -41,7 +42,7 @@ def audit(agents_dir: Path, expected: Collection[Key], *, decay_rate: float) -> 
             _audit_vectors(db, folder, found)
         _audit_graph(folder, decay_rate, found)
     found.messages, found.doubled = len(stored), stored.total() - len(stored)
-    found.lost, found.unerased = len(set(expected) - set(stored)), len(set(stored) - set(expected))
+    found.lost, found.returned = len(set(expected) - set(stored)), len(set(stored) - set(expected))
     return found
 
 
