@@ -108,7 +108,9 @@ class Admission:
     def _was_overtaken(self, original: Event, memory: int, held: list[str]) -> bool:
         """By a copy that was sent after the erasure, and landed since the store had not seen the exchange."""
         key = original["id"]
-        lead = events.submitted_of(self._db, memory, key) - parse_time(original["submitted"])
+        # A copy that a fast clock stamped was not sent later than now.
+        copied = min(events.submitted_of(self._db, memory, key), times.steady())
+        lead = copied - parse_time(original["submitted"])
         is_known = self._tombstones.ever("event", key) or occurrence_in(key, held[0]) > 1
         return lead <= _MOST_OVERTAKEN and not is_known
 

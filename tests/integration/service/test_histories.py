@@ -4,6 +4,7 @@ import pytest
 
 from producer.contract.events import accept, raw_events
 from resonance_worker.jobs.purge import drop_erased_letters
+from tests.support.clocks import HOUR
 from tests.support.histories import ADDRESS, HISTORY, PLEASE, SCOPE, each_selector
 
 
@@ -44,6 +45,18 @@ def test_a_copy_that_overtakes_its_erased_original_goes_when_that_arrives(rig, s
     assert not holds_address(rig)
     assert "forget my address" in str(rig.call("export", user="ana")["events"])
     assert rig.call("verify")["problems"] == []
+
+
+def test_an_overtaking_copy_goes_even_if_it_was_sent_during_a_jump(clock, rig):
+    original = sent(HISTORY)
+    rig.call("forget", user="ana")
+    clock.wrong_by = 6 * HOUR
+    copy = sent(HISTORY)
+    clock.wrong_by = 0
+    rig.land(*copy)
+    assert holds_address(rig)
+    rig.land(*original)
+    assert not holds_address(rig)
 
 
 def test_a_history_from_a_clock_that_is_far_behind_takes_nothing_that_is_stored(rig):
