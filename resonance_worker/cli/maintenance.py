@@ -153,20 +153,20 @@ def erasures(
         return say("No erasure is on record.")
     rows = (
         [
-            _second(one["at"]),
+            _minute(one["at"]),
             one["selector"],
             one["events"],
             one["messages"],
             one["notes"],
-            _second(one["purged_at"]),
+            _minute(one["purged_at"]),
         ]
         for one in records
     )
     return show(table(["erased", "by", "events", "messages", "notes", "purged"], rows))
 
 
-def _second(time: str | None) -> str:
-    return time[:19].replace("T", " ") if time else "not yet"
+def _minute(time: str | None) -> str:
+    return time[:16].replace("T", " ") if time else "not yet"
 
 
 def _erase(
