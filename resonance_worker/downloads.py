@@ -1,4 +1,4 @@
-"""Getting the parts that pip cannot install: spaCy's models and a Redis server, from conda-forge.
+"""Getting the parts that pip cannot install: spaCy's models, Redis and Litestream, from conda-forge.
 
 What the user already has comes first, then the cache folder, and only then the network.
 """
@@ -29,13 +29,16 @@ Fetch = Callable[[Path, Path], Awaitable[None]]
 logger = logging.getLogger(__name__)
 
 
-def fetch_conda_program(package: str, program: str, cache_dir: Path, *, use_path: bool = True) -> Path:
+def fetch_conda_program(
+    package: str, program: str, cache_dir: Path, *, use_path: bool = True, version: str | None = None
+) -> Path:
     """The path of `program`: the one on PATH if `use_path`, or else the one in conda-forge's `package`."""
     if use_path and (found := shutil.which(program)):
         return Path(found)
-    prefix = _program_folder(package, cache_dir)
+    prefix = _program_folder(package, version, cache_dir)
     advice = f"Check the network, or install {program} yourself and put it on PATH."
-    fetch_once(prefix, partial(_install, package, prefix), advice=advice)
+    wanted = f"{package} =={version}" if version else package
+    fetch_once(prefix, partial(_install, wanted, prefix), advice=advice)
     return prefix / "bin" / program
 
 
@@ -54,9 +57,11 @@ def fetch_spacy_model(model: str, cache_dir: Path) -> str | Path:
     return folder
 
 
-def has_conda_program(package: str, program: str, cache_dir: Path) -> bool:
+def has_conda_program(
+    package: str, program: str, cache_dir: Path, *, use_path: bool = True, version: str | None = None
+) -> bool:
     """Whether `fetch_conda_program` would need no network."""
-    return bool(shutil.which(program)) or _program_folder(package, cache_dir).is_dir()
+    return bool(use_path and shutil.which(program)) or _program_folder(package, version, cache_dir).is_dir()
 
 
 def has_spacy_model(model: str, cache_dir: Path) -> bool:
@@ -91,8 +96,8 @@ def _is_model_package(name: str) -> bool:
     return bool(spec and spec.origin and Path(spec.origin).with_name("meta.json").is_file())
 
 
-def _program_folder(package: str, cache_dir: Path) -> Path:
-    return cache_dir / "programs" / package
+def _program_folder(package: str, version: str | None, cache_dir: Path) -> Path:
+    return cache_dir / "programs" / (f"{package}-{version}" if version else package)
 
 
 def _model_folder(model: str, cache_dir: Path) -> Path:
