@@ -68,7 +68,7 @@ class IsolatingHandler:
                 for item in message.items:
                     self._give_up(item, reason, reason, settlement)
             else:
-                for agent, items in _by_agent(message.items).items():
+                for agent, items in by_agent(message.items).items():
                     parts[agent].append(AgentEvents(message, items))
         for agent in parts:
             self._run(agent, parts[agent], settlement)
@@ -134,7 +134,7 @@ class IsolatingHandler:
         )
 
 
-def _by_agent(items: Sequence[QueuedEvent]) -> dict[str, list[QueuedEvent]]:
+def by_agent(items: Sequence[QueuedEvent]) -> dict[str, list[QueuedEvent]]:
     groups: dict[str, list[QueuedEvent]] = defaultdict(list)
     for item in items:
         groups[dead_letters.label(item.get("agent", "default"))].append(item)

@@ -8,7 +8,7 @@ from resonance_worker.jobs import rq_adapter
 #   rq:queue:resonance-extract  list    ids of jobs of events that wait for an extract worker
 #   rq:queue:resonance-apply-N  list    ids of jobs of extracted events that wait for shard N's store
 #   rq:queue:resonance-tick-N   list    the id of the newest tick that shard N has not begun
-#   rq:job:ID                 * hash    a job, until it is settled; we add `deaths`, of workers that held it
+#   rq:job:ID                 * hash    a job, until settled and copied; we add `deaths`, of its workers
 #   rq:queues                   set     every queue that has had a job
 #   rq:worker:M                 hash    a worker, as `rq info` shows it
 #   rq:workers, rq:workers:Q    sets    the workers
@@ -20,6 +20,9 @@ from resonance_worker.jobs import rq_adapter
 #   resonance:held:M            list    ids of the jobs that M is working on
 #   resonance:parked:Q          hash    agent -> why its jobs cannot run now, as JSON
 #   resonance:parked:Q:AGENT    list    ids of those jobs; an empty AGENT holds jobs of a newer format
+#   resonance:kept              set     the names of the lists below
+#   resonance:kept:N:M:FOLDER   list    ids of jobs that M applied, and that shard N's copy may lack
+#   resonance:copies            hash    shard -> how far behind its copy is, as JSON
 #   resonance:dead              hash    dead letter id -> whose event it is and why it failed, as JSON
 #   resonance:dead-events     * hash    dead letter id -> the event
 #   resonance:lexicons          hash    agent -> the parameters that shape its extraction, as JSON
@@ -34,6 +37,8 @@ QUEUES = rq_adapter.QUEUES
 SUSPENDED = "rq:suspended"
 MEMBERS = "resonance:members"
 HEARTBEATS = "resonance:heartbeats"
+KEPT = "resonance:kept"
+COPIES = "resonance:copies"
 DEAD = "resonance:dead"
 DEAD_EVENTS = "resonance:dead-events"
 LEXICONS = "resonance:lexicons"
@@ -69,6 +74,10 @@ def held(member: str) -> str:
 
 def skew(sign: str) -> str:
     return f"resonance:skew:{sign}"
+
+
+def kept(shard: int, member: str, folder: str) -> str:
+    return f"{KEPT}:{shard}:{member}:{folder}"
 
 
 def parking(queue: str) -> str:

@@ -12,10 +12,11 @@ from producer.contract.events import Event, accept
 from producer.contract.redis_connection import explain
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.admission import keep_out
-from resonance_worker.engine.agents import Agents
+from resonance_worker.engine.agents import Agents, folder_name
 from resonance_worker.engine.apply import is_erased
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.dead_letters import DeadLetters
+from resonance_worker.jobs.kept import drop_kept_events, kept_lists
 from resonance_worker.jobs.members import Members
 from resonance_worker.jobs.status import measure_backlog, moving_lists, read_counters
 from resonance_worker.jobs.transaction import commit, set_fields
@@ -31,6 +32,7 @@ def purge_redis(redis: Redis, settings: Settings, agents: Agents) -> int:
     try:
         _let_queued_events_pass(redis, settings)
         dropped = drop_erased_letters(redis, agents)
+        _drop_erased_from_kept_jobs(redis, agents)
         if settings.redis_url is None:
             rewrite_files(redis)
     except RedisError as error:
@@ -41,6 +43,7 @@ def purge_redis(redis: Redis, settings: Settings, agents: Agents) -> int:
 def purge_on_tick(redis: Redis, settings: Settings, agents: Agents, *, purged: bool) -> None:
     """The files are rewritten after any traffic too, so text leaves them even if a crash hid an erasure."""
     drop_erased_letters(redis, agents)
+    purged |= _drop_erased_from_kept_jobs(redis, agents) > 0
     if settings.redis_url is not None:
         return
     last = {keys.text(name): float(value) for name, value in redis.hgetall(keys.REWRITTEN).items()}
@@ -59,6 +62,17 @@ def drop_erased_letters(redis: Redis, agents: Agents) -> int:
             with suppress(UnavailableError, MismatchError), agents.open(agent, sweep=True) as stores:
                 dropped += letters.drop_where(partial(_is_erased, stores), agents=[agent])
     return dropped
+
+
+def _drop_erased_from_kept_jobs(redis: Redis, agents: Agents) -> int:
+    """They would go once the copy had them, but it may be out of reach."""
+    lists, replaced = list(kept_lists(redis)), 0
+    owners = {folder_name(agent): agent for agent in agents.names()} if lists else {}
+    for kept in lists:
+        if agent := owners.get(kept.folder):
+            with suppress(UnavailableError, MismatchError), agents.open(agent, sweep=True) as stores:
+                replaced += drop_kept_events(redis, kept, partial(_is_erased, stores))
+    return replaced
 
 
 def _is_erased(stores: AgentStores, event: Event) -> bool:

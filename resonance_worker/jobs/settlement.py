@@ -108,13 +108,13 @@ class Settlement:
         front: bool = False,
         deaths: int = 0,
     ) -> None:
-        job_id = self._save(queue, items, since, deaths)
+        job_id = self.save(queue, items, since=since, deaths=deaths)
         self.commands.append(("LPUSH" if front else "RPUSH", keys.waiting(queue), job_id))
 
     def park(
         self, queue: str, agent: str, items: Sequence[QueuedEvent], obstacle: ParkReason, *, since: datetime
     ) -> None:
-        self.commands += park(queue, agent, self._save(queue, items, since, 0), obstacle)
+        self.commands += park(queue, agent, self.save(queue, items, since=since), obstacle)
 
     def park_job(self, queue: str, agent: str, job_id: str, obstacle: ParkReason) -> None:
         self.kept.add(job_id)
@@ -128,7 +128,8 @@ class Settlement:
         if amount:
             self.commands.append(increase(counter, amount))
 
-    def _save(self, queue: str, items: Sequence[QueuedEvent], since: datetime, deaths: int) -> str:
+    def save(self, queue: str, items: Sequence[QueuedEvent], *, since: datetime, deaths: int = 0) -> str:
+        """The id of a new job, which is on no list yet."""
         function = EXTRACT_JOB if queue == EXTRACT_QUEUE else messages.APPLY_JOB
         job_id, save = messages.write(
             self.redis, queue, function, {"events": items}, since=since, deaths=deaths

@@ -1,15 +1,16 @@
-"""Which store owns an agent, and what stores announce: their number, addresses, lexicons and embedder."""
+"""Which store owns an agent, and what stores announce: number, addresses, lexicons, embedder and copies."""
 
 import hashlib
 import json
 from functools import lru_cache
+from typing import NamedTuple
 
 from pydantic import ValidationError
 from redis import Redis
 
 from producer.contract.errors import MismatchError
 from resonance_worker.jobs import keys
-from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members
+from resonance_worker.jobs.members import Member, Members
 from resonance_worker.jobs.settlement import ParkedJobs
 from resonance_worker.jobs.transaction import commit, evaluate
 from resonance_worker.rules.parameters import Lexicon
@@ -63,10 +64,15 @@ def refuse_other_count(redis: Redis, shards: int) -> None:
 def take_over(redis: Redis, store: Member) -> None:
     """Succeed the folder's previous store at once. Refuse to split a shard between two folders."""
     members = Members(redis)
-    for other, silence in members.silences().items():
+    for other in members.silences():
         if other.folder == store.folder:
             members.recover(other)  # We hold the folder's lock, so it cannot be running.
-        elif other.shard == store.shard and silence < DEAD_AFTER_SECONDS:
+    refuse_rival(redis, store)
+
+
+def refuse_rival(redis: Redis, store: Member) -> None:
+    for other in Members(redis).alive():
+        if other.shard == store.shard and other.folder != store.folder:
             raise MismatchError(
                 f"Shard {store.shard} is already served from another folder, by process {other.pid} on "
                 f"{other.host}. Give this store its own RESONANCE_SHARD, or its own Redis."
@@ -109,6 +115,27 @@ def _parse_lexicon(entry: bytes) -> Lexicon:
     if lexicon is None or lexicon.fingerprint != stated["fingerprint"]:
         raise MismatchError("The store and a worker are of different releases. Upgrade the older one.")
     return lexicon
+
+
+class CopyState(NamedTuple):
+    """`lag` is the age, in seconds, of the oldest change that a shard's copy lacks."""
+
+    lag: float
+    problem: str | None
+
+
+def publish_copy(redis: Redis, shard: int, state: CopyState | None) -> None:
+    if state:
+        commit(redis, [("HSET", keys.COPIES, shard, json.dumps(state._asdict()))])
+    elif redis.hexists(keys.COPIES, str(shard)):
+        commit(redis, [("HDEL", keys.COPIES, shard)])
+
+
+def published_copies(redis: Redis, shards: int) -> dict[int, CopyState]:
+    """What each shard's store said last."""
+    entries = enumerate(redis.hmget(keys.COPIES, list(map(str, range(shards)))))
+    states = {shard: json.loads(entry) for shard, entry in entries if entry}
+    return {shard: CopyState(state["lag"], state["problem"]) for shard, state in states.items()}
 
 
 def publish_embedder(redis: Redis, shard: int, embedder: str) -> None:
