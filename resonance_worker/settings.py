@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -22,6 +23,7 @@ from producer.contract.errors import InvalidInputError
 from resonance_worker.rules.parameters import Parameters
 
 PREFIX = "RESONANCE_"
+S3 = "s3://"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 GraphEngine = Literal["kuzu", "ladybug"]
 
@@ -64,6 +66,7 @@ class Settings(ModelSettings, Parameters):
     port: int = Field(7380, ge=1, le=65535)
     url: str | None = Field(None, pattern="^https?://")
     advertise_url: str | None = Field(None, pattern="^https?://")
+    copy_to: str | None = None
     redis_url: SecretStr | None = None
     redis_port: int = Field(7379, ge=1, le=65535)
     workers: int = Field(default_factory=lambda: max(1, min(4, (os.cpu_count() or 2) - 1)), ge=1, le=256)
@@ -103,6 +106,18 @@ class Settings(ModelSettings, Parameters):
         if url and not url.get_secret_value().startswith(schemes):
             raise ValueError(f"must start with one of {', '.join(schemes)}")
         return url
+
+    @field_validator("copy_to")
+    @classmethod
+    def _check_place(cls, place: str | None, info: ValidationInfo) -> str | None:
+        if place is None or re.fullmatch(rf"{S3}[\w.-]+(/[\w=-][\w.=-]*)*/?", place, re.ASCII):
+            return place and place.rstrip("/")
+        if re.match(r"\w+:/", place):
+            raise ValueError(f"must be a folder, or {S3}BUCKET/PREFIX with no key, query or odd character")
+        folder = Path(place).expanduser().resolve()
+        if "data_dir" in info.data and folder.is_relative_to(info.data["data_dir"].resolve()):
+            raise ValueError("must be outside the data folder, or both would be lost together")
+        return str(folder)
 
     @model_validator(mode="after")
     def _check_shard(self) -> Self:

@@ -15,6 +15,7 @@ from resonance_worker.api.access import Keyring
 from resonance_worker.api.endpoint import Admission, ApiRequest, Endpoint, answer, error_response
 from resonance_worker.api.openapi import describe
 from resonance_worker.api.routes import Backend, agents, dead_letters, events, health, operations
+from resonance_worker.copy.copier import Copier
 from resonance_worker.operations.base import Access
 from resonance_worker.operations.dispatcher import Dispatcher
 from resonance_worker.settings import Settings
@@ -37,9 +38,11 @@ _HEADERS = {
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
-def create_app(settings: Settings, dispatcher: Dispatcher, redis: Redis) -> Starlette:
+def create_app(
+    settings: Settings, dispatcher: Dispatcher, redis: Redis, copier: Copier | None = None
+) -> Starlette:
     """`redis` should time out within seconds, and serve nothing else."""
-    keyring, backend = Keyring(settings), Backend.of(settings, dispatcher, redis)
+    keyring, backend = Keyring(settings), Backend.of(settings, dispatcher, redis, copier)
     endpoints = [endpoint for routes in _ROUTES for endpoint in routes.endpoints(backend)]
     endpoints += _inspector_files()
     endpoints.append(_schema(endpoints, backend, with_keys=not keyring.is_empty))

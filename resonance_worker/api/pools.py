@@ -60,6 +60,7 @@ class Pools:
         self.events = Pool("batches of events", threads=4, capacity=256)
         self.reports = Pool("status reports", threads=2, capacity=64)
         self.parsing = Pool("large bodies", threads=1, capacity=256)
+        self.copies = Pool("erasures that wait for the copy", threads=4, capacity=256)
         self.redis = Pool("calls to Redis", threads=4, capacity=256)
 
     def close(self) -> None:

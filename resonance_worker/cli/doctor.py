@@ -257,3 +257,7 @@ def downloads_needed(settings: Settings) -> Iterator[Download]:
             ),
             lambda: find_server(cache),
         )
+    if settings.copy_to:
+        from resonance_worker.copy.litestream import find_litestream, has_litestream
+
+        yield Download("Litestream", lambda: has_litestream(cache), lambda: find_litestream(cache))

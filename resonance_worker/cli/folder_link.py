@@ -8,8 +8,9 @@ from typing import Any
 
 from producer.contract.errors import ResonanceError
 from producer.contract.events import Event
+from resonance_worker.copy.copier import ERASING, Copier
 from resonance_worker.embedded.local import LocalDispatcher, open_dispatcher
-from resonance_worker.engine.folders import agent_folders
+from resonance_worker.engine.folders import CLAIM_FILE, agent_folders
 from resonance_worker.importers.destination import EventStatus, ServiceLoad
 from resonance_worker.jobs.shards import shard_of
 from resonance_worker.service.reshard import check_layout
@@ -31,7 +32,11 @@ class FolderLink:
         self.generation_interval = settings.generation_interval
 
     def call(self, operation: str, body: dict[str, Any], *, timeout: float | None = None) -> dict[str, Any]:
-        return self._dispatcher(body["agent"]).run(operation, body)
+        result = self._dispatcher(body["agent"]).run(operation, body)
+        if operation in ERASING and self._settings.copy_to and not self._path:
+            self.close()
+            _erase_from_copy(shard_owning(self._settings, body["agent"]), body["agent"])
+        return result
 
     def send(self, events: Sequence[Event]) -> Sequence[EventStatus]:
         groups = groupby(events, lambda event: event["agent"])
@@ -51,6 +56,7 @@ class FolderLink:
 
     def close(self) -> None:
         self._opened.close()
+        self._dispatchers.clear()
 
     def _dispatcher(self, agent: str) -> LocalDispatcher:
         shard = 0 if self._path else shard_of(agent, self._settings.shards)
@@ -67,6 +73,12 @@ def shards(settings: Settings) -> list[Settings]:
 
 def shard_owning(settings: Settings, agent: str) -> Settings:
     return settings.model_copy(update={"shard": shard_of(agent, settings.shards)})
+
+
+def _erase_from_copy(settings: Settings, agent: str) -> None:
+    """With no store to do it. A folder that has never claimed the copy has nothing in it."""
+    if (settings.agents_dir / CLAIM_FILE).exists():
+        Copier(settings).confirm(agent)
 
 
 def _remember(dispatcher: LocalDispatcher, events: list[Event]) -> list[EventStatus]:

@@ -30,6 +30,7 @@ Preset = Literal["personal_assistant", "customer_support", "research"]
 COPIES = "backups, exports and the files that were imported"
 SPOOLS = "producers' spool folders, whose matching events are dropped as they arrive"
 OUTSIDE_REDIS = "the files of a Redis that `resonance up` does not run, until it rewrites them (BGREWRITEAOF)"
+UNNAMED_COPY = "the copy off the machine, until the service next runs with RESONANCE_COPY_TO"
 QUEUED = "events still in the queue, until the service next runs and drops them"
 
 
@@ -181,9 +182,16 @@ def _erase(
     if path:
         return erased, [COPIES]
     settings = memory.settings
-    remaining = [] if link.queued else _purge_stopped_redis(settings, agent)
+    remaining = [] if link.queued else [*_purge_stopped_redis(settings, agent), *_unnamed_copy(settings)]
     is_private = not settings.redis_url and not settings.url
     return erased, [COPIES, SPOOLS, *([] if is_private else [OUTSIDE_REDIS]), *remaining]
+
+
+def _unnamed_copy(settings: "Settings") -> list[str]:
+    from resonance_worker.engine.folders import CLAIM_FILE
+
+    has_copy = any(settings.data_dir.glob(f"shard-*/agents/{CLAIM_FILE}"))
+    return [UNNAMED_COPY] if has_copy and not settings.copy_to else []
 
 
 def _purge_stopped_redis(settings: "Settings", agent: str) -> list[str]:

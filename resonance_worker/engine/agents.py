@@ -2,18 +2,20 @@
 
 import logging
 import math
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Protocol
 
 from producer.contract.errors import FolderLockedError, UnavailableError
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import upkeep
-from resonance_worker.engine.folders import agent_folders, folder_name, make_agent_folder
+from resonance_worker.engine.folders import COPY_FOLDER, agent_folders, folder_name, make_agent_folder
 from resonance_worker.engine.upkeep import UpkeepThread
 from resonance_worker.journal.database import JOURNAL_FILE
 from resonance_worker.journal.lock import is_wanted
@@ -38,8 +40,28 @@ class _Slot:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
+class Opener(Protocol):
+    """Opens and closes agents for a store that copies their journals."""
+
+    def open(self, agent: str, opening: Callable[[], AgentStores]) -> AgentStores: ...
+
+    def close(self, agent: str, stores: AgentStores) -> None: ...
+
+
+class _WithoutCopy:
+    def open(self, agent: str, opening: Callable[[], AgentStores]) -> AgentStores:
+        stores = opening()
+        # An earlier copy's files hold text that no purge would reach, and the log that they follow will go.
+        shutil.rmtree(stores.folder / COPY_FOLDER, ignore_errors=True)
+        return stores
+
+    def close(self, agent: str, stores: AgentStores) -> None:
+        stores.close()
+
+
 class Agents:
-    def __init__(self, settings: Settings, root: Path | None = None) -> None:
+    def __init__(self, settings: Settings, root: Path | None = None, opener: Opener | None = None) -> None:
+        self._opener = opener or _WithoutCopy()
         self._settings = settings
         self._defaults = settings.parameters
         self._root = root or settings.agents_dir
@@ -96,9 +118,9 @@ class Agents:
             if slot.stores is None:
                 try:
                     make_agent_folder(self._root, slot.name)
-                    slot.stores = AgentStores(
-                        folder, self._defaults, engine=self._settings.graph_engine, wait=wait
-                    )
+                    engine = self._settings.graph_engine
+                    opening = partial(AgentStores, folder, self._defaults, engine=engine, wait=wait)
+                    slot.stores = self._opener.open(slot.name, opening)
                 except OSError as error:
                     raise UnavailableError(f"{folder} cannot be opened: {error.strerror}.") from error
             return slot.stores
@@ -160,7 +182,7 @@ class Agents:
                 if slot.users > 1 or slot.stores is None:
                     return
                 stores, slot.stores = slot.stores, None
-            stores.close()
+            self._opener.close(slot.name, stores)
 
     def close(self, seconds: float = 2.0) -> None:
         """Flush for about `seconds`, then let go of every folder."""

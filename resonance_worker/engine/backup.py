@@ -9,7 +9,7 @@ from pathlib import Path
 
 from producer.contract.errors import InvalidInputError, NotFoundError
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.engine.folders import agent_folders, folder_name, make_agent_folder
+from resonance_worker.engine.folders import agent_folders, copy_lock, folder_name, make_agent_folder
 from resonance_worker.indexes.chroma import VectorHome
 from resonance_worker.journal import meta
 from resonance_worker.journal.database import JOURNAL_FILE, Journal, copy_journal
@@ -63,11 +63,12 @@ def install(journal: Path, folder: Path, *, replace: bool = False) -> None:
         if not replace and (folder / JOURNAL_FILE).exists():
             raise InvalidInputError(f"An agent has just been made in {folder}, and was left as it is.")
         copy_journal(journal, folder / DRAFT)
-        _detach(folder / DRAFT)
-        # The old journal's log must not be replayed onto the new file.
-        for suffix in ("-wal", "-shm"):
-            (folder / f"{JOURNAL_FILE}{suffix}").unlink(missing_ok=True)
-        move_into_place(folder / DRAFT, folder / JOURNAL_FILE)
+        detach(folder / DRAFT)
+        with copy_lock(folder):
+            # The old journal's log must not be replayed onto the new file.
+            for suffix in ("-wal", "-shm"):
+                (folder / f"{JOURNAL_FILE}{suffix}").unlink(missing_ok=True)
+            move_into_place(folder / DRAFT, folder / JOURNAL_FILE)
         VectorHome.of(folder, None, "").clear()
         for graph in ("graph.kuzu", "graph.ladybug"):
             (folder / graph).unlink(missing_ok=True)
@@ -76,7 +77,7 @@ def install(journal: Path, folder: Path, *, replace: bool = False) -> None:
         lock.release()
 
 
-def _detach(path: Path) -> None:
+def detach(path: Path) -> None:
     """Bring a copy to the latest format, and record that it comes without its indexes."""
     with closing(Journal(path)) as journal:
         if not journal.is_sound():

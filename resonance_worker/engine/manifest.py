@@ -11,7 +11,7 @@ from resonance_worker.journal.files import make_private_folder, write_whole
 from resonance_worker.language.reader import Language
 from resonance_worker.settings import Settings
 
-_FILE = "store.json"
+MANIFEST_FILE = "store.json"
 _FORMAT = 1
 
 
@@ -21,10 +21,12 @@ class Manifest(NamedTuple):
 
 
 def read_manifest(shard_dir: Path) -> Manifest | None:
-    path = shard_dir / _FILE
-    if not path.exists():
-        return None
-    held = json.loads(path.read_text("utf-8"))
+    path = shard_dir / MANIFEST_FILE
+    return parse_manifest(path.read_bytes(), str(path)) if path.exists() else None
+
+
+def parse_manifest(content: bytes, path: str) -> Manifest:
+    held = json.loads(content)
     if held["format"] > _FORMAT:
         raise MismatchError(
             f"{path} has format {held['format']}, newer than this release's {_FORMAT}. Upgrade."
@@ -34,7 +36,7 @@ def read_manifest(shard_dir: Path) -> Manifest | None:
 
 def save_manifest(shard_dir: Path, manifest: Manifest) -> None:
     make_private_folder(shard_dir)
-    write_whole(shard_dir / _FILE, json.dumps({"format": _FORMAT, **manifest._asdict()}))
+    write_whole(shard_dir / MANIFEST_FILE, json.dumps({"format": _FORMAT, **manifest._asdict()}))
 
 
 def _wanted(settings: Settings) -> Manifest:

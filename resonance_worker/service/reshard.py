@@ -9,7 +9,7 @@ from redis import Redis, RedisError
 
 from producer.contract.errors import InvalidInputError, MismatchError, UnavailableError
 from producer.contract.redis_connection import connect, explain
-from resonance_worker.engine.folders import agent_folders
+from resonance_worker.engine.folders import CLAIM_FILE, agent_folders
 from resonance_worker.engine.manifest import Manifest, read_manifest, save_manifest
 from resonance_worker.jobs.members import REDIS_SECONDS, Members
 from resonance_worker.jobs.shards import set_shard_count, shard_of
@@ -144,7 +144,7 @@ def _lay_out(settings: Settings, shards: int) -> None:
 
 def _retire(store: Settings) -> None:
     """Anything left among the agents is not ours to delete, so such a folder is only set aside."""
-    if any(store.agents_dir.glob("*")):
+    if any(path.name != CLAIM_FILE for path in store.agents_dir.glob("*")):
         store.shard_dir.rename(store.shard_dir.with_name(f"retired-{store.shard}-{time.time_ns()}"))
     else:
         shutil.rmtree(store.shard_dir)

@@ -17,16 +17,18 @@ from producer.contract.redis_connection import connect
 from producer.contract.wire import EXTRACT_QUEUE
 from resonance_worker.api.access import check_exposure
 from resonance_worker.api.app import create_app
+from resonance_worker.copy.copier import Copier
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.manifest import check_manifest
 from resonance_worker.jobs import keys, shards, tasks
 from resonance_worker.jobs.isolation import IsolatingHandler
+from resonance_worker.jobs.kept import KeepingHandler, KeptJobs
 from resonance_worker.jobs.members import BEAT_SECONDS, REDIS_SECONDS, Heartbeat, Member, Role
 from resonance_worker.jobs.messages import APPLY_JOB
 from resonance_worker.jobs.settlement import NEWER_FORMAT, ParkedJobs
 from resonance_worker.jobs.shards import refuse_other_count
 from resonance_worker.jobs.ticks import TickHandler
-from resonance_worker.jobs.worker import BatchSize, Worker
+from resonance_worker.jobs.worker import BatchSize, Handler, Worker
 from resonance_worker.language.reader import Language
 from resonance_worker.operations.dispatcher import Dispatcher
 from resonance_worker.service import folder_lock
@@ -40,6 +42,7 @@ logger = logging.getLogger(__name__)
 
 REQUEST_REDIS_SECONDS = 2
 GRACE_SECONDS = 3
+LAST_COPY_SECONDS = 2
 
 # Whatever waits, up to about 400 short events, goes into one transaction for each agent.
 BATCH = BatchSize(jobs=256, bytes=1_000_000)
@@ -57,22 +60,41 @@ def serve(settings: Settings) -> None:
         # Taken first so that a clash is reported at once, but opened to clients only when we can answer.
         listen(settings.host, settings.port, variable="RESONANCE_PORT").close()
         check_manifest(settings)
+        copier = Copier(settings) if settings.copy_to else None
+        if copier:
+            copier.begin()
+            stack.callback(copier.finish, LAST_COPY_SECONDS)
         language = Language.from_settings(settings)
         tasks.load_models(language, settings)
         threads.stop_on_signals()
-        agents = stack.enter_context(closing(Agents(settings, root=settings.agents_dir)))
-        _serve(settings, agents, language, folder, threads)
+        agents = stack.enter_context(closing(Agents(settings, opener=copier)))
+        _serve(settings, agents, copier, language, folder, threads)
     threads.raise_failure()
 
 
-def _serve(settings: Settings, agents: Agents, language: Language, folder: str, threads: ThreadGroup) -> None:
+def _serve(
+    settings: Settings,
+    agents: Agents,
+    copier: Copier | None,
+    language: Language,
+    folder: str,
+    threads: ThreadGroup,
+) -> None:
     redis = connect(settings.redis_address, timeout=REDIS_SECONDS)
     writing = StoreWorkers(
-        redis, settings, agents, embedder=language.embedder_name, folder=folder, threads=threads
+        redis,
+        settings,
+        agents,
+        embedder=language.embedder_name,
+        folder=folder,
+        threads=threads,
+        copier=copier,
     )
     dispatcher = Dispatcher(agents, language, settings)
     server = _server(
-        create_app(settings, dispatcher, connect(settings.redis_address, timeout=REQUEST_REDIS_SECONDS))
+        create_app(
+            settings, dispatcher, connect(settings.redis_address, timeout=REQUEST_REDIS_SECONDS), copier
+        )
     )
     with _listening(settings) as listener:
         agents.start()
@@ -86,6 +108,8 @@ def _serve(settings: Settings, agents: Agents, language: Language, folder: str, 
         logger.warning(
             "Shard %d stops with work in progress, which resumes at its next start.", settings.shard
         )
+        if copier:
+            copier.abandon()
         exit_now(int(threads.failed))
 
 
@@ -131,13 +155,20 @@ class StoreWorkers:
         embedder: str,
         folder: str,
         threads: ThreadGroup,
+        copier: Copier | None = None,
     ) -> None:
         self._redis, self._settings, self._agents = redis, settings, agents
         self._embedder, self._folder, self._threads = embedder, folder, threads
-        self._admitted = False
+        self._copier, self._admitted = copier, False
         queue, stopping = keys.apply_queue(settings.shard), threads.stopping
-        applying = IsolatingHandler(queue, APPLY_JOB, partial(tasks.apply, agents, settings, embedder))
-        self.writer = Worker(redis, self._member("store", queue), applying, size=BATCH, stopping=stopping)
+        store = self._member("store", queue)
+        self._kept = KeptJobs(redis, settings, store)
+        applying: Handler = IsolatingHandler(
+            queue, APPLY_JOB, partial(tasks.apply, agents, settings, embedder)
+        )
+        if copier:
+            applying, copier.kept = KeepingHandler(applying, self._kept), self._kept
+        self.writer = Worker(redis, store, applying, size=BATCH, stopping=stopping)
         self.ticker = Worker(
             redis,
             self._member("ticker", keys.tick_queue(settings.shard)),
@@ -153,6 +184,9 @@ class StoreWorkers:
         self._threads.start("writer", self.writer.work)
         self._threads.start("ticker", self.ticker.work)
         self._threads.start("upkeep", partial(self._keep_up, self._threads.stopping))
+        if self._copier:
+            self._threads.start("copy", partial(self._copier.run, self._threads.stopping))
+            self._threads.start("claim", partial(self._copier.hold_claim, self._threads.stopping))
 
     def leave(self) -> None:
         self.writer.leave(died=self._threads.failed)
@@ -169,7 +203,11 @@ class StoreWorkers:
         shards.agree_on_count(self._redis, self._settings.shards)
         if not self._admitted:
             shards.take_over(self._redis, self.writer.member)
+            self._kept.replay()
             self._admitted = True
+        elif self._copier:  # The shard may have been restored elsewhere while this store was cut off.
+            shards.refuse_rival(self._redis, self.writer.member)
+        shards.publish_copy(self._redis, self._settings.shard, self._copier.state if self._copier else None)
         shards.publish_embedder(self._redis, self._settings.shard, self._embedder)
 
     def _keep_up(self, stopping: threading.Event) -> None:
@@ -180,6 +218,7 @@ class StoreWorkers:
     def tidy(self) -> None:
         if self._admitted:
             shards.move_orphaned_jobs(self._redis, self._settings.shards)
+            self._kept.replay()
             self._republish_lexicons()
 
     def _republish_lexicons(self) -> None:

@@ -164,10 +164,12 @@ def _ending(status: int) -> str:
 
 
 def _greeting(settings: Settings) -> str:
+    copy = f"  Copy     {settings.copy_to}\n" if settings.copy_to else ""
     return (
         f"Resonance is listening on {listening_address(settings)}\n"
         f"  Redis    {redact(settings.redis_address)}\n"
         f"  Data     {settings.data_dir}\n"
+        f"{copy}"
         f"  Workers  {settings.workers}\n"
         "Press Ctrl-C to stop."
     )

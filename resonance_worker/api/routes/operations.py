@@ -17,6 +17,7 @@ from resonance_worker.api.arguments import MAX_BULK_VALUES, MAX_VALUES
 from resonance_worker.api.endpoint import ApiRequest, Endpoint, answer
 from resonance_worker.api.pools import Pool, polls
 from resonance_worker.api.routes import Backend
+from resonance_worker.copy.copier import ERASING
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.purge import drop_erased_letters, purge_redis
 from resonance_worker.operations.base import LONG_TIMEOUT, Operation, Request, UserRequest, validated
@@ -70,7 +71,10 @@ async def _call(backend: Backend, operation: Operation, run: Runner, incoming: A
         # Giving up on a write would not stop it, so how long to wait is left to the caller.
         seconds = LONG_TIMEOUT if operation.writes else operation.timeout + getattr(request, "timeout", 0)
         return await owner.forward(incoming, seconds=seconds)
-    return answer(await run(backend, incoming, operation, request))
+    result = await run(backend, incoming, operation, request)
+    if backend.copier and operation.name in ERASING:
+        await backend.pools.copies.run(backend.copier.confirm, request.agent)
+    return answer(result)
 
 
 def _lacks_user(request: Request) -> bool:
