@@ -56,14 +56,33 @@ def backup(destination: Annotated[Path, typer.Argument(help="A new folder.")]) -
 
 
 def restore(
-    source: Annotated[Path, typer.Argument(help="A folder that `resonance backup` wrote.")],
+    source: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A folder that `resonance backup` wrote. Without it, the copy at RESONANCE_COPY_TO."
+        ),
+    ] = None,
     agent: OnlyAgentOption = None,
     replace: Annotated[bool, typer.Option("--replace", help="Discard what those agents hold now.")] = False,
+    shard: Annotated[
+        int | None, typer.Option(min=0, help="Only this shard of the copy. Overrides RESONANCE_SHARD.")
+    ] = None,
 ) -> None:
-    """Bring agents back from a backup. The service may keep running."""
-    from resonance_worker.cli.data_folder import restore_agents
+    """Bring agents back from a backup, or whole shards from the copy.
 
-    say(f"Restored {count(restore_agents(source, agent, replace=replace), 'agent')}.")
+    From a backup, the service may keep running. From the copy, the shard's store must have stopped.
+    """
+    from resonance_worker.cli.data_folder import restore_agents, restore_shards
+
+    if source is not None:
+        if shard is not None:
+            raise typer.BadParameter("--shard is for the copy. Leave out either it or the folder.")
+        return say(f"Restored {count(restore_agents(source, agent, replace=replace), 'agent')}.")
+    if agent is not None:
+        raise typer.BadParameter("The copy restores whole shards. For --agent, name a backup's folder.")
+    for number, agents in restore_shards(shard, replace=replace):
+        say(f"Restored {count(agents, 'agent')} of shard {number}.")
+    return say("Start the service. It applies the events that Redis kept, and rebuilds the indexes.")
 
 
 def adopt(

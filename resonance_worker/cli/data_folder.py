@@ -9,6 +9,7 @@ from producer.contract.errors import InvalidInputError, MismatchError, NotFoundE
 from resonance_worker.cli.folder_link import FolderLink, shard_owning, shards
 from resonance_worker.cli.memory import each_agent, run
 from resonance_worker.cli.service_link import find_service
+from resonance_worker.copy.restore import restore_shard
 from resonance_worker.engine import backup
 from resonance_worker.engine.backup import adopt
 from resonance_worker.engine.folders import agent_folders
@@ -18,6 +19,8 @@ from resonance_worker.language.reader import Language
 from resonance_worker.service import folder_lock
 from resonance_worker.service.reshard import check_layout
 from resonance_worker.settings import Settings, load_settings
+
+STORE_SECONDS = 5
 
 
 def back_up(destination: Path) -> int:
@@ -47,6 +50,24 @@ def restore_agents(source: Path, agent: str | None, *, replace: bool) -> int:
         backup.restore(source, shard.agents_dir, replace=replace, only=theirs)
     _make_indexes(settings, names)
     return len(names)
+
+
+def restore_shards(shard: int | None, *, replace: bool) -> Iterator[tuple[int, int]]:
+    """Each shard as it is done, with its number of agents. Unless one is named, all that have none here."""
+    settings = load_settings(shard=shard)
+    if not settings.copy_to:
+        raise InvalidInputError("Name a folder that `resonance backup` wrote, or set RESONANCE_COPY_TO.")
+    check_layout(settings)
+    chosen = [settings] if "shard" in settings.model_fields_set else shards(settings)
+    wanted = [one for one in chosen if replace or not agent_folders(one.agents_dir)]
+    if not wanted:
+        raise InvalidInputError(
+            f"{chosen[0].shard_dir} holds agents already. Add --replace to discard what they hold."
+        )
+    for one in wanted:
+        # A supervisor may be restarting the store, which soon refuses an empty folder.
+        with folder_lock.own(one.shard_dir, wait=STORE_SECONDS):
+            yield one.shard, restore_shard(one)
 
 
 def adopt_memory(path: Path, agent: str) -> None:
