@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import NamedTuple, get_args
+from typing import NamedTuple, NotRequired, get_args
 
 from redis import Redis, RedisError
 from typing_extensions import TypedDict
@@ -13,13 +13,14 @@ from resonance_worker.jobs import keys, redis_fitness
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members
 from resonance_worker.jobs.settlement import NEWER_FORMAT, Counter, ParkedJobs, ParkReason
-from resonance_worker.jobs.shards import shard_count
+from resonance_worker.jobs.shards import CopyState, published_copies, shard_count
 from resonance_worker.jobs.transaction import evaluate
 from resonance_worker.settings import Settings
 
 MOST_OBSTACLES_SHOWN = 5
 
 SAMPLE_JOBS = 1000
+LATE_COPY_SECONDS = 120
 
 # A job's description gives its number of events, so no arguments are read.
 _MEASURE = """
@@ -41,7 +42,8 @@ class StatusReport(TypedDict):
     """`ready` says that events flow. `problems` gives the reasons if not, and warnings either way.
 
     `backlog` counts events accepted and not yet stored, and `parked` those of them that wait for a
-    repair. `oldest_age` is in seconds. `persistent` is null when Redis does not say.
+    repair. `oldest_age` is in seconds. `persistent` is null when Redis does not say. With a copy off the
+    machine, `copy_lag` is the age in seconds of the oldest change that it lacks.
     """
 
     ready: bool
@@ -56,12 +58,17 @@ class StatusReport(TypedDict):
     dead_letters: int
     persistent: bool | None
     counters: dict[str, int]
+    copy_lag: NotRequired[float]
 
 
 def report(redis: Redis, settings: Settings) -> StatusReport:
     """A Redis that cannot be reached is a problem in the report, not an error."""
     try:
-        return _report(redis, settings)
+        status = _report(redis, settings)
+        if copies := published_copies(redis, status["shards"]):
+            status["copy_lag"] = max(copy.lag for copy in copies.values())
+            status["problems"] += _copy_warnings(copies)
+        return status
     except RedisError as error:
         return StatusReport(
             ready=False,
@@ -126,6 +133,13 @@ def _obstacles(redis: Redis, shards: int) -> dict[tuple[str, str], ParkReason]:
         for queue in _queues(shards)
         for agent, obstacle in ParkedJobs(redis, queue).obstacles().items()
     }
+
+
+def _copy_warnings(copies: Mapping[int, CopyState]) -> Iterator[str]:
+    for shard, (lag, problem) in copies.items():
+        if problem or lag > LATE_COPY_SECONDS:
+            advice = problem or "Check the speed of the way to RESONANCE_COPY_TO."
+            yield f"The copy of shard {shard} is {lag:.0f} s behind, and Redis keeps its events. {advice}"
 
 
 def _stoppages(redis: Redis, alive: list[Member], shards: int) -> Iterator[str]:
