@@ -4,7 +4,7 @@ shard-N/store.json                       the shard's manifest
 shard-N/claims/EPOCH                     a token. The data folder that has the newest one writes the copy
 shard-N/heartbeat                        changes while that folder's store runs
 shard-N/agents/FOLDER/agent.json         the agent's name
-shard-N/agents/FOLDER/LINEAGE/ltx/0/…    Litestream's files: the whole journal, then its changes
+shard-N/agents/FOLDER/LINEAGE/…/*.ltx    Litestream's files: the whole journal, then its changes
 """
 
 import os
@@ -76,6 +76,12 @@ class Destination:
             found = self._store.list_with_delimiter(self._key(path))
         paths = [*found["common_prefixes"], *(one["path"] for one in found["objects"])]
         return sorted(path.rpartition("/")[2] for path in paths)
+
+    def files(self, path: str) -> list[str]:
+        """The names of the files at any depth in it, sorted."""
+        with self._reaching():
+            found = self._store.list(self._key(path)).collect()
+        return sorted(one["path"].rpartition("/")[2] for one in found)
 
     def delete(self, path: str) -> None:
         """A file."""

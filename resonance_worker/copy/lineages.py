@@ -6,10 +6,11 @@ neither supersede nor delete what its successor sent.
 
 import re
 import secrets
+from contextlib import suppress
 
-from producer.contract.errors import MismatchError
+from producer.contract.errors import MismatchError, UnavailableError
 from resonance_worker.copy.destination import Destination
-from resonance_worker.copy.litestream import FILES, file_number
+from resonance_worker.copy.litestream import file_number
 from resonance_worker.engine.folders import NAME_FILE
 
 AGENTS = "agents"
@@ -40,14 +41,21 @@ class Lineages:
     def newest(self) -> str | None:
         """Of those that have a file. Restoring only up to a missing one would lose the rest in silence."""
         for name in reversed(self.names()):
-            files = self._destination.children(f"{self._path}/{name}/{FILES}")
+            files = self._destination.files(f"{self._path}/{name}")
             if numbers := [file_number(file) for file in files if file.endswith(".ltx")]:
                 if numbers[-1] != len(numbers):
                     raise MismatchError(f"Files of {name} are missing.")
                 return name
         return None
 
+    def can_restore(self, name: str) -> bool:
+        with suppress(MismatchError):
+            return self.newest() == name
+        return False
+
     def delete_before(self, newest: str) -> None:
+        if not self.can_restore(newest):
+            raise UnavailableError("The copy does not list what Litestream has just sent.")
         for name in self.names():
             if name < newest:
                 self._destination.delete_folder(f"{self._path}/{name}")

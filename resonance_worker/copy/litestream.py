@@ -17,7 +17,7 @@ from resonance_worker.downloads import fetch_conda_program, has_conda_program
 
 VERSION = "0.5.10"
 """No other will do: the copy relies on how far one run reads, and on how it goes on after a checkpoint."""
-FILES = "ltx/0"
+LOCAL_FILES = "ltx/0"
 
 _SECONDS = 60
 _SLOWEST_BYTES_A_SECOND = 500_000

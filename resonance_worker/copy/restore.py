@@ -1,5 +1,6 @@
 """Bringing a shard back from its copy."""
 
+import logging
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -16,6 +17,8 @@ from resonance_worker.engine.manifest import save_manifest
 from resonance_worker.journal.database import JOURNAL_FILE
 from resonance_worker.journal.files import make_private_folder, sync, write_whole
 from resonance_worker.settings import Settings
+
+logger = logging.getLogger(__name__)
 
 _AT_ONCE = 4
 
@@ -50,10 +53,13 @@ def restore_shard(settings: Settings) -> int:
 
 
 def _fetch(destination: Destination, litestream: Litestream, root: Path, name: str) -> bool:
-    """False for an agent whose first sending, or whose deletion, was cut short."""
+    """False for an agent whose deletion, or whose first sending, was cut short."""
     lineages, folder = Lineages(destination, name), root / name
     try:
-        if not (name_file := lineages.name_file()) or not (lineage := lineages.newest()):
+        if not (name_file := lineages.name_file()):
+            return False
+        if not (lineage := lineages.newest()):
+            logger.warning("%s never reached the copy. Only what Redis kept of it comes back.", name)
             return False
         make_private_folder(folder)
         litestream.restore(lineages.replica(lineage), folder / JOURNAL_FILE)

@@ -12,7 +12,7 @@ from producer.contract.errors import UnavailableError
 from resonance_worker.copy.claim import Claim
 from resonance_worker.copy.journal_log import JournalLog, Stamp
 from resonance_worker.copy.lineages import Lineages
-from resonance_worker.copy.litestream import FILES, Litestream, file_number
+from resonance_worker.copy.litestream import LOCAL_FILES, Litestream, file_number
 from resonance_worker.engine.folders import COPY_FOLDER, NAME_FILE, copy_lock
 
 DOUBT_SECONDS = 10.0
@@ -143,7 +143,7 @@ class Stream:
             yield lock
 
     def _verified(self) -> Position | None:
-        if self._position and not self.is_verified and self._lineages.names() != [self._position.lineage]:
+        if self._position and not self.is_verified and not self._lineages.can_restore(self._position.lineage):
             self._forget_position()
         self.is_verified = True
         return self._position
@@ -172,7 +172,7 @@ class Stream:
             self.log.journal, state, self._lineages.replica(position.lineage), lock=lock
         )
         salt = self.log.stamp().salt
-        files = {file_number(file.name): file for file in (state / FILES).glob("*.ltx")}
+        files = {file_number(file.name): file for file in (state / LOCAL_FILES).glob("*.ltx")}
         # Litestream also succeeds when it finds no journal.
         if not (salt and files) or before.salt not in ("", salt):
             raise UnavailableError("Another process changed the journal while it was being copied.")

@@ -5,6 +5,10 @@ import shutil
 import subprocess
 import sys
 
+from resonance_worker.copy.litestream import find_litestream
+from resonance_worker.settings import load_model_settings
+from tests.support.copies import find_seaweedfs
+
 DEBIAN_PACKAGES = {"git": "git", "openssl": "openssl", "chromium": "chromium"}
 if sys.platform == "linux":
     DEBIAN_PACKAGES |= {"ip": "iproute2", "unshare": "util-linux", "nsenter": "util-linux"}
@@ -24,6 +28,8 @@ def install_with_apt(programs):
 
 
 def main():
+    find_litestream(load_model_settings().cache_dir)
+    find_seaweedfs()
     if missing() and os.geteuid() == 0 and shutil.which("apt-get"):
         install_with_apt(missing())
     lacking = missing()

@@ -4,6 +4,7 @@ import pytest
 
 from producer.contract.redis_connection import connect
 from producer.contract.wire import enqueue_events
+from resonance_worker.copy.copier import Copier
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.manifest import check_manifest
 from resonance_worker.jobs import worker
@@ -23,7 +24,10 @@ class Rig:
     def __init__(self, redis, settings, language):
         check_manifest(settings)
         self.redis, self.settings, self.threads = redis, settings, ThreadGroup()
-        self.agents = Agents(settings)
+        self.copier = Copier(settings) if settings.copy_to else None
+        if self.copier:
+            self.copier.begin()
+        self.agents = Agents(settings, opener=self.copier)
         self.dispatcher = Dispatcher(self.agents, language, settings)
         self.writing = StoreWorkers(
             redis,
@@ -32,6 +36,7 @@ class Rig:
             embedder=language.embedder_name,
             folder=str(settings.shard_dir),
             threads=self.threads,
+            copier=self.copier,
         )
         self.writing.heartbeat.beat()
         self.use(language)
@@ -78,6 +83,8 @@ class Rig:
     def close(self):
         self.writing.leave()
         self.agents.close(0)
+        if self.copier:
+            self.copier.abandon()
 
 
 @pytest.fixture
