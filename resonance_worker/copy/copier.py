@@ -1,6 +1,7 @@
 """A store's work on its copy: which agents to send and when, and how far behind it is."""
 
 import logging
+import sqlite3
 import threading
 import time
 from collections.abc import Callable
@@ -172,7 +173,7 @@ class Copier:
                 logger.warning("%s", failure)
             self._failures[name] = failure
             self._next_at[name] = time.monotonic() + RETRY_SECONDS
-            with suppress(ResonanceError, OSError):
+            with suppress(ResonanceError, OSError, sqlite3.Error):
                 stream.tidy()
 
     def _send(self, name: str, patience: float = 0) -> bool:

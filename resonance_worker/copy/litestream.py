@@ -6,10 +6,11 @@ whenever it likes. Run once, it goes on from the place in the journal's log that
 
 import json
 import shutil
+import sqlite3
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from producer.contract.errors import UnavailableError
@@ -22,6 +23,7 @@ LOCAL_FILES = "ltx/0"
 _SECONDS = 60
 _SLOWEST_BYTES_A_SECOND = 500_000
 _RESTORE_SECONDS = 24 * 3600
+_NUDGE = "INSERT INTO _litestream_seq VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET seq = seq + 1"
 _NO_CHECKPOINT = {"checkpoint-interval": "0s", "min-checkpoint-page-count": 2**31 - 1, "truncate-page-n": 0}
 
 
@@ -66,6 +68,9 @@ class Litestream:
 
     def checkpoint(self, journal: Path, state: Path, *, lock: int) -> None:
         """Move what the log holds into `state`, and empty it. A write meanwhile would be missed unnoticed."""
+        # A run that finds nothing new before its checkpoint takes the whole journal again after it.
+        with closing(sqlite3.connect(journal, isolation_level=None)) as db:
+            db.executescript(f"PRAGMA wal_autocheckpoint = 0; {_NUDGE}")
         # With its own folder for a replica it has nothing to send, so writers never wait for the network.
         nowhere = {"type": "file", "path": str(state)}
         options = {"replica": nowhere, "busy-timeout": "200ms", "truncate-page-n": 16}

@@ -70,7 +70,7 @@ def s3_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
     endpoint = f"http://127.0.0.1:{ports['s3.port']}"
     with ProcessGroup() as group, (folder / "log").open("w") as log:
         server = group.start(command, output=log)
-        wait_until(lambda: server.poll() is not None or _takes_a_file(endpoint), every=0.2)
+        wait_until(lambda: server.poll() is not None or _takes_files(endpoint), every=0.2)
         assert server.poll() is None, (folder / "log").read_text()
         yield endpoint
 
@@ -90,10 +90,10 @@ def s3_place(s3_server: str, monkeypatch: pytest.MonkeyPatch) -> str:
     return f"{S3}{BUCKET}/{secrets.token_hex(4)}"
 
 
-def _takes_a_file(endpoint: str) -> bool:
-    """The first write makes the bucket. Conditional writes begin to work some seconds after others."""
+def _takes_files(endpoint: str) -> bool:
+    """The first write makes the bucket, and a server that has just started stalls over the next."""
     with suppress(BaseError, OSError):
-        return bool(bucket_at(endpoint).put(secrets.token_hex(4), b"ready", mode="create"))
+        return all(bucket_at(endpoint).put(f"ready/{number}", b"yes") for number in range(3))
     return False
 
 

@@ -35,4 +35,5 @@ def test_a_running_service_outlives_its_data_folder(tmp_path, s3_place, redis_ur
         service.drain()
         assert service.call("stats", "default")["events"] == 101
         assert service.call("stats", "default", user="ann")["events"] == 0
-        assert shell.run("verify").status == 0
+        wait_until(lambda: not service.call("recall", "default", query="text")["degraded"], every=0.2)
+        shell("verify")

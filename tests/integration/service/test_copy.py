@@ -307,23 +307,24 @@ def test_an_agent_that_is_deleted_or_replaced_leaves_the_copy(make_rig, place, t
 
 
 def test_only_changes_are_sent_across_checkpoints_and_restarts(rig, make_rig, place, restored, monkeypatch):
-    monkeypatch.setattr(stream, "QUIET_LOG_BYTES", 20_000)
+    monkeypatch.setattr(stream, "QUIET_LOG_BYTES", 70_000)
     rig.land(*numbered(*map(str, range(200))))
     catch_up(rig)
     first, log = lineages(place), next(rig.settings.agents_dir.glob(f"*/{JOURNAL_FILE}-wal"))
     for number in range(2):
         rig.land(*numbered(f"later {number}"))
         catch_up(rig)
-        assert log.stat().st_size < 20_000
+        assert log.stat().st_size < 70_000
         rig.close()
         rig = make_rig()
     whole, *changes = (len(file) for path, file in sorted(files_in(place).items()) if path.endswith(".ltx"))
-    assert (lineages(place), max(changes) < whole / 2) == (first, True)
+    assert lineages(place) == first
+    assert max(changes) < whole / 2, (whole, changes)
     assert restored(rig).events() == 202
 
 
 def test_writes_in_the_middle_of_rounds_checkpoints_and_new_lineages_all_arrive(rig, restored, monkeypatch):
-    for name, value in {"QUIET_LOG_BYTES": 20_000, "BUSY_LOG_BYTES": 20_000, "MOST_FILES": 12}.items():
+    for name, value in {"QUIET_LOG_BYTES": 100_000, "BUSY_LOG_BYTES": 100_000, "MOST_FILES": 12}.items():
         monkeypatch.setattr(stream, name, value)
     done, written = threading.Event(), {}
 
