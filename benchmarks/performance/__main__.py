@@ -8,7 +8,7 @@ from pathlib import Path
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 
-from benchmarks.performance import erasure, ingest, large, lookups, many, report  # noqa: E402
+from benchmarks.performance import copying, erasure, ingest, large, lookups, many, report  # noqa: E402
 from benchmarks.performance.workload import Workload  # noqa: E402
 
 PARTS = {
@@ -21,6 +21,7 @@ PARTS = {
         many.agents,
         lookups.lookups,
         erasure.erasure,
+        copying.copy,
     )
 }
 

@@ -91,7 +91,7 @@ class Rig:
 
 
 @contextmanager
-def running(folder: Path | None = None) -> Iterator[Rig]:
+def running(folder: Path | None = None, *, copy_to: str | None = None) -> Iterator[Rig]:
     port, redis_port = free_ports(2)
     with tempfile.TemporaryDirectory() as scratch:
         settings = load_settings(
@@ -100,6 +100,7 @@ def running(folder: Path | None = None) -> Iterator[Rig]:
             redis_port=redis_port,
             workers=1,
             generation_interval=10**9,
+            copy_to=copy_to,
         )
         with (
             running_service(settings) as process,
