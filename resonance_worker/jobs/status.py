@@ -11,7 +11,7 @@ from producer.contract.redis_connection import explain
 from producer.contract.wire import ADMIT_BELOW, EXTRACT_QUEUE, memory_share
 from resonance_worker.jobs import keys, redis_fitness
 from resonance_worker.jobs.dead_letters import DeadLetters
-from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members
+from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members, clock_warnings
 from resonance_worker.jobs.settlement import NEWER_FORMAT, Counter, ParkedJobs, ParkReason
 from resonance_worker.jobs.shards import CopyState, published_copies, shard_count
 from resonance_worker.jobs.transaction import evaluate
@@ -103,6 +103,7 @@ def _report(redis: Redis, settings: Settings) -> StatusReport:
             *_waits(obstacles),
             *_warnings(roles.count("scheduler"), dead),
             *fitness.warnings,
+            *clock_warnings(redis),
         ],
         backlog=backlog.events,
         parked=measure_backlog(redis, parked).events if parked else 0,

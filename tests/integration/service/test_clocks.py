@@ -4,7 +4,6 @@ import pytest
 
 from producer.calls import forget_arguments
 from producer.contract.times import parse_time
-from resonance_worker.jobs.members import clock_warnings
 from tests.support.clocks import DAY, HOUR
 from tests.support.queues import said
 
@@ -16,7 +15,7 @@ def test_an_event_stamped_two_days_ahead_lands_and_is_dated_today(clock, rig):
     rig.land(during, said("I like tea", id="after"))
     assert (rig.events(), rig.status["dead_letters"]) == (2, 0)
     assert [clock.error_of(parse_time(event["at"])) for event in rig.call("export")["events"]] == [0, 0]
-    assert "stamped 2 days ahead" in clock_warnings(rig.redis)[0]
+    assert "stamped 2 days ahead" in " ".join(rig.status["problems"])
 
 
 def test_a_worker_whose_own_clock_is_behind_leaves_dates_alone(clock, rig):
