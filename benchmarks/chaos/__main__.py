@@ -1,4 +1,4 @@
-"""Kill the service's processes and jump its clock, and check that nothing is lost, doubled or returned."""
+"""Kill processes, delete a shard and jump the clock, and check that nothing is lost, doubled or returned."""
 
 import argparse
 import resource
@@ -24,8 +24,8 @@ JUMPS_NEED = "needs Linux and a C compiler"
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.chaos", description=__doc__)
-    parser.add_argument("--events", type=int, default=10_000)
-    parser.add_argument("--kills", type=int, default=56, help=f"they take turns among: {', '.join(VICTIMS)}")
+    parser.add_argument("--events", type=int, default=20_000)
+    parser.add_argument("--kills", type=int, default=200, help=f"they take turns among: {', '.join(VICTIMS)}")
     parser.add_argument("--jumps", type=int, help=f"of the clock, by default one in 4 kills; {JUMPS_NEED}")
     parser.add_argument("--generations", type=int, default=30, help="the fewest that must pass")
     parser.add_argument("--interval", type=float, default=4.0, help="seconds between ticks")
@@ -101,7 +101,11 @@ def main() -> int:
     folder = Path(tempfile.mkdtemp(prefix="resonance-chaos-"))
     print(f"Seed {arguments.seed}, in {folder}", flush=True)
     settings = service_settings(
-        folder, workers=arguments.workers, generation_interval=arguments.interval, decay_rate=DECAY_RATE
+        folder / "data",
+        copy_to=str(folder / "copy"),
+        workers=arguments.workers,
+        generation_interval=arguments.interval,
+        decay_rate=DECAY_RATE,
     )
     with (
         jumping_clock(folder) if arguments.jumps else nullcontext() as clock,

@@ -1,5 +1,6 @@
 """The seeded schedule of events, erasures, jumps of the clock and kills."""
 
+import shutil
 import threading
 import time
 from collections import Counter
@@ -13,10 +14,22 @@ from benchmarks.chaos.story import AGENTS, NOUNS, USERS, Chat, Story
 from producer import Producer
 from producer.contract.errors import UnavailableError
 from producer.store_client import StoreClient
+from resonance_worker.service.processes import environment
+from tests.support.cli import Shell
 from tests.support.deployment import Deployment
 from tests.support.service import wait_until
 
-VICTIMS = ("worker", "store", "redis", "graph flush", "Chroma flush", "scheduler", "worker", "everything")
+VICTIMS = (
+    "worker",
+    "store",
+    "redis",
+    "graph flush",
+    "Chroma flush",
+    "scheduler",
+    "worker",
+    "everything",
+    "disk",
+)
 ERASURES = ("event", "session", "concept", "session", "concept", "event", "user")
 CHAT_ERASURES = ("session", "concept", "event", "session", "event", "concept", "user")
 RESENT_SHARE = 0.03
@@ -131,10 +144,22 @@ class Chaos:
         if victim == "everything":
             self._deployment.kill_everything()
             self._deployment.restart()
+        elif victim == "disk":
+            self._lose_the_disk()
         else:
             processes = wait_until(lambda: self._deployment.serving(victim), every=0.1)
             self._deployment.kill(processes[int(self._random.random() * len(processes))])
         self.totals.kills[victim] += 1
+
+    def _lose_the_disk(self) -> None:
+        """Redis's files stay, as they would on a disk of their own."""
+        settings = self._deployment.settings
+        self._deployment.kill_everything()
+        shutil.rmtree(settings.shard_dir)
+        Shell(environment(settings))("restore")
+        self._deployment.restart()
+        # The jobs that Redis kept join the backlog only when a store replays them.
+        wait_until(lambda: self._deployment.serving("store"), every=0.1)
 
     def _kill_in(self, flush: str) -> None:
         """An erasure makes the store rewrite both indexes."""
