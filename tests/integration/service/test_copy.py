@@ -129,6 +129,7 @@ def test_a_restored_shard_answers_from_the_journal_before_its_indexes_exist(rig,
     rig = restored(rig)
     found = rig.call("recall", query="tomatoes")
     assert [episode["event_id"] for episode in found["episodes"]] == ["e1"]
+    assert found["degraded"]
     assert not list(rig.settings.agents_dir.glob("*/graph.kuzu"))
 
 
@@ -158,7 +159,8 @@ def test_without_a_copy_nothing_is_kept_or_reported(make_rig):
 @everywhere
 def test_a_purged_name_is_in_no_file_of_the_copy(rig, place, restored):
     for number in range(3):
-        rig.land(said(SECRET), *numbered(f"other {number}", user="other"))
+        others = numbered(*(f"{number}-{other}" for other in range(20)), user="other")
+        rig.land(*(event for other in others for event in (said(SECRET), other)))
         one_round(rig)
     assert files_naming(NAME, place)
     rig.call("forget", user="default", purge=True)
@@ -166,7 +168,7 @@ def test_a_purged_name_is_in_no_file_of_the_copy(rig, place, restored):
     assert files_naming(NAME, place) == files_naming(NAME, rig.settings.data_dir) == []
     rig = restored(rig)
     rig.land()
-    assert [rig.call("stats", user=user)["events"] for user in ("default", "other")] == [0, 3]
+    assert [rig.call("stats", user=user)["events"] for user in ("default", "other")] == [0, 60]
 
 
 def test_a_ticks_purge_reaches_the_copy_in_the_next_round(rig, place):
