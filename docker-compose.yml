@@ -30,6 +30,7 @@ x-environment: &environment
   RESONANCE_GROWTH:
   RESONANCE_GENERATIONS:
   RESONANCE_RETENTION_DAYS:
+  RESONANCE_STRICT_RETENTION:
 
 x-role: &role
   build: .
@@ -58,6 +59,11 @@ x-store-environment: &store-environment
   RESONANCE_LLM_URL:
   RESONANCE_LLM_MODEL:
   RESONANCE_LLM_API_KEY:
+  RESONANCE_COPY_TO:
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_REGION:
+  AWS_ENDPOINT_URL:
 
 x-store: &store
   <<: *role

@@ -73,7 +73,7 @@ class Journal:
         try:
             with _outages():
                 migrations.migrate(self._writer, held_format)
-                if not held_format:
+                if not held_format and check_format(self._writer, path):
                     meta.put(self._writer, _ZEROING, True)
         except sqlite3.Error as error:
             raise MismatchError(
@@ -162,16 +162,20 @@ class Journal:
         """No process writes to the file while `work` runs, and afterwards no page comes from the cache."""
         deadline = time.monotonic() + _BUSY_SECONDS
         while time.monotonic() < deadline:
-            with self.writing:
-                if self._truncate_log():
-                    with self.write():
-                        if is_empty := not self._log_size():
-                            work()
-                    if is_empty:
-                        self._writer.execute("PRAGMA shrink_memory")
-                        return
+            if self._truncate_log() and self._ran_with_empty_log(work):
+                return
             time.sleep(0.1)
         raise UnavailableError("A long read is holding the journal's log. Try again when it ends.")
+
+    def _ran_with_empty_log(self, work: Callable[[], None]) -> bool:
+        with self.writing:
+            self._truncate_log()  # Of what was written while the lock was free.
+            with self.write():
+                if self._log_size():
+                    return False
+                work()
+            self._writer.execute("PRAGMA shrink_memory")
+            return True
 
     def _log_size(self) -> int:
         return Path(f"{self._path}-wal").stat().st_size if self._path else 0

@@ -49,7 +49,7 @@ def test_a_slow_purge_does_not_cancel_a_later_erasure(stores, folder, pool, monk
         wait([pool.submit(purge, stores)], timeout=1)
         erase(stores, event_id="second")
 
-    once_after(monkeypatch, stores.journal, "compact", overtake)
+    once_after(monkeypatch, stores.journal, "wipe_deleted", overtake)
     purge(stores)
     pool.shutdown()
     purge(stores)
@@ -77,15 +77,15 @@ def test_writes_land_while_a_purge_waits_for_a_long_read(stores, pool, monkeypat
             lambda: (writer.submit(apply, stores, [extracted("tea lemon")]).result(20), landed.set()),
         )
         landed = Event()
-        compacting = pool.submit(stores.journal.compact)
-        assert landed.wait(20) and not compacting.done()
-    compacting.result()
+        wiping = pool.submit(stores.journal.wipe_deleted)
+        assert landed.wait(20) and not wiping.done()
+    wiping.result()
     assert set(neighbours(stores, "tea")) == {"milk", "lemon"}
 
 
-def test_the_journal_can_be_compacted_while_the_graph_is_written(stores, monkeypatch):
+def test_the_journal_can_be_wiped_while_the_graph_is_written(stores, monkeypatch):
     apply(stores, [extracted("tea milk")])
-    once_after(monkeypatch, graph, "write_graph", stores.journal.compact)
+    once_after(monkeypatch, graph, "write_graph", stores.journal.wipe_deleted)
     stores.graph.flush()
     assert verify(stores) == []
 
