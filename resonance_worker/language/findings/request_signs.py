@@ -47,7 +47,8 @@ _ROLE = (
 )
 _OWN_HABIT = r"(?:i|we) (?:do not|no longer) (?!(?:\w+ly )?(?:need|want|require|wish|care|mind))"
 _PERSONS = {"i": "i", "we": "we", "you": "you", "u": "you", "it": "it"}
-_LONG_MESSAGE = 400
+_OWN_PROBLEM = r"how (?:do|can|should|would|could) (?:i|we)|i am (?:\w+ly )?(?:having trouble|stuck|confused)"
+_LONG_MESSAGE, _LONG_SENTENCE = 400, 30
 
 
 def signs(sentence: Sentence, *, for_good: bool = False) -> set[str]:
@@ -75,13 +76,16 @@ def signs(sentence: Sentence, *, for_good: bool = False) -> set[str]:
 
 def is_for_the_moment(found: set[str]) -> bool:
     """Whether it belongs to one task, and nothing says that it outlasts that task."""
+    if "own problem" in found and not found & {"every answer", "on asking", "repeatedly", "always"}:
+        return True
     if found & {"after a task", "in a role"} and not found & {FOR_GOOD, "every answer", "on asking"}:
         return True
     return bool(found & {"once", "in a long message"}) and not found & {"lasting", "withdrawal"}
 
 
 def takes_back(found: set[str]) -> bool:
-    return bool(found & {"withdrawal", "no longer", "undoing"})
+    """In a long story, "again" and "back" are about the story."""
+    return "withdrawal" in found or (bool(found & {"no longer", "undoing"}) and "long sentence" not in found)
 
 
 def _gave_up_a_habit(words: str) -> bool:
@@ -176,6 +180,8 @@ def _surroundings(sentence: Sentence) -> Iterator[str]:
         "after a report": any(requests.is_reported(other) or " rules " in other.words for other in before),
         "in a role": bool(re.search(_ROLE, so_far)),
         "in a long message": len(last.doc.text) > _LONG_MESSAGE,
+        "long sentence": len(sentence.tokens) > _LONG_SENTENCE,
+        "own problem": has(_OWN_PROBLEM, sentence.words) and not has(english.WHEN, sentence.words[:12]),
     }
     yield from (name for name, holds in tests.items() if holds)
 

@@ -50,6 +50,19 @@ def test_a_request_is_told_from_the_sentences_around_it(language, text, contents
 @pytest.mark.parametrize(
     "text",
     [
+        "Ok, but how do I choose between using a join and a subquery for future reports?",
+        "I'm having trouble telling these verbs apart, can you give me a general rule to follow?",
+        "I'm thinking of changing my note format again, I switched from paper to voice memos for evening "
+        "notes after 8 PM to spare my wrist, but now I'm considering going back to paper for some things",
+    ],
+)
+def test_the_users_own_problems_and_stories_neither_ask_nor_withdraw(language, text):
+    assert found_in(language, text, "instruction") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         "You can stop adding the moon phase now.",
         "Forget what I said about footnotes.",
         "No need to give both spellings any more.",
