@@ -118,6 +118,7 @@ def main() -> int:
     print(describe(found, chaos.totals, chaos.story.events, dead_letters))
     if problems := problems + faults(found, chaos.totals, dead_letters, arguments.generations):
         print(f"FAILED: {'; '.join(problems)}\nThe log and data stay in {folder}.")
+        print(*found.wrong[:20], sep="\n")
         return 1
     shutil.rmtree(folder)
     print(f"Passed in {time.monotonic() - began:.0f} s")

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +26,8 @@ class Audit:
     doubled: int = 0
     returned: int = 0
     """Stored, although an erasure covered them."""
+    wrong: Sequence[Key] = ()
+    """The messages that were lost or returned."""
     vectors: int = 0
     unreachable: int = 0
     edges: int = 0
@@ -43,6 +45,7 @@ def audit(agents_dir: Path, expected: Collection[Key], *, decay_rate: float) -> 
         _audit_graph(folder, decay_rate, found)
     found.messages, found.doubled = len(stored), stored.total() - len(stored)
     found.lost, found.returned = len(set(expected) - set(stored)), len(set(stored) - set(expected))
+    found.wrong = sorted(set(expected) ^ set(stored))
     return found
 
 

@@ -35,6 +35,8 @@ class Clock:
     def __init__(self) -> None:
         self._setting = self._former = now() - uptime()
         self._doubted: tuple[int, int] | None = None
+        self._passing = (self._setting, 0)
+        """A setting that gave way to a third before it had lasted, and the uptime at which it did."""
         self._last = self.highest = 0
 
     def steady(self) -> int:
@@ -50,8 +52,15 @@ class Clock:
     def _has_lasted(self, setting: int, running: int) -> bool:
         doubted = self._doubted
         if doubted is None or abs(setting - doubted[0]) > SKEW:
+            self._passing = (doubted[0], running) if doubted else self._passing
             doubted = self._doubted = setting, running
         return running - doubted[1] >= _SETTLING
+
+    def nearest_reading(self, stamp: int) -> int:
+        readings, running = [self.steady(), now()], uptime()
+        setting, ended = self._passing
+        readings += [running + setting] if running - ended < _SETTLING else []
+        return min(readings, key=lambda reading: abs(reading - stamp))
 
     def stamp(self) -> int:
         # Of the two, the earlier could fall before a `forget`, and get a new event dropped.
@@ -73,6 +82,11 @@ def steady() -> int:
 def surely_past() -> int:
     """The present, or the earlier of its two readings during a jump. For whatever removes old things."""
     return min(steady(), now())
+
+
+def nearest_reading(stamp: int) -> int:
+    """The present has several readings while the clock jumps. This is by the setting that made `stamp`."""
+    return _clock.nearest_reading(stamp)
 
 
 def stamp() -> int:

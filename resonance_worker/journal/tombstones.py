@@ -38,8 +38,7 @@ class _Tombstone(NamedTuple):
 
     def covers(self, submitted: int) -> bool:
         boot = _boot()  # It may read a file, which must not come between the readings of the two clocks.
-        # During a jump the present has two readings. A stamp is judged by the one that is nearer to it.
-        present = min(times.steady(), times.now(), key=lambda reading: abs(reading - submitted))
+        present = times.nearest_reading(submitted)
         return precedes(submitted, self.until, self.written, Moment(present, boot, times.uptime()))
 
 

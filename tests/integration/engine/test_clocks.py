@@ -67,6 +67,20 @@ def test_events_land_while_the_clock_is_behind_an_earlier_forget(clock, stores, 
     assert fates(stores, before, after) == ["erased", "stored"]
 
 
+@each_selection
+@pytest.mark.parametrize("second_jump", [5 * HOUR, 7 * HOUR])
+def test_a_store_that_started_under_a_wrong_clock_tells_before_from_after_in_the_next_jump(
+    clock, stores, selection, second_jump
+):
+    clock.restart(wrong_by=-6 * HOUR)
+    clock.wrong_by = 0
+    before = said()
+    clock.wrong_by = second_jump
+    forget(stores, "default", selection, submitted=stamp())
+    clock.wait(1)
+    assert fates(stores, before, said()) == ["erased", "stored"]
+
+
 def test_a_jump_forward_does_not_widen_an_earlier_forget(clock, stores):
     forget(stores, "default", Selection(), submitted=stamp() + DAY * SECOND)
     clock.wait(1)
