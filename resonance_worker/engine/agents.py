@@ -47,6 +47,8 @@ class Opener(Protocol):
 
     def close(self, agent: str, stores: AgentStores) -> None: ...
 
+    def confirm(self, agent: str) -> None: ...
+
 
 class _WithoutCopy:
     def open(self, agent: str, opening: Callable[[], AgentStores]) -> AgentStores:
@@ -57,6 +59,9 @@ class _WithoutCopy:
 
     def close(self, agent: str, stores: AgentStores) -> None:
         stores.close()
+
+    def confirm(self, agent: str) -> None:
+        pass
 
 
 class Agents:
@@ -76,6 +81,10 @@ class Agents:
 
     def names(self) -> list[str]:
         return list(agent_folders(self._root))
+
+    def confirm_copy(self, name: str) -> None:
+        """Return once the copy, if there is one, has the agent as it is now."""
+        self._opener.confirm(name)
 
     @contextmanager
     def open(

@@ -101,9 +101,11 @@ class DeadLetters:
     def drop(self, ids: Collection[str] | None = None, *, agents: Collection[str] | None = None) -> int:
         return sum(self._drop(letter) for letter in self.list(ids, agents=agents))
 
-    def drop_where(self, predicate: Callable[[Event], bool], *, agents: Collection[str] | None = None) -> int:
-        events = ((letter, self.event(letter["id"])) for letter in self.list(agents=agents))
-        return sum(self._drop(letter) for letter, event in events if event is not None and predicate(event))
+    def ids_where(
+        self, predicate: Callable[[Event], bool], *, agents: Collection[str] | None = None
+    ) -> Sequence[str]:
+        events = ((letter["id"], self.event(letter["id"])) for letter in self.list(agents=agents))
+        return [letter for letter, event in events if event is not None and predicate(event)]
 
     def among(self, agent: str, user: str, event_ids: Sequence[str]) -> Sequence[str]:
         """Those of the event ids that are dead letters, in the order given."""

@@ -107,19 +107,37 @@ class KeepingHandler:
                 self.kept.keep(message, settlement)
 
 
-def drop_kept_events(redis: Redis, kept: KeptList, is_erased: Callable[[Event], bool]) -> int:
-    """Replace each job that holds an erased event by one that does not. Returns how many."""
-    replaced = 0
+class ErasedJob(NamedTuple):
+    """A kept job that holds an erased event, and the places of its other events."""
+
+    id: str
+    spared: list[int]
+
+
+def erased_jobs(redis: Redis, kept: KeptList, is_erased: Callable[[Event], bool]) -> list[ErasedJob]:
+    found = []
     for job_id in map(keys.text, redis.lrange(kept.key, 0, -1)):
-        with suppress(InvalidInputError, MismatchError):  # It has just been released, or is a newer store's.
-            fields: Any = redis.hgetall(keys.job(job_id))
-            message = messages.read(redis, job_id, fields, function=APPLY_JOB)
-            spared = [item for item in message.items if not is_erased(messages.event_of(item))]
+        if message := _read(redis, job_id):
+            events = map(messages.event_of, message.items)
+            spared = [place for place, event in enumerate(events) if not is_erased(event)]
             if len(spared) < len(message.items):
-                rest = Settlement(redis)
-                if spared:
-                    saved = rest.save(keys.apply_queue(kept.shard), spared, since=message.since)
-                    rest.commands.append(("RPUSH", kept.key, saved))
-                commands = [*rest.commands, ("DEL", keys.job(job_id))]
-                replaced += commit(redis, commands, guard=_IF_KEPT, keys=[kept.key], arguments=[job_id])
-    return replaced
+                found.append(ErasedJob(job_id, spared))
+    return found
+
+
+def drop_erased_events(redis: Redis, kept: KeptList, job: ErasedJob) -> None:
+    """Replace the job, if it is still kept, by one that holds only what was spared."""
+    if message := _read(redis, job.id):
+        rest = Settlement(redis)
+        if spared := [message.items[place] for place in job.spared]:
+            saved = rest.save(keys.apply_queue(kept.shard), spared, since=message.since)
+            rest.commands.append(("RPUSH", kept.key, saved))
+        commands = [*rest.commands, ("DEL", keys.job(job.id))]
+        commit(redis, commands, guard=_IF_KEPT, keys=[kept.key], arguments=[job.id])
+
+
+def _read(redis: Redis, job_id: str) -> QueueMessage | None:
+    with suppress(InvalidInputError, MismatchError):  # It has just been released, or is a newer store's.
+        fields: Any = redis.hgetall(keys.job(job_id))
+        return messages.read(redis, job_id, fields, function=APPLY_JOB)
+    return None

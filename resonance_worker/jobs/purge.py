@@ -1,9 +1,11 @@
 """Erasure's last step: the copies of events in Redis."""
 
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
+from typing import TypeVar
 
 from redis import Redis, RedisError, ResponseError
 
@@ -16,7 +18,7 @@ from resonance_worker.engine.agents import Agents, folder_name
 from resonance_worker.engine.apply import is_erased
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.dead_letters import DeadLetters
-from resonance_worker.jobs.kept import drop_kept_events, kept_lists
+from resonance_worker.jobs.kept import drop_erased_events, erased_jobs, kept_lists
 from resonance_worker.jobs.members import Members
 from resonance_worker.jobs.status import measure_backlog, moving_lists, read_counters
 from resonance_worker.jobs.transaction import commit, set_fields
@@ -25,6 +27,8 @@ from resonance_worker.settings import Settings
 DRAIN_SECONDS = 5
 REWRITE_SECONDS = 120
 ROUTINE_SECONDS = 60
+
+_Held = TypeVar("_Held")
 
 
 def purge_redis(redis: Redis, settings: Settings, agents: Agents) -> int:
@@ -58,9 +62,7 @@ def drop_erased_letters(redis: Redis, agents: Agents) -> int:
     letters, dropped = DeadLetters(redis), 0
     if owners := {letter["agent"] for letter in letters.list()}:
         for agent in owners.intersection(agents.names()):
-            # A locked or newer folder keeps its letters until a later tick can open it.
-            with suppress(UnavailableError, MismatchError), agents.open(agent, sweep=True) as stores:
-                dropped += letters.drop_where(partial(_is_erased, stores), agents=[agent])
+            dropped += letters.drop(_ready_to_drop(agents, agent, partial(letters.ids_where, agents=[agent])))
     return dropped
 
 
@@ -70,9 +72,27 @@ def _drop_erased_from_kept_jobs(redis: Redis, agents: Agents) -> int:
     owners = {folder_name(agent): agent for agent in agents.names()} if lists else {}
     for kept in lists:
         if agent := owners.get(kept.folder):
-            with suppress(UnavailableError, MismatchError), agents.open(agent, sweep=True) as stores:
-                replaced += drop_kept_events(redis, kept, partial(_is_erased, stores))
+            for job in _ready_to_drop(agents, agent, partial(erased_jobs, redis, kept)):
+                drop_erased_events(redis, kept, job)
+                replaced += 1
     return replaced
+
+
+def _ready_to_drop(
+    agents: Agents, agent: str, find: Callable[[Callable[[Event], bool]], Sequence[_Held]]
+) -> Sequence[_Held]:
+    """What `find` picks out as erased, once a restore no longer needs it.
+
+    Until the copy has its tombstones and its spared messages, only Redis could bring those back.
+    """
+    found: Sequence[_Held] = ()
+    # A locked or newer folder keeps its events until a later tick can open it.
+    with suppress(UnavailableError, MismatchError), agents.open(agent, sweep=True) as stores:
+        found = find(partial(_is_erased, stores))
+    if found:
+        with suppress(UnavailableError):  # Erased text must leave Redis even if the copy is out of reach.
+            agents.confirm_copy(agent)
+    return found
 
 
 def _is_erased(stores: AgentStores, event: Event) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from producer.contract.errors import InvalidInputError, MismatchError, UnavailableError
+from producer.contract.events import accept, raw_events
 from resonance_worker.copy import claim, stream
 from resonance_worker.copy.copier import ERASING, Copier
 from resonance_worker.engine import backup
@@ -24,6 +25,7 @@ from resonance_worker.settings import load_settings
 from tests.support import copies
 from tests.support.cli import Shell
 from tests.support.copies import files_in, files_naming
+from tests.support.histories import ADDRESS, PLEASE, SCOPE
 from tests.support.queues import numbered, said
 from tests.support.service import wait_until
 
@@ -193,6 +195,38 @@ def test_a_restore_does_not_undo_an_erasure_by_replaying_its_events(rig, restore
     rig = restored(rig)
     rig.land()
     assert (rig.events(), rig.status["counters"]["erased"]) == (0, 1)
+
+
+@pytest.mark.parametrize("held_as", ["kept job", "dead letter"])
+def test_an_exchange_that_was_erased_on_its_way_stays_erased_after_a_restore(
+    rig, restored, language, monkeypatch, held_as
+):
+    original = [accept(raw) for raw in raw_events(ADDRESS, **SCOPE)]
+    rig.call("forget", user="ana")
+    rig.copier.confirm("default")
+    with monkeypatch.context() as patch:
+        if held_as == "dead letter":
+            patch.setattr(language, "extract", lambda *_: int("no number"))
+        rig.land(*original)
+    rig.tick()
+    assert (kept_events(rig), rig.redis.hlen(keys.DEAD)) == ([], 0)
+    rig = restored(rig)
+    rig.land(*(accept(raw) for raw in raw_events(ADDRESS + PLEASE, **SCOPE)))
+    stored = str(rig.call("export", user="ana")["events"])
+    assert (NAME in stored, "forget my address" in stored) == (False, True)
+
+
+def test_the_spared_message_of_a_partly_erased_event_outlives_a_restore(rig, restored):
+    messages = [{"role": "user", "content": SECRET}, {"role": "assistant", "content": "Tomatoes need sun"}]
+    event = accept({"id": "e1", "messages": messages})
+    rig.call("forget", user="default", concept=NAME)
+    rig.copier.confirm("default")
+    rig.land(event)
+    rig.tick()
+    rig = restored(rig)
+    rig.land()
+    stored = str(rig.call("export", user="default")["events"])
+    assert (NAME in stored, "Tomatoes need sun" in stored) == (False, True)
 
 
 def test_forgetting_with_the_service_stopped_reaches_the_copy_or_says_that_it_did_not(rig, shell, place):

@@ -51,6 +51,6 @@ def test_ids_do_not_reach_past_the_agents_allowed(letters):
 
 
 def test_dropping_removes_the_text(redis, letters):
-    assert letters.drop_where(lambda event: event["id"] == "e2") == 1
+    assert letters.drop(letters.ids_where(lambda event: event["id"] == "e2")) == 1
     assert letters.drop() == 3
     assert redis.keys("resonance:dead*") == []
