@@ -33,15 +33,18 @@ class Clock:
     """
 
     def __init__(self) -> None:
-        self._setting = self._former = now() - uptime()
+        self._setting = self._former = self._seen = now() - uptime()
         self._doubted: tuple[int, int] | None = None
-        self._passing = (self._setting, 0)
-        """A setting that gave way to a third before it had lasted, and the uptime at which it did."""
+        self._left: list[tuple[int, int]] = []
+        """Settings that have given way to another, each with the uptime at which it did."""
         self._last = self.highest = 0
 
     def steady(self) -> int:
         present, running = now(), uptime()
         setting = present - running
+        if abs(setting - self._seen) > SKEW:
+            self._left = [*self._lately_left(running), (self._seen, running)]
+        self._seen = setting
         if abs(setting - self._setting) > SKEW:
             if abs(setting - self._former) > SKEW and not self._has_lasted(setting, running):
                 return running + self._setting
@@ -52,14 +55,15 @@ class Clock:
     def _has_lasted(self, setting: int, running: int) -> bool:
         doubted = self._doubted
         if doubted is None or abs(setting - doubted[0]) > SKEW:
-            self._passing = (doubted[0], running) if doubted else self._passing
             doubted = self._doubted = setting, running
         return running - doubted[1] >= _SETTLING
 
+    def _lately_left(self, running: int) -> list[tuple[int, int]]:
+        return [(setting, ended) for setting, ended in self._left if running - ended < _SETTLING]
+
     def nearest_reading(self, stamp: int) -> int:
         readings, running = [self.steady(), now()], uptime()
-        setting, ended = self._passing
-        readings += [running + setting] if running - ended < _SETTLING else []
+        readings += [running + setting for setting, _ in self._lately_left(running)]
         return min(readings, key=lambda reading: abs(reading - stamp))
 
     def stamp(self) -> int:

@@ -216,6 +216,7 @@ class Heartbeat:
             stopping.wait(BEAT_SECONDS / 4 if self._outage.ongoing else BEAT_SECONDS)
 
     def beat(self) -> None:
+        times.steady()  # So that it sees a jump end or last, even with no work or no Redis.
         try:
             self._check()
             for one in self._sources:
@@ -232,7 +233,6 @@ class Heartbeat:
 
     def _jump(self) -> float:
         """The seconds by which our clock or Redis's was set since the last beat, or 0."""
-        times.steady()  # So that it sees a jump end or last, even in a process that has no work.
         theirs, running = self._redis.time()[0], times.uptime() / times.SECOND
         before, self._settings = self._settings, (time.time() - running, theirs - running)
         jump = max(abs(new - old) for new, old in zip(self._settings, before or self._settings, strict=True))

@@ -81,6 +81,26 @@ def test_a_store_that_started_under_a_wrong_clock_tells_before_from_after_in_the
     assert fates(stores, before, said()) == ["erased", "stored"]
 
 
+@pytest.mark.parametrize("started", [-6, 6])
+@pytest.mark.parametrize("jumps", [(-6,), (6,), (6, 0, -6), (-6, 0, 6), (6, -6), (3, 6, -3, -6)], ids=str)
+def test_a_store_that_has_seen_the_right_time_tells_before_from_after_through_any_jumps(
+    clock, stores, started, jumps
+):
+    def by_a_right_clock():
+        return said(submitted=clock.in_hours(-clock.wrong_by / HOUR))
+
+    clock.restart(wrong_by=started * HOUR)
+    for hours in (0, *jumps):
+        clock.wait(2)
+        clock.wrong_by = hours * HOUR
+        times.steady()
+    before = by_a_right_clock()
+    clock.wait(1)
+    forget(stores, "default", Selection(), submitted=times.now() + (6 * HOUR - clock.wrong_by) * SECOND)
+    clock.wait(1)
+    assert fates(stores, before, by_a_right_clock()) == ["erased", "stored"]
+
+
 def test_a_jump_forward_does_not_widen_an_earlier_forget(clock, stores):
     forget(stores, "default", Selection(), submitted=stamp() + DAY * SECOND)
     clock.wait(1)
