@@ -2,7 +2,7 @@
 
 import pytest
 
-from producer.contract.events import raw_events
+from producer.contract.events import accept, raw_events
 
 
 def exchange(asked, answered):
@@ -21,3 +21,7 @@ _SELECTORS = {
     "concept": {"concept": "Zorvane"},
 }
 each_selector = pytest.mark.parametrize("selector", _SELECTORS.values(), ids=_SELECTORS)
+
+
+def sent(history):
+    return [accept(raw) for raw in raw_events(history, **SCOPE)]

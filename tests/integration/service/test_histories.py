@@ -2,14 +2,9 @@
 
 import pytest
 
-from producer.contract.events import accept, raw_events
 from resonance_worker.jobs.purge import drop_erased_letters
 from tests.support.clocks import HOUR
-from tests.support.histories import ADDRESS, HISTORY, PLEASE, SCOPE, each_selector
-
-
-def sent(history):
-    return [accept(raw) for raw in raw_events(history, **SCOPE)]
+from tests.support.histories import ADDRESS, HISTORY, PLEASE, each_selector, sent
 
 
 def holds_address(rig):

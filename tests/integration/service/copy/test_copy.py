@@ -3,101 +3,37 @@
 import shutil
 import sqlite3
 import threading
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from producer.contract.errors import InvalidInputError, MismatchError, UnavailableError
-from producer.contract.events import accept, raw_events
 from resonance_worker.copy import claim, stream
-from resonance_worker.copy.copier import ERASING, Copier
+from resonance_worker.copy.copier import Copier
 from resonance_worker.engine import backup
 from resonance_worker.engine.folders import folder_name, make_agent_folder
-from resonance_worker.jobs import keys, messages
-from resonance_worker.jobs.kept import kept_lists
-from resonance_worker.jobs.purge import purge_redis
+from resonance_worker.jobs import keys
 from resonance_worker.journal import meta
 from resonance_worker.journal.database import JOURNAL_FILE
-from resonance_worker.operations.dispatcher import OPERATIONS
 from resonance_worker.settings import load_settings
+from tests.integration.service.copy.rounds import (
+    NAME,
+    SECRET,
+    catch_up,
+    everywhere,
+    kept_events,
+    lineages,
+    on_s3,
+    one_round,
+    out_of_reach,
+    status,
+)
 from tests.support import copies
-from tests.support.cli import Shell
 from tests.support.copies import files_in, files_naming
-from tests.support.histories import ADDRESS, PLEASE, SCOPE
 from tests.support.queues import numbered, said
 from tests.support.service import wait_until
-
-NAME = "Zorvane"
-SECRET = f"{NAME} has asthma"
-everywhere = pytest.mark.parametrize("place", ["folder", "s3"], indirect=True)
-on_s3 = pytest.mark.parametrize("place", ["s3"], indirect=True)
-
-
-@pytest.fixture
-def place(request, tmp_path):
-    if getattr(request, "param", "folder") == "folder":
-        return str(tmp_path / "a cöpy")
-    return request.getfixturevalue("s3_place")
-
-
-@pytest.fixture
-def settings(settings, place, monkeypatch):
-    monkeypatch.setattr(claim, "SILENT_SECONDS", 0)
-    return settings.model_copy(update={"copy_to": place})
-
-
-@pytest.fixture
-def shell(settings):
-    return Shell({"RESONANCE_DATA_DIR": settings.data_dir, "RESONANCE_COPY_TO": settings.copy_to})
-
-
-@pytest.fixture
-def restored(shell, make_rig, tmp_path):
-    """Stops a store with no last round, and brings its shard up on an empty data folder."""
-
-    def restore(rig):
-        rig.close()
-        shell("restore", RESONANCE_DATA_DIR=tmp_path / "new")
-        return make_rig(data_dir=tmp_path / "new")
-
-    return restore
-
-
-def one_round(rig):
-    wait(rig.copier.start_round(hurry=True))
-
-
-def catch_up(rig):
-    wait_until(lambda: not wait(rig.copier.start_round(hurry=True)).done, timeout=60)
-
-
-def status(rig):
-    rig.writing.heartbeat.beat()
-    return rig.status
-
-
-def kept_events(rig):
-    ids = [keys.text(one) for kept in kept_lists(rig.redis) for one in rig.redis.lrange(kept.key, 0, -1)]
-    jobs = [
-        messages.read(rig.redis, one, rig.redis.hgetall(keys.job(one)), function=messages.APPLY_JOB)
-        for one in ids
-    ]
-    return sorted(messages.event_of(item)["id"] for job in jobs for item in job.items)
-
-
-def lineages(place):
-    return {Path(path).parents[2].name for path in files_in(place) if path.endswith(".ltx")}
-
-
-@contextmanager
-def out_of_reach(place):
-    Path(place).rename(f"{place}.away")
-    Path(place).touch()
-    yield
-    Path(place).unlink()
-    Path(f"{place}.away").rename(place)
 
 
 @everywhere
@@ -158,91 +94,6 @@ def test_without_a_copy_nothing_is_kept_or_reported(make_rig):
     assert not list(rig.settings.agents_dir.rglob("*.ltx"))
 
 
-@everywhere
-def test_a_purged_name_is_in_no_file_of_the_copy(rig, place, restored):
-    for number in range(3):
-        others = numbered(*(f"{number}-{other}" for other in range(20)), user="other")
-        rig.land(*(event for other in others for event in (said(SECRET), other)))
-        one_round(rig)
-    assert files_naming(NAME, place)
-    rig.call("forget", user="default", purge=True)
-    rig.copier.confirm("default")
-    assert files_naming(NAME, place) == files_naming(NAME, rig.settings.data_dir) == []
-    rig = restored(rig)
-    rig.land()
-    assert [rig.call("stats", user=user)["events"] for user in ("default", "other")] == [0, 60]
-
-
-def test_a_ticks_purge_reaches_the_copy_in_the_next_round(rig, place):
-    rig.land(said(SECRET))
-    rig.call("forget", user="default")
-    rig.land(said(SECRET, user="other"))
-    one_round(rig)
-    rig.call("forget", user="other")
-    one_round(rig)
-    assert files_naming(NAME, place)
-    rig.tick()
-    one_round(rig)
-    assert files_naming(NAME, place) == []
-
-
-def test_a_restore_does_not_undo_an_erasure_by_replaying_its_events(rig, restored):
-    rig.land(said(SECRET, id="e1"))
-    rig.call("forget", user="default")
-    rig.copier.kept = None
-    rig.copier.confirm("default")
-    assert kept_events(rig) == ["e1"]
-    rig = restored(rig)
-    rig.land()
-    assert (rig.events(), rig.status["counters"]["erased"]) == (0, 1)
-
-
-@pytest.mark.parametrize("held_as", ["kept job", "dead letter"])
-def test_an_exchange_that_was_erased_on_its_way_stays_erased_after_a_restore(
-    rig, restored, language, monkeypatch, held_as
-):
-    original = [accept(raw) for raw in raw_events(ADDRESS, **SCOPE)]
-    rig.call("forget", user="ana")
-    rig.copier.confirm("default")
-    with monkeypatch.context() as patch:
-        if held_as == "dead letter":
-            patch.setattr(language, "extract", lambda *_: int("no number"))
-        rig.land(*original)
-    rig.tick()
-    assert (kept_events(rig), rig.redis.hlen(keys.DEAD)) == ([], 0)
-    rig = restored(rig)
-    rig.land(*(accept(raw) for raw in raw_events(ADDRESS + PLEASE, **SCOPE)))
-    stored = str(rig.call("export", user="ana")["events"])
-    assert (NAME in stored, "forget my address" in stored) == (False, True)
-
-
-def test_the_spared_message_of_a_partly_erased_event_outlives_a_restore(rig, restored):
-    messages = [{"role": "user", "content": SECRET}, {"role": "assistant", "content": "Tomatoes need sun"}]
-    event = accept({"id": "e1", "messages": messages})
-    rig.call("forget", user="default", concept=NAME)
-    rig.copier.confirm("default")
-    rig.land(event)
-    rig.tick()
-    rig = restored(rig)
-    rig.land()
-    stored = str(rig.call("export", user="default")["events"])
-    assert (NAME in stored, "Tomatoes need sun" in stored) == (False, True)
-
-
-def test_forgetting_with_the_service_stopped_reaches_the_copy_or_says_that_it_did_not(rig, shell, place):
-    rig.land(said(SECRET), *numbered("other", user="other"))
-    catch_up(rig)
-    rig.close()
-    assert "the copy off the machine" in shell("forget", "-u", "other", RESONANCE_COPY_TO=None).out
-    assert files_naming(NAME, place)
-    assert "the copy off the machine" not in shell("forget", "-u", "default").out
-    assert files_naming(NAME, place) == []
-
-
-def test_the_operations_that_wait_for_the_copy_exist():
-    assert OPERATIONS.keys() >= ERASING
-
-
 def test_while_the_copy_is_out_of_reach_events_land_and_are_kept_and_status_says_so(rig, place, restored):
     rig.land(*numbered("before"))
     catch_up(rig)
@@ -260,21 +111,6 @@ def test_while_the_copy_is_out_of_reach_events_land_and_are_kept_and_status_says
     assert (status(rig)["copy_lag"], kept_events(rig)) == (0, [])
     assert not any("copy" in problem for problem in rig.status["problems"])
     assert restored(rig).events() == 2
-
-
-def test_a_purge_that_cannot_reach_the_copy_says_so_and_reaches_it_later(rig, place):
-    rig.land(said(SECRET))
-    catch_up(rig)
-    with out_of_reach(place):
-        rig.land(said(SECRET, id="erased"), *numbered("spared", user="other"))
-        rig.call("forget", user="default", purge=True)
-        purge_redis(rig.redis, rig.settings, rig.agents)
-        with pytest.raises(UnavailableError, match="not yet in the copy"):
-            rig.copier.confirm("default")
-        assert (files_naming(NAME, rig.settings.data_dir), kept_events(rig)) == ([], ["spared"])
-    assert files_naming(NAME, place)
-    one_round(rig)
-    assert files_naming(NAME, place) == []
 
 
 @everywhere
