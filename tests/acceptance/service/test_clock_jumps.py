@@ -41,5 +41,6 @@ def test_ticks_purges_and_new_events_go_on_after_the_clock_jumps_either_way(tmp_
             wait_until(lambda: memory.erasures()[0]["purged_at"])
             so_far = ticks(service)
             wait_until(lambda so_far=so_far: ticks(service) > so_far)
-        assert "jumped by 6 hours" in clock_warnings(service.redis)[0]
+        # A correction forward expires the warning in Redis, and the next heartbeat writes it again.
+        assert "jumped by 6 hours" in wait_until(lambda: clock_warnings(service.redis))[0]
         assert service.status["dead_letters"] == 0
