@@ -13,8 +13,8 @@ from typing_extensions import TypedDict
 
 from producer.contract import errors
 from producer.contract.arguments import UNSET, check_count, check_flag, check_id, check_seconds, listed
+from producer.contract.conversation import spoken_messages
 from producer.contract.errors import InvalidInputError, LimitError, ResonanceError, UnavailableError
-from producer.contract.events import spoken_messages
 from producer.contract.limits import DEFAULT_TOKENS, MAX_QUERY_CHARS, MAX_QUERY_MESSAGES
 from producer.contract.metadata import checked_metadata
 from producer.contract.results import ContextBlock, RecallResult, empty_recall

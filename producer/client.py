@@ -11,8 +11,9 @@ from typing import Any
 import orjson
 
 from producer.contract.arguments import UNSET, Unset, check_count, check_flag, check_id, check_seconds
+from producer.contract.conversation import KnownExchanges, raw_events
 from producer.contract.errors import InvalidInputError, LimitError, UnavailableError
-from producer.contract.events import KnownExchanges, accept, raw_events
+from producer.contract.events import accept
 from producer.contract.limits import MAX_TIMEOUT_SECONDS
 from producer.contract.results import Counters
 from producer.delivery.process_exit import ends_by_termination

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any, NamedTuple
 
-from producer.contract.events import Event, accept, raw_events
+from producer.contract.conversation import raw_events
+from producer.contract.events import Event, accept
 from producer.contract.times import format_time, stamp_after_all
 
 AGENTS = ("harbour", "orchard", "workshop")

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from producer.calls import given
 from producer.contract.arguments import check_id
+from producer.contract.conversation import raw_events
 from producer.contract.errors import InvalidInputError, NotFoundError, ResonanceError, UnavailableError
-from producer.contract.events import Event, accept, interaction, raw_events
+from producer.contract.events import Event, accept, interaction
 from producer.memory import BaseMemory
 from resonance_worker.cli.service_link import ServiceLink, find_service
 from resonance_worker.settings import Settings, load_settings

@@ -16,8 +16,9 @@ from typing import Any
 from producer.calls import given
 from producer.contract import times
 from producer.contract.arguments import UNSET, Unset
+from producer.contract.conversation import raw_events
 from producer.contract.errors import InvalidInputError
-from producer.contract.events import Event, accept, interaction, raw_events
+from producer.contract.events import Event, accept, interaction
 from producer.contract.results import Remembered
 from producer.contract.text import clean
 from producer.memory import BaseMemory

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from producer.contract.events import spoken_messages
+from producer.contract.conversation import spoken_messages
 from producer.contract.messages import role_of
 
 

@@ -9,7 +9,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph import MessagesState
 from langgraph.runtime import Runtime
 
-from producer.contract.events import spoken_messages
+from producer.contract.conversation import spoken_messages
 from producer.contract.exchange_ids import numbered
 from producer.memory import BaseMemory
 from resonance_worker.integrations.history import last_turn, query_of

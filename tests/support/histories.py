@@ -2,7 +2,8 @@
 
 import pytest
 
-from producer.contract.events import accept, raw_events
+from producer.contract.conversation import raw_events
+from producer.contract.events import accept
 
 
 def exchange(asked, answered):

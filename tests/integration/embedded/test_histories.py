@@ -2,7 +2,7 @@
 
 import pytest
 
-from producer.contract.events import raw_events
+from producer.contract.conversation import raw_events
 from resonance import ResonanceMemory
 from tests.support.cli import Shell
 from tests.support.extractions import files_holding

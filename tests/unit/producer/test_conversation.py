@@ -2,8 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from producer.contract.conversation import raw_events
 from producer.contract.errors import InvalidInputError
-from producer.contract.events import accept, raw_events
+from producer.contract.events import accept
 
 OPENAI = [
     {"role": "system", "content": "Be brief."},
