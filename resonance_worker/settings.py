@@ -33,13 +33,25 @@ def _user_folder(variable: str, fallback: str) -> Path:
 
 
 class ApiKey(BaseModel):
-    """One entry of RESONANCE_API_KEYS. Without `agents`, it reaches every agent."""
+    """One entry of RESONANCE_API_KEYS. Without `agents`, it reaches every agent.
+
+    With any of the three lists of memories, it reaches those alone.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     key: SecretStr = Field(min_length=16)
     agents: tuple[str, ...] | None = None
+    users: tuple[str, ...] | None = None
+    shared: tuple[str, ...] | None = None
+    shared_read_only: tuple[str, ...] | None = None
     access: tuple[Literal["read", "write"], ...] = ("read", "write")
+
+    @model_validator(mode="after")
+    def _check_memories(self) -> Self:
+        if {*(self.users or ()), *(self.shared or ())}.intersection(self.shared_read_only or ()):
+            raise ValueError("a memory in shared_read_only must not also be in users or shared")
+        return self
 
 
 class ModelSettings(BaseSettings):

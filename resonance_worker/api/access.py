@@ -3,14 +3,17 @@
 import hashlib
 import hmac
 import ipaddress
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 from starlette.datastructures import Headers
 
 from producer.contract.errors import AccessError, InvalidInputError
+from resonance_worker.api.reach import Reach
 from resonance_worker.operations.base import Access
 from resonance_worker.settings import ApiKey, Settings
 
@@ -21,24 +24,26 @@ class UnknownKeyError(AccessError):
 
 @dataclass(frozen=True)
 class Grant:
-    """What one key allows. `agents` is None when it reaches them all."""
+    """What one key allows. `agents` is None when it reaches them all, and `reach` all their memories."""
 
     needs: frozenset[Access]
     agents: frozenset[str] | None = None
+    reach: Reach | None = None
 
     @classmethod
     def of(cls, key: ApiKey) -> "Grant":
         reads, writes = "read" in key.access, "write" in key.access
+        reach = Reach.of(key)
         met = {
             Access.OPEN: True,
             Access.ANY: reads or writes,
             Access.READ: reads,
             Access.WRITE: writes,
             Access.BOTH: reads and writes,
-            Access.READ_ALL: reads and key.agents is None,
+            Access.READ_ALL: reads and key.agents is None and reach is None,
         }
         agents = None if key.agents is None else frozenset(key.agents)
-        return cls(frozenset(need for need in Access if met[need]), agents)
+        return cls(frozenset(need for need in Access if met[need]), agents, reach)
 
     def reaches(self, agent: object) -> bool:
         return self.agents is None or (isinstance(agent, str) and agent in self.agents)
@@ -53,6 +58,12 @@ class Grant:
         """The refusal is the same whether or not the agent exists."""
         if not self.reaches(agent):
             raise AccessError("This API key does not reach that agent.")
+
+    def require_event(self, event: Mapping[str, Any]) -> None:
+        """Call it on an accepted event, which has its default agent and user."""
+        self.require_agent(event["agent"])
+        if self.reach:
+            self.reach.require_event(event)
 
 
 EVERYTHING = Grant(frozenset(Access))

@@ -14,13 +14,13 @@ from starlette.responses import Response
 from resonance_worker.api.access import Keyring
 from resonance_worker.api.endpoint import Admission, ApiRequest, Endpoint, answer, error_response
 from resonance_worker.api.openapi import describe
-from resonance_worker.api.routes import Backend, agents, dead_letters, events, health, operations
+from resonance_worker.api.routes import Backend, agents, dead_letters, events, health, key, operations
 from resonance_worker.copy.copier import Copier
 from resonance_worker.operations.base import Access
 from resonance_worker.operations.dispatcher import Dispatcher
 from resonance_worker.settings import Settings
 
-_ROUTES = (events, operations, agents, dead_letters, health)
+_ROUTES = (events, operations, agents, dead_letters, health, key)
 
 # Trusted types with no policy make the browser itself refuse to turn any string into markup or script.
 POLICY = (

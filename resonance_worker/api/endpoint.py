@@ -19,6 +19,7 @@ from resonance_worker.api.access import Grant, Keyring, check_origin
 from resonance_worker.api.arguments import JSON, SMALL_BYTES, BodyReader
 from resonance_worker.api.metrics import RequestMetrics
 from resonance_worker.api.pools import Pool
+from resonance_worker.api.reach import whole_agent
 from resonance_worker.operations.base import Access
 
 logger = logging.getLogger(__name__)
@@ -53,6 +54,8 @@ class Endpoint:
     media_type: str = JSON
     max_bytes: int = MAX_CALL_BYTES
     max_values: int = arguments.MAX_VALUES
+    checks_memories: bool = False
+    """Whether `handle` keeps a key within its `reach`. If not, a key that has one is refused."""
 
     @property
     def name(self) -> str:
@@ -89,6 +92,8 @@ class Admission:
         if self._keyring.is_empty:
             check_origin(request.headers)
         grant = self._keyring.grant_for(request.headers.get("authorization", ""))
+        if grant.reach and endpoint.access is not Access.OPEN and not endpoint.checks_memories:
+            raise whole_agent()
         grant.require(endpoint.access)
         query = request.scope["query_string"]
         if endpoint.method == "GET":

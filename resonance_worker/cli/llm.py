@@ -149,13 +149,13 @@ def mcp(
     with open_memory(agent, user, path, hold=False) as memory:
         server = build_server(memory, user=user)
         if http:
-            _serve_http(server, memory.settings, agent, host, port, allow_origin or [])
+            _serve_http(server, memory.settings, agent, user, host, port, allow_origin or [])
         else:
             server.run("stdio")
 
 
 def _serve_http(
-    server: "MCPServer", settings: "Settings", agent: str, host: str, port: int, origins: list[str]
+    server: "MCPServer", settings: "Settings", agent: str, user: str, host: str, port: int, origins: list[str]
 ) -> None:
     import uvicorn
 
@@ -174,7 +174,10 @@ def _serve_http(
             "--allow-origin would let those pages read the memory. Set RESONANCE_API_KEY."
         )
     config = uvicorn.Config(
-        http_app(server, keyring, agent, origins), log_level="warning", ws="none", timeout_graceful_shutdown=5
+        http_app(server, keyring, agent, origins, user=user),
+        log_level="warning",
+        ws="none",
+        timeout_graceful_shutdown=5,
     )
     with listen(host, port, variable="--port") as socket:
         remark(f"MCP is at http://{f'[{host}]' if ':' in host else host}:{port}/mcp")

@@ -16,8 +16,10 @@ from resonance_worker.api.endpoint import MAX_CALL_BYTES, response_for_error
 from resonance_worker.operations.base import Access
 
 
-def http_app(server: MCPServer, keyring: Keyring, agent: str, origins: Collection[str] = ()) -> ASGIApp:
-    """`origins` are those whose pages may call it, with a key."""
+def http_app(
+    server: MCPServer, keyring: Keyring, agent: str, origins: Collection[str] = (), *, user: str | None = None
+) -> ASGIApp:
+    """`origins` are those whose pages may call it, with a key. `user` is the one that the server serves."""
     inner = server.streamable_http_app(
         stateless_http=True,
         json_response=True,
@@ -32,7 +34,7 @@ def http_app(server: MCPServer, keyring: Keyring, agent: str, origins: Collectio
             return await inner(scope, receive, send)
         request = Request(scope, receive)
         try:
-            _admit(request.headers, keyring, agent, allowed)
+            _admit(request.headers, keyring, agent, user, allowed)
             async with bodies.receive(request, MAX_CALL_BYTES) as body:
                 check_values(body)
         except ResonanceError as error:
@@ -43,7 +45,9 @@ def http_app(server: MCPServer, keyring: Keyring, agent: str, origins: Collectio
     return CORSMiddleware(guarded, allow_origins=sorted(allowed), allow_methods=["*"], allow_headers=["*"])
 
 
-def _admit(headers: Headers, keyring: Keyring, agent: str, origins: Collection[str]) -> None:
+def _admit(
+    headers: Headers, keyring: Keyring, agent: str, user: str | None, origins: Collection[str]
+) -> None:
     if keyring.is_empty:
         check_origin(headers)
     elif not _comes_from(headers, origins):
@@ -51,6 +55,8 @@ def _admit(headers: Headers, keyring: Keyring, agent: str, origins: Collection[s
     grant = keyring.grant_for(headers.get("authorization", ""))
     grant.require(Access.BOTH)
     grant.require_agent(agent)
+    if grant.reach and user not in grant.reach.owned:
+        raise AccessError("This API key does not reach the user that this server serves.")
 
 
 def _comes_from(headers: Headers, origins: Collection[str]) -> bool:

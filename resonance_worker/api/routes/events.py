@@ -106,6 +106,7 @@ def endpoints(backend: Backend) -> list[Endpoint]:
             statuses=(202,),
             max_bytes=MAX_BODY_BYTES,
             max_values=MAX_BULK_VALUES,
+            checks_memories=True,
         )
     ]
 
@@ -133,7 +134,7 @@ def _enqueue(backend: Backend, grant: Grant, batch: list[object]) -> Response:
 def _accepted(raw: object, place: int, grant: Grant, settings: Settings) -> Event:
     try:
         event = accept(raw, user=None if settings.require_user else "default", mask=settings.mask_credentials)
-        grant.require_agent(event["agent"])
+        grant.require_event(event)
     except (InvalidInputError, AccessError) as error:
         raise type(error)(f"events[{place}]: {error} No event of this batch was queued.") from None
     return event

@@ -59,6 +59,7 @@ def _endpoint(backend: Backend, method: Literal["GET", "POST"], operation: Opera
         operation.request,
         PendingOrDead if operation.name == "pending" else operation.result,
         max_values=MAX_BULK_VALUES if operation.name == "notes/restore" else MAX_VALUES,
+        checks_memories=True,
     )
 
 
@@ -67,6 +68,8 @@ async def _call(backend: Backend, operation: Operation, run: Runner, incoming: A
     request = validated(operation.request, incoming.arguments)
     if backend.settings.require_user and _lacks_user(request):
         raise InvalidInputError("user is required, because require_user is set.")
+    if incoming.grant.reach:
+        incoming.grant.reach.require_request(operation, request)
     if owner := backend.peers.owner(incoming, request.agent):
         # Giving up on a write would not stop it, so how long to wait is left to the caller.
         seconds = LONG_TIMEOUT if operation.writes else operation.timeout + getattr(request, "timeout", 0)

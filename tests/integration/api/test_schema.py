@@ -26,7 +26,7 @@ CONFORMANCE = [status_code_conformance, content_type_conformance, response_schem
 MEMORY = {"agent": story.AGENT, "user": story.USER}
 ROUTES = [
     *(("POST", f"/v1/{name}") for name in (*OPERATIONS, "events", "dead-letters/retry", "dead-letters/drop")),
-    *(("GET", f"/v1/{name}") for name in ("stats", "agents", "dead-letters", "status")),
+    *(("GET", f"/v1/{name}") for name in ("stats", "agents", "dead-letters", "status", "key")),
     *(("GET", path) for path in ("/healthz", "/readyz", "/metrics")),
 ]
 

@@ -129,6 +129,9 @@ def test_tools_are_described_and_none_reaches_another_user_or_a_whole_memory(ser
         ([{"key": KEY, "agents": ["support"]}], {"Host": "memory.example"}, 200),
         ([{"key": KEY, "agents": ["billing"]}], {}, 403),
         ([{"key": KEY, "access": ["read"]}], {}, 403),
+        ([{"key": KEY, "users": ["ana"]}], {}, 200),
+        ([{"key": KEY, "users": ["ben"]}], {}, 403),
+        ([{"key": KEY, "users": ["ben"], "shared": ["ana"]}], {}, 403),
         ([{"key": KEY + "-other"}], {}, 401),
         ([{"key": KEY}], {"Origin": "http://page.example"}, 403),
         ([{"key": KEY}], {"Origin": "http://rebound.example", "Host": "rebound.example"}, 403),
@@ -138,7 +141,9 @@ def test_tools_are_described_and_none_reaches_another_user_or_a_whole_memory(ser
     ],
 )
 def test_http_keeps_the_stores_rules_of_access(server, keys, headers, status):
-    app = http_app(server, Keyring(load_settings(api_keys=keys)), "support", ["https://App.example/"])
+    app = http_app(
+        server, Keyring(load_settings(api_keys=keys)), "support", ["https://App.example/"], user="ana"
+    )
     usual = {"Authorization": f"Bearer {KEY}", "Accept": "application/json, text/event-stream"}
     with TestClient(app, base_url="http://127.0.0.1") as client:
         answer = client.post(

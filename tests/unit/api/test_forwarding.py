@@ -16,7 +16,8 @@ def agents_of(shard, count):
 
 
 (NEAR, NEAR_TOO), (FAR, FAR_TOO) = agents_of(0, 2), agents_of(1, 2)
-KEYS = {"api_key": ADMIN, "api_keys": [{"key": SCOPED, "agents": [FAR]}]}
+BOB = "bob-0123456789abcdef"
+KEYS = {"api_key": ADMIN, "api_keys": [{"key": SCOPED, "agents": [FAR]}, {"key": BOB, "users": ["bob"]}]}
 
 
 def announce(redis, shard, address):
@@ -59,6 +60,14 @@ def test_write_lands_on_the_owner_alone_and_its_refusals_come_back(near, far_sid
     assert (near.backend.dispatcher.agents.names(), far.backend.dispatcher.agents.names()) == ([], [FAR])
     refused = near.post("configure", SCOPED, agent=FAR, parameters={"decay_rate": -1})
     assert (refused.status_code, refused.json()["error"]) == (422, "invalid_input")
+
+
+def test_limited_key_keeps_its_limits_on_every_shard(near, far_side):
+    far = far_side.start()
+    assert near.post("advance", BOB, agent=FAR, user="bob").json() == {"generation": 1}
+    assert near.post("advance", BOB, agent=FAR, user="dana").status_code == 403
+    forwarded = {"resonance-shard": "1/2", "authorization": f"Bearer {BOB}"}
+    assert far.http.post("/v1/advance", json={"agent": FAR}, headers=forwarded).status_code == 403
 
 
 def test_agents_of_all_shards_are_listed_in_pages(near, far_side):
