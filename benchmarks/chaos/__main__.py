@@ -6,13 +6,18 @@ import shutil
 import sys
 import tempfile
 import time
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from benchmarks.chaos.audit import Audit, audit
 from benchmarks.chaos.clock import can_jump, jumping_clock
 from benchmarks.chaos.run import VICTIMS, Chaos, Totals
 from benchmarks.chaos.story import AGENTS
+from resonance_worker.engine.folders import make_agent_folder
+from resonance_worker.engine.manifest import check_manifest
+from resonance_worker.journal import meta
+from resonance_worker.journal.database import JOURNAL_FILE, Journal
+from resonance_worker.settings import Settings
 from tests.support.deployment import Deployment
 from tests.support.service import service_settings, wait_until
 
@@ -95,6 +100,15 @@ def describe(found: Audit, totals: Totals, events: int, dead_letters: int) -> st
     )
 
 
+def index_every_memory(settings: Settings) -> None:
+    """The story's memories are too small for Chroma, whose flushes are among the things to be killed."""
+    check_manifest(settings)
+    for agent in AGENTS:
+        folder = make_agent_folder(settings.agents_dir, agent)
+        with closing(Journal(folder / JOURNAL_FILE)) as journal, journal.write() as db:
+            meta.put(db, "vectors_of_all", True)
+
+
 def main() -> int:
     arguments, began = parse_arguments(), time.monotonic()
     limit_files()
@@ -107,6 +121,7 @@ def main() -> int:
         generation_interval=arguments.interval,
         decay_rate=DECAY_RATE,
     )
+    index_every_memory(settings)
     with (
         jumping_clock(folder) if arguments.jumps else nullcontext() as clock,
         Deployment(settings) as deployment,

@@ -5,7 +5,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from resonance_worker.journal.passages import Matrix, VectorBatch
 
 _VALID_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_-]{1,200}[a-zA-Z0-9]")
 _SMALL_FILE = 1 << 16
+_PREFIX = "vectors-"
 
 
 class ChromaIndex:
@@ -109,9 +110,14 @@ class VectorHome:
     @classmethod
     def of(cls, folder: Path, parent: Path | None, collection: str) -> "VectorHome":
         if parent is None:
-            return cls(folder, "vectors-", collection)
+            return cls(folder, _PREFIX, collection)
         # Memories may share a parent, and a copied memory shares everything but its path.
-        return cls(parent, f"vectors-{hashlib.sha256(bytes(folder)).hexdigest()[:16]}-", collection)
+        return cls(parent, f"{_PREFIX}{hashlib.sha256(bytes(folder)).hexdigest()[:16]}-", collection)
+
+    @property
+    def is_chosen(self) -> bool:
+        """Whether the caller named the parent."""
+        return self.prefix != _PREFIX
 
     def new_name(self) -> str:
         return self.prefix + secrets.token_hex(6)
@@ -127,17 +133,18 @@ class VectorHome:
 
 @dataclass
 class VectorFolder:
-    """Holds every passage up to the id `through`."""
+    """Holds every passage up to the id `through`, and those of some memories up to their ids in `further`."""
 
     home: VectorHome
     name: str
     through: int = 0
+    further: dict[int, int] = field(default_factory=dict)
     index: ChromaIndex | None = None
 
     @classmethod
     def resumed(cls, home: VectorHome, record: dict[str, Any]) -> "VectorFolder | None":
         """None unless the files are as they were left."""
-        folder = cls(home, record["name"], record["through"])
+        folder = cls(home, record["name"], record["through"], dict(record.get("further", ())))
         intact = home.owns(folder.name) and record["files"] is not None and folder.record() == record
         return folder if intact else None
 
@@ -148,7 +155,19 @@ class VectorFolder:
             "through": self.through,
             "collection": self.home.collection,
             "files": files,
+            **({"further": [list(pair) for pair in self.further.items()]} if self.further else {}),
         }
+
+    def reach(self, memory: int | None) -> int:
+        """The id up to which it holds the passages of one memory, or of all."""
+        return max(self.through, self.further.get(memory or 0, 0))
+
+    def add(self, memory: int | None, block: VectorBatch) -> None:
+        self.open().add(block)
+        if memory:
+            self.further[memory] = block.ids[-1]
+        else:
+            self.through = block.ids[-1]
 
     def open(self) -> ChromaIndex:
         if self.index is None:

@@ -1,10 +1,10 @@
-"""The vector index: Chroma, written behind the journal, with an exact scan of what it does not hold yet."""
+"""The vector index: Chroma for large memories, written behind the journal, and an exact scan of the rest."""
 
 import logging
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from sqlite3 import Connection
 from typing import ClassVar
@@ -13,18 +13,20 @@ import numpy as np
 
 from producer.contract.errors import UnavailableError
 from resonance_worker.indexes.chroma import VectorFolder, VectorHome
-from resonance_worker.journal import memories, meta, passages
+from resonance_worker.journal import meta, passages
 from resonance_worker.journal.database import Journal
 from resonance_worker.journal.memories import Memory
-from resonance_worker.journal.passages import ExactSearch, Matrix
+from resonance_worker.journal.passages import ExactSearch, Matrix, VectorBatch
 from resonance_worker.journal.rows import last_id
 
 logger = logging.getLogger(__name__)
 
 EXACT_LIMIT = 4096
-"""Up to this many passages, scanning a memory is faster than asking Chroma, and misses nothing."""
+"""Up to this many passages, scanning a memory is faster than asking Chroma, and misses nothing.
+Such a memory's vectors are in the journal alone."""
 
 _DUE_ROWS = 1024
+_MOST_COUNTED = 2 * _DUE_ROWS
 _QUIET_SECONDS = 30.0
 _MOST_FETCHED = 1000
 # Chroma holds the interpreter lock for a whole call, so a larger batch would stall recall.
@@ -45,21 +47,37 @@ class Vectors:
         self._next: VectorFolder | None = None
         self._dropped_before_next = 0
         self._behind_since: float | None = None
+        self._large_at: tuple[int, list[int]] = (0, [])
         self._flushing = threading.RLock()
         self._searching = threading.Lock()
         with journal.read() as db:
             record, writing = meta.get(db, "vectors"), meta.get(db, "vectors_writing")
             self._replace: bool = meta.get(db, "vectors_replace", False)
-            is_large = memories.most_passages(db) > EXACT_LIMIT
+            self._holds_all: bool = home.is_chosen or meta.get(db, "vectors_of_all", False)
+            is_large = bool(self._large(db))
         if record and writing != record["name"]:
             self._serving = VectorFolder.resumed(home, record)
         self.damaged = False
-        if record and not self._serving:
+        if record and not (is_large or self._holds_all):
+            self._replace = True  # Nothing would ask this index, so the next flush removes it.
+        elif record and not self._serving:
             self._mark_damaged(planned="left_behind" in record)
         if record or writing:
             home.clear(keep=self._serving.name if self._serving else None)
         if is_large and self._serving:
             self._open_serving(self._serving)
+
+    def _large(self, db: Connection) -> list[int]:
+        """Looked up again only after new passages, since an agent may have very many memories."""
+        newest, (known, large) = last_id(db, "passages"), self._large_at
+        if newest != known:
+            large = passages.memories_above(db, EXACT_LIMIT)
+            self._large_at = newest, large
+        return large
+
+    def _indexed(self, db: Connection) -> Sequence[int | None]:
+        """The memories that Chroma should hold. None stands for all."""
+        return [None] if self._holds_all else self._large(db)
 
     def _open_serving(self, serving: VectorFolder) -> None:
         try:
@@ -82,7 +100,7 @@ class Vectors:
             serving = self._serving
             if self.damaged or serving is None or serving.index is None:
                 return {}, 0
-            through = serving.through
+            through = serving.reach(memory.id)
             # Up to a point, fetching extra and dropping other users' rows is cheaper than Chroma's filter.
             share = min(1.0, memory.passages / max(1, serving.index.count))
             wanted = k if share > 0.95 else math.ceil(1.5 * k / share)
@@ -121,9 +139,13 @@ class Vectors:
 
     @property
     def behind(self) -> int:
-        """At most this many passages wait for a flush."""
+        """How many passages wait for a flush. A long backlog is not counted to its end."""
+        serving = self._serving
         with self._journal.read() as db:
-            return last_id(db, "passages") - (self._serving.through if self._serving else 0)
+            return sum(
+                passages.count_following(db, memory, serving.reach(memory) if serving else 0, _MOST_COUNTED)
+                for memory in self._indexed(db)
+            )
 
     def is_due(self) -> bool:
         behind = self.behind
@@ -132,7 +154,7 @@ class Vectors:
         return self.urgent or behind >= _DUE_ROWS or waited > _QUIET_SECONDS
 
     def flush(self, seconds: float = math.inf) -> bool:
-        """Work for about `seconds` at most. True once Chroma holds all that the journal did."""
+        """Work for about `seconds` at most. True once Chroma holds all that it should."""
         with self._flushing:
             if not self.urgent and not self.behind:
                 return True
@@ -153,17 +175,19 @@ class Vectors:
         return self._next
 
     def _fill(self, target: VectorFolder, deadline: float) -> bool:
-        index = target.open()
         with self._journal.read() as db:
-            end = last_id(db, "passages")
-        while target.through < end and time.monotonic() < deadline:
-            is_asked = time.monotonic() - self._searched_at < _RECENT_SEARCH_SECONDS
-            with self._journal.read() as db:
-                block = passages.following(db, target.through, _BATCH if is_asked else _IDLE_BATCH)
-            if block.ids:
-                index.add(block)
-            target.through = block.ids[-1] if block.ids else end
-        return target.through >= end
+            end, indexed = last_id(db, "passages"), self._indexed(db)
+        for memory in indexed:
+            while target.reach(memory) < end and (block := self._next_block(target, memory)).ids:
+                if time.monotonic() >= deadline:
+                    return False
+                target.add(memory, block)
+        return True
+
+    def _next_block(self, target: VectorFolder, memory: int | None) -> VectorBatch:
+        is_asked = time.monotonic() - self._searched_at < _RECENT_SEARCH_SECONDS
+        with self._journal.read() as db:
+            return passages.following(db, memory, target.reach(memory), _BATCH if is_asked else _IDLE_BATCH)
 
     @contextmanager
     def _marked(self, folder: VectorFolder) -> Iterator[None]:
@@ -187,11 +211,14 @@ class Vectors:
 
     def _promote(self, new: VectorFolder) -> None:
         with self._journal.write() as db:
-            meta.put(db, "vectors", new.record())
+            if new.index:
+                meta.put(db, "vectors", new.record())
+            else:
+                meta.drop(db, "vectors")
             meta.increase(db, "vectors_dropped", -self._dropped_before_next)
             meta.drop(db, "vectors_replace")
         with self._searching:
-            old, self._serving, self._next = self._serving, new, None
+            old, self._serving, self._next = self._serving, new if new.index else None, None
             self.damaged = self._replace = False
         if old:
             old.discard()
@@ -210,22 +237,26 @@ class Vectors:
                 return 0
             with self._journal.read() as db:
                 intact = meta.get(db, "vectors") == serving.record()
-            wrong = self._count_wrong(serving) if intact else max(1, serving.through)
+                indexed = self._indexed(db)
+            if intact:
+                wrong = sum(self._count_wrong(serving, memory) for memory in indexed)
+            else:
+                wrong = max([1, *map(serving.reach, indexed)])
             if wrong:
                 self._mark_damaged()
             return wrong
 
-    def _count_wrong(self, serving: VectorFolder) -> int:
+    def _count_wrong(self, serving: VectorFolder, memory: int | None) -> int:
         with self._marked(serving):
             index = serving.open()
         after = wrong = 0
         while True:
             with self._journal.read() as db:
-                block = passages.following(db, after, 256)
+                block = passages.following(db, memory, after, 256)
             expected = {
                 one: vector
                 for one, vector in zip(block.ids, block.vectors, strict=True)
-                if one <= serving.through
+                if one <= serving.reach(memory)
             }
             if not expected:
                 return wrong

@@ -13,6 +13,7 @@ graph_writing, vectors_writing     present while that index is being written
 erasures_wiped                     the last erasure whose bytes have left the journal
 graph_stale                        the last revision that lowered or removed edges
 vectors_dropped, vectors_replace   how many deleted vectors Chroma still holds; whether to remake it
+vectors_of_all                     present if Chroma is to hold small memories too, as `make chaos` needs
 recount                            present while events.pairs and the edges may disagree
 purge                              present from an erasure until its bytes are gone
 zeroes_deleted                     present if `secure_delete` has been on since the file was last rewritten

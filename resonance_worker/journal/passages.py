@@ -43,8 +43,24 @@ def _block(db: Connection, selection: str, arguments: tuple[int, ...]) -> Vector
     return VectorBatch(rows, [int(one) for one in memories.split(",")], vectors)
 
 
-def following(db: Connection, after: int, limit: int) -> VectorBatch:
-    return _block(db, "id > ? ORDER BY id LIMIT ?", (after, limit))
+def following(db: Connection, memory: int | None, after: int, limit: int) -> VectorBatch:
+    """Of one memory, or of all."""
+    return _block(db, *_following(memory, after, limit))
+
+
+def count_following(db: Connection, memory: int | None, after: int, limit: int) -> int:
+    selection, arguments = _following(memory, after, limit)
+    query = f"SELECT count(*) FROM (SELECT 1 FROM passages WHERE {selection})"
+    return int(db.execute(query, arguments).fetchone()[0])
+
+
+def _following(memory: int | None, after: int, limit: int) -> tuple[str, tuple[int, ...]]:
+    selection = "id > ? ORDER BY id LIMIT ?"
+    return (f"memory = ? AND {selection}", (memory, after, limit)) if memory else (selection, (after, limit))
+
+
+def memories_above(db: Connection, count: int) -> list[int]:
+    return gathered(db, "SELECT json_group_array(id) FROM memories WHERE passages > ?", (count,))
 
 
 def owned(db: Connection, memory: int, ids: Iterable[int]) -> set[int]:

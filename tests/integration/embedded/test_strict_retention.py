@@ -28,7 +28,10 @@ def live(memory):
 
 
 @pytest.mark.parametrize("after_ordinary", [False, True])
-def test_strict_retention_spares_nothing_and_takes_all_that_was_derived(tmp_path, after_ordinary):
+def test_strict_retention_spares_nothing_and_takes_all_that_was_derived(
+    tmp_path, after_ordinary, monkeypatch
+):
+    monkeypatch.setattr("resonance_worker.indexes.vectors.EXACT_LIMIT", 0)
     with ResonanceMemory(tmp_path) as memory:
         live(memory)
         (index,) = tmp_path.glob("vectors-*")

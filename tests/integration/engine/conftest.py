@@ -2,7 +2,13 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from resonance_worker.indexes import vectors
 from tests.support.extractions import open_stores
+
+
+@pytest.fixture
+def every_memory_is_large(monkeypatch):
+    monkeypatch.setattr(vectors, "EXACT_LIMIT", 0)
 
 
 @pytest.fixture

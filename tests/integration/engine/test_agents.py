@@ -131,6 +131,7 @@ def test_adoption_moves_the_memory_with_its_parameters(agents, settings, tmp_pat
 
 
 @pytest.mark.parametrize("way", ["adopt", "restore"])
+@pytest.mark.usefixtures("every_memory_is_large")
 def test_a_planned_rebuild_is_not_called_damage_but_later_damage_is(tmp_path, caplog, way):
     mine, root = make_agent_folder(tmp_path / "mine", "a"), tmp_path / "agents"
     with closing(open_stores(mine)) as stores:

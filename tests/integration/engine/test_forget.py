@@ -45,6 +45,7 @@ def test_earlier_writes_are_dropped_and_later_ones_land(stores, selection):
 
 
 @each_selection
+@pytest.mark.usefixtures("every_memory_is_large")
 def test_the_next_tick_leaves_no_bytes(stores, folder, selection):
     apply(stores, [secret(), *(extracted(f"tea milk n{number}", user="other") for number in range(200))])
     upkeep.flush(stores)

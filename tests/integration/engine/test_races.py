@@ -56,6 +56,7 @@ def test_a_slow_purge_does_not_cancel_a_later_erasure(stores, folder, pool, monk
     assert files_holding(folder, "zorvane") == []
 
 
+@pytest.mark.usefixtures("every_memory_is_large")
 def test_a_purge_finishes_the_index_that_a_hurried_one_left(stores, folder):
     apply(stores, [extracted("tea milk"), extracted("zorvane asthma", id="secret")])
     upkeep.flush(stores)

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -10,10 +11,7 @@ from resonance_worker.indexes.chroma import ChromaIndex
 from resonance_worker.journal import meta
 from tests.support.extractions import extracted, files_holding, nearest_texts, vector_of
 
-
-@pytest.fixture(autouse=True)
-def every_memory_is_large(monkeypatch):
-    monkeypatch.setattr(vectors, "EXACT_LIMIT", 0)
+pytestmark = pytest.mark.usefixtures("every_memory_is_large")
 
 
 def fill(stores, count, user="default"):
@@ -55,6 +53,54 @@ def test_a_small_user_beside_a_large_one_finds_only_their_own(stores):
     fill(stores, 1200, "large")
     fill(stores, 5, "small")
     assert sorted(nearest_texts(stores, "large3", "small", k=10)) == [f"small{number}" for number in range(5)]
+
+
+def indexed(folder):
+    with closing(ChromaIndex(next(folder.glob("vectors-*")), "resonance")) as index:
+        return index.count
+
+
+def test_a_memory_reaches_chroma_only_when_it_outgrows_the_scan(opened, folder, monkeypatch):
+    monkeypatch.setattr(vectors, "EXACT_LIMIT", 40)
+    stores = opened()
+    fill(stores, 30, "grows")
+    fill(stores, 40, "small")
+    assert (list(folder.glob("vectors-*")), stores.vectors.is_due(), verify(stores)) == ([], False, [])
+    fill(stores, 50, "large")
+    apply(stores, [extracted(f"later{number}", user="grows") for number in range(15)])
+    assert nearest_texts(stores, "grows3", "grows") == ["grows3"]
+    stores.vectors.flush()
+    stores = opened()
+    assert (stores.degraded, stores.vectors.behind, verify(stores)) == (None, 0, [])
+    for user in ("grows", "small", "large"):
+        assert nearest_texts(stores, f"{user}3", user) == [f"{user}3"]
+    stores.close()
+    assert indexed(folder) == 45 + 50
+
+
+def test_an_index_of_small_memories_is_removed(opened, folder, monkeypatch):
+    fill(opened(), 10)
+    monkeypatch.setattr(vectors, "EXACT_LIMIT", 40)
+    stores = opened()
+    assert stores.vectors.is_due() and stores.vectors.flush()
+    assert (list(folder.glob("vectors-*")), nearest_texts(stores, "default3")) == ([], ["default3"])
+    assert not opened().vectors.is_due()
+
+
+def test_an_index_of_all_memories_goes_on_with_the_large_ones(opened, folder, monkeypatch):
+    monkeypatch.setattr(vectors, "EXACT_LIMIT", 40)
+    with opened().journal.write() as db:
+        meta.put(db, "vectors_of_all", True)
+    stores = opened()
+    fill(stores, 50, "large")
+    fill(stores, 10, "small")
+    with stores.journal.write() as db:
+        meta.drop(db, "vectors_of_all")
+    stores = opened()
+    apply(stores, [extracted("late", user=user) for user in ("large", "small")])
+    assert (stores.vectors.behind, verify(stores)) == (1, [])
+    stores.close()
+    assert indexed(folder) == 61
 
 
 def truncate(name):
