@@ -1,5 +1,6 @@
-"""Two LangGraph nodes: one recalls before the model, and the other remembers after it."""
+"""For LangGraph: a node that recalls before the model, one that remembers after it, and a store."""
 
 from resonance_worker.integrations.langgraph import MemoryNodes, MemoryState
+from resonance_worker.integrations.langgraph_store import ResonanceStore
 
-__all__ = ["MemoryNodes", "MemoryState"]
+__all__ = ["MemoryNodes", "MemoryState", "ResonanceStore"]

@@ -149,7 +149,7 @@ def save(db: Connection, note: StoredNote) -> None:
         "details": json.dumps(note.details, ensure_ascii=False),
         "subject": subject,
         "claim": claim,
-        "completed": kind_named(note.kind).completable and bool(note.details.get("completed")),
+        "completed": kind_named(note.kind).set_aside(note.details),
     }
     cursor = db.execute(_UPDATE if note.id else _INSERT, values)
     note.id = note.id or cursor.lastrowid or 0

@@ -70,7 +70,10 @@ def submitted_at(given: int | None) -> int:
 
 
 def mask_note(call: Call, note: StoredNote) -> StoredNote:
-    if call.mask:
+    if call.mask and note.is_item:
+        # Its value and key must come back as they were put.
+        note.content, note.tags = mask(note.content), [mask(tag) for tag in note.tags]
+    elif call.mask:
         note.content, note.details = mask(note.content), mask_json(note.details)
         note.context = note.context and mask(note.context)
         note.category = note.category and mask(note.category)

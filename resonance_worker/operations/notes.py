@@ -58,6 +58,10 @@ def update(call: Call, request: UpdateRequest) -> Note:
 
 def _changed(call: Call, before: StoredNote, request: UpdateRequest) -> StoredNote:
     given = request.model_dump(include={"content", "category", "confidence", "context"}, exclude_none=True)
+    if before.is_item and (given.keys() & {"content", "context", "category"} or request.details):
+        raise InvalidInputError(
+            "This note holds an item of a LangGraph store. Use the store to put a new value."
+        )
     note, kind = replace(before, **given), kind_named(before.kind)
     if request.details is None and note.content != before.content:
         note.details = dict(kind.reworded(note.category, note.details, note.content))

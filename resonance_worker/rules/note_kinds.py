@@ -8,7 +8,7 @@ from typing import NamedTuple
 from producer.contract.errors import InvalidInputError
 from producer.contract.results import Detail
 from producer.contract.times import format_time, parse_time
-from resonance_worker.rules import instructions, relations
+from resonance_worker.rules import instructions, items, relations
 from resonance_worker.rules.notes import ALSO, ENDED, ORDINARY, Claim, Details, NoteKind, StoredNote, tag_key
 from resonance_worker.rules.records import Finding
 
@@ -160,7 +160,7 @@ KINDS = {
         topic=lambda _: "Reminder, to do",
         importance=lambda _, details: PRIORITIES.get(str(details.get("priority")), PRIORITIES["medium"]),
         checked=_reminder_checked,
-        completable=True,
+        set_aside=lambda details: bool(details.get("completed")),
     ),
     "instruction": instructions.KIND,
     "relation": relations.KIND,
@@ -170,6 +170,7 @@ KINDS = {
         checked=_summary_checked,
         daily=True,
     ),
+    items.KIND: NoteKind(set_aside=lambda details: details.get("indexed") is False),
 }
 
 

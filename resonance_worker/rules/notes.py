@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from producer.contract.results import Detail, Note, Origin
 from producer.contract.times import DAY, format_time
+from resonance_worker.rules import items
 
 Details = Mapping[str, Detail]
 
@@ -61,8 +62,8 @@ class NoteKind:
     """A caller's details in their usual form. It raises InvalidInputError for those that make no sense."""
     categorised_by: str | None = None
     """The detail whose meaning gives the category, if the caller names none."""
-    completable: bool = False
-    """`details.completed` takes a note out of recall."""
+    set_aside: Callable[[Details], bool] = lambda details: False
+    """Whether a note is kept out of recall, as a completed reminder is."""
     daily: bool = False
     """A note stands for the day in `details.date`, which cannot change. Clean-up removes minor old ones."""
 
@@ -100,6 +101,10 @@ class StoredNote:
         is_former = self.origin == "message" and CORRECTED_TO in self.details
         return str(self.details[CORRECTED_TO]) if is_former else None
 
+    @property
+    def is_item(self) -> bool:
+        return self.kind == items.KIND
+
     def public(self, *, unwritten_points: int = 0) -> Note:
         return Note(
             id=self.key,
@@ -123,8 +128,10 @@ class StoredNote:
 
     def texts(self) -> list[str]:
         """Every piece of free text, each of which may mention something that is to be forgotten."""
-        details = [text for pair in self.details.items() for text in pair if isinstance(text, str)]
         tags = [tag.replace("_", " ") for tag in self.tags]
+        if self.is_item:
+            return [*items.texts(self.content, self.context, self.details), *tags]
+        details = [text for pair in self.details.items() for text in pair if isinstance(text, str)]
         return [text for text in (self.content, self.context, self.category, *tags, *details) if text]
 
 
