@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from redis import RedisError
@@ -75,11 +76,15 @@ class IsolatingHandler:
 
     def _split(self, message: QueueMessage, settlement: Settlement) -> None:
         for item in reversed(message.items):
-            settlement.enqueue(self._queue, [item], since=message.since, front=True, deaths=1)
+            settlement.enqueue(
+                self._queue, [item], since=message.since, front=True, deaths=1, lane=message.lane
+            )
 
     def _run(self, agent: str, parts: list[AgentEvents], settlement: Settlement) -> None:
         items = [item for part in parts for item in part.items]
-        error = self._attempt(agent, items, min(part.message.since for part in parts), settlement)
+        error = self._attempt(
+            agent, items, min((part.message for part in parts), key=attrgetter("since")), settlement
+        )
         if isinstance(error, _NOT_THEIR_FAULT):
             for part in parts:
                 self._park(agent, part, error, settlement)
@@ -91,7 +96,7 @@ class IsolatingHandler:
     def _run_alone(self, agent: str, part: AgentEvents, settlement: Settlement) -> None:
         for attempt in range(ATTEMPTS):
             settlement.count("retried", int(attempt > 0))
-            error = self._attempt(agent, part.items, part.message.since, settlement)
+            error = self._attempt(agent, part.items, part.message, settlement)
             if error is None:
                 return
             if isinstance(error, _NOT_THEIR_FAULT):
@@ -101,11 +106,11 @@ class IsolatingHandler:
         self._give_up(part.items[0], f"{type(error).__name__}: {error}", locate(error), settlement)
 
     def _attempt(
-        self, agent: str, items: Sequence[QueuedEvent], since: datetime, settlement: Settlement
+        self, agent: str, items: Sequence[QueuedEvent], oldest: QueueMessage, settlement: Settlement
     ) -> Exception | None:
-        trial = Settlement(settlement.redis)
+        trial = Settlement(settlement.redis, lane=oldest.lane)
         try:
-            self._task(agent, items, since, trial)
+            self._task(agent, items, oldest.since, trial)
         except RedisError:
             raise
         except Exception as error:

@@ -5,10 +5,10 @@ from resonance_worker.jobs import rq_adapter
 # Every key. Those marked * hold conversation text. Q is a queue's name, and M a member's.
 #
 # RQ's own:
-#   rq:queue:resonance-extract  list    ids of jobs of events that wait for an extract worker
-#   rq:queue:resonance-apply-N  list    ids of jobs of extracted events that wait for shard N's store
+#   rq:queue:resonance-extract  list    ids of jobs of events that an extract worker has yet to see
+#   rq:queue:resonance-apply-N  list    ids of jobs of extracted events that shard N's store has yet to see
 #   rq:queue:resonance-tick-N   list    the id of the newest tick that shard N has not begun
-#   rq:job:ID                 * hash    a job, until settled and copied; we add `deaths`, of its workers
+#   rq:job:ID                 * hash    a job, until settled and copied; we add `deaths`, `lane` and `weight`
 #   rq:queues                   set     every queue that has had a job
 #   rq:worker:M                 hash    a worker, as `rq info` shows it
 #   rq:workers, rq:workers:Q    sets    the workers
@@ -18,6 +18,8 @@ from resonance_worker.jobs import rq_adapter
 #   resonance:members           hash    M -> its role, host, process, queue and clock, as JSON
 #   resonance:heartbeats        zset    M -> its last heartbeat, in seconds on Redis's clock
 #   resonance:held:M            list    ids of the jobs that M is working on
+#   resonance:lanes:Q           zset    live:AGENT or bulk:AGENT, if it has jobs -> the turn when it is due
+#   resonance:lanes:Q:LANE      list    ids of those jobs
 #   resonance:parked:Q          hash    agent -> why its jobs cannot run now, as JSON
 #   resonance:parked:Q:AGENT    list    ids of those jobs; an empty AGENT holds jobs of a newer format
 #   resonance:kept              set     the names of the lists below
@@ -31,7 +33,7 @@ from resonance_worker.jobs import rq_adapter
 #   resonance:slot              string  the start of the last interval that was given a tick
 #   resonance:skew:SIGN         string  the seconds by which a clock lately jumped or ran ahead; it expires
 #   resonance:rewritten         hash    when the private Redis last rewrote its files, and the totals then
-#   resonance:counters          hash    name -> a total that only rises
+#   resonance:counters          hash    name -> a total that only rises; also the turns that lanes have had
 
 QUEUES = rq_adapter.QUEUES
 SUSPENDED = "rq:suspended"
@@ -48,6 +50,9 @@ SHARDS = "resonance:shards"
 SLOT = "resonance:slot"
 COUNTERS = "resonance:counters"
 
+LIVE = "live:"
+BULK = "bulk:"
+
 APPLY_PREFIX = "resonance-apply-"
 TICK_PREFIX = "resonance-tick-"
 
@@ -62,6 +67,14 @@ def tick_queue(shard: int) -> str:
 
 def waiting(queue: str) -> str:
     return rq_adapter.QUEUE_PREFIX + queue
+
+
+def lanes(queue: str) -> str:
+    return f"resonance:lanes:{queue}"
+
+
+def lane(queue: str, name: str) -> str:
+    return f"{lanes(queue)}:{name}"
 
 
 def job(job_id: str) -> str:

@@ -32,6 +32,7 @@ class QueueMessage:
     body: Mapping[str, Any]
     since: datetime
     deaths: int
+    lane: str | None = None
 
     @property
     def items(self) -> list[QueuedEvent]:
@@ -52,7 +53,7 @@ def read(redis: Redis, job_id: str, fields: Mapping[bytes, bytes], *, function: 
         )
     if called != function or not _is_whole(body, function):
         raise InvalidInputError(f"it is not a call of {function}")
-    return QueueMessage(job_id, body, since, deaths)
+    return QueueMessage(job_id, body, since, deaths, keys.text(fields.get(b"lane", "")) or None)
 
 
 def _is_whole(body: Mapping[str, Any], function: str) -> bool:

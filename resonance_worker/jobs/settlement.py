@@ -91,13 +91,15 @@ class ParkedJobs:
 class Settlement:
     """What follows from a batch of jobs. It takes effect together with their removal, or not at all.
 
-    `kept` names the jobs that live on, and `served` the agents for which something succeeded.
+    `kept` names the jobs that live on, and `served` the agents for which something succeeded. A task is
+    told the `lane` that its events came by.
     """
 
     redis: Redis
     commands: list[Command] = field(default_factory=list)
     kept: set[str] = field(default_factory=set)
     served: set[str] = field(default_factory=set)
+    lane: str | None = None
 
     def enqueue(
         self,
@@ -107,8 +109,11 @@ class Settlement:
         since: datetime,
         front: bool = False,
         deaths: int = 0,
+        lane: str | None = None,
     ) -> None:
         job_id = self.save(queue, items, since=since, deaths=deaths)
+        if lane:
+            self.commands.append(("HSET", keys.job(job_id), "lane", lane))
         self.commands.append(("LPUSH" if front else "RPUSH", keys.waiting(queue), job_id))
 
     def park(

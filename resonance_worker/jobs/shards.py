@@ -17,6 +17,10 @@ from resonance_worker.rules.parameters import Lexicon
 
 _MOVE_ALL = """
 redis.call('SREM', KEYS[3], KEYS[1])
+for _, lane in ipairs(redis.call('ZRANGE', KEYS[4], 0, -1)) do
+    while redis.call('RPOPLPUSH', ARGV[1] .. lane, KEYS[1]) do end
+end
+redis.call('DEL', KEYS[4])
 while redis.call('RPOPLPUSH', KEYS[1], KEYS[2]) do end
 """
 
@@ -89,7 +93,8 @@ def move_orphaned_jobs(redis: Redis, shards: int) -> None:
             parking = ParkedJobs(redis, queue)
             for agent in parking.obstacles():
                 parking.release_all(agent)
-            evaluate(redis, _MOVE_ALL, [keys.waiting(queue), keys.waiting(keys.apply_queue(0)), keys.QUEUES])
+            lists = [keys.waiting(queue), keys.waiting(keys.apply_queue(0))]
+            evaluate(redis, _MOVE_ALL, [*lists, keys.QUEUES, keys.lanes(queue)], [keys.lane(queue, "")])
 
 
 def publish_lexicon(redis: Redis, agent: str, lexicon: Lexicon) -> None:

@@ -14,6 +14,7 @@ from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.members import DEAD_AFTER_SECONDS, Member, Members, clock_warnings
 from resonance_worker.jobs.settlement import NEWER_FORMAT, Counter, ParkedJobs, ParkReason
 from resonance_worker.jobs.shards import CopyState, published_copies, shard_count
+from resonance_worker.jobs.sorting import MOST_LIVE_EVENTS
 from resonance_worker.jobs.transaction import evaluate
 from resonance_worker.settings import Settings
 
@@ -21,20 +22,36 @@ MOST_OBSTACLES_SHOWN = 5
 
 SAMPLE_JOBS = 1000
 LATE_COPY_SECONDS = 120
+LATE_LIVE_SECONDS = 20
 
-# A job's description gives its number of events, so no arguments are read.
+# A job's description gives its number of events, so no arguments are read. Until a job has been sorted,
+# that number is all that tells whether it is live.
 _MEASURE = """
-local events, oldest = 0, false
-for _, list in ipairs(KEYS) do
-    local ids, sampled = redis.call('LRANGE', list, 0, tonumber(ARGV[2]) - 1), 0
+local job_prefix, sample, live_prefix, most_live = ARGV[1], tonumber(ARGV[2]), ARGV[3], tonumber(ARGV[4])
+local events, oldest, oldest_live = 0, false, false
+
+local function measure(list)
+    local ids, sampled = redis.call('LRANGE', list, 0, sample - 1), 0
     for _, id in ipairs(ids) do
-        local job = redis.call('HMGET', ARGV[1] .. id, 'description', 'created_at')
-        sampled = sampled + tonumber(string.match(job[1] or '', '(%d+) events$') or 1)
-        if job[2] and (not oldest or job[2] < oldest) then oldest = job[2] end
+        local job = redis.call('HMGET', job_prefix .. id, 'description', 'created_at', 'lane')
+        local count, since, lane = tonumber(string.match(job[1] or '', '(%d+) events$') or 1), job[2], job[3]
+        local is_live = count <= most_live
+        if lane then is_live = string.sub(lane, 1, #live_prefix) == live_prefix end
+        sampled = sampled + count
+        if since and (not oldest or since < oldest) then oldest = since end
+        if since and is_live and (not oldest_live or since < oldest_live) then oldest_live = since end
     end
     if #ids > 0 then events = events + math.floor(sampled * redis.call('LLEN', list) / #ids) end
 end
-return {events, oldest}
+
+for _, key in ipairs(KEYS) do
+    if redis.call('TYPE', key).ok == 'zset' then
+        for _, lane in ipairs(redis.call('ZRANGE', key, 0, -1)) do measure(key .. ':' .. lane) end
+    else
+        measure(key)
+    end
+end
+return {events, oldest, oldest_live}
 """
 
 
@@ -42,8 +59,9 @@ class StatusReport(TypedDict):
     """`ready` says that events flow. `problems` gives the reasons if not, and warnings either way.
 
     `backlog` counts events accepted and not yet stored, and `parked` those of them that wait for a
-    repair. `oldest_age` is in seconds. `persistent` is null when Redis does not say. With a copy off the
-    machine, `copy_lag` is the age in seconds of the oldest change that it lacks.
+    repair. `oldest_age` is the seconds that the oldest has waited, and `live_wait` the same without bulk
+    and parked events. `persistent` is null when Redis does not say. With a copy off the machine,
+    `copy_lag` is the age in seconds of the oldest change that it lacks.
     """
 
     ready: bool
@@ -51,6 +69,7 @@ class StatusReport(TypedDict):
     backlog: int
     parked: int
     oldest_age: float | None
+    live_wait: float | None
     workers: int
     stores: int
     shards: int
@@ -76,6 +95,7 @@ def report(redis: Redis, settings: Settings) -> StatusReport:
             backlog=0,
             parked=0,
             oldest_age=None,
+            live_wait=None,
             workers=0,
             stores=0,
             shards=settings.shards,
@@ -93,13 +113,15 @@ def _report(redis: Redis, settings: Settings) -> StatusReport:
     roles = [member.role for member in alive]
     obstacles = _obstacles(redis, shards)
     parked = [keys.parked(queue, agent) for queue, agent in obstacles]
-    backlog = measure_backlog(redis, [*moving_lists(shards, silences), *parked])
+    moving = moving_lists(shards, silences)
+    backlog = measure_backlog(redis, [*moving, *parked])
+    live_wait = (measure_backlog(redis, moving) if parked else backlog).live_age
     fitness, dead = redis_fitness.examine(redis), len(DeadLetters(redis))
     stoppages = list(_stoppages(redis, alive, shards))
     return StatusReport(
         ready=not stoppages and not any(obstacle.outage for obstacle in obstacles.values()),
         problems=[
-            *stoppages,
+            *(stoppages or _lateness(live_wait)),
             *_waits(obstacles),
             *_warnings(roles.count("scheduler"), dead),
             *fitness.warnings,
@@ -108,6 +130,7 @@ def _report(redis: Redis, settings: Settings) -> StatusReport:
         backlog=backlog.events,
         parked=measure_backlog(redis, parked).events if parked else 0,
         oldest_age=backlog.age,
+        live_wait=live_wait,
         workers=roles.count("worker"),
         stores=roles.count("store"),
         shards=shards,
@@ -119,9 +142,9 @@ def _report(redis: Redis, settings: Settings) -> StatusReport:
 
 
 def moving_lists(shards: int, members: Mapping[Member, float]) -> list[str]:
-    """The lists of the jobs of events that are queued or in progress."""
+    """The lists of the jobs of events that are queued or in progress. A set of lanes stands for its lists."""
     held = [keys.held(member.name) for member in members if member.role in ("worker", "store")]
-    return [*map(keys.waiting, _queues(shards)), *held]
+    return [*map(keys.waiting, _queues(shards)), *map(keys.lanes, _queues(shards)), *held]
 
 
 def _queues(shards: int) -> list[str]:
@@ -155,6 +178,11 @@ def _stoppages(redis: Redis, alive: list[Member], shards: int) -> Iterator[str]:
         yield "The workers are suspended. Run `rq resume`."
 
 
+def _lateness(live_wait: float | None) -> Iterator[str]:
+    if live_wait and live_wait > LATE_LIVE_SECONDS:
+        yield f"A live event has waited {live_wait:.0f} s. If that lasts, start another `resonance worker`."
+
+
 def _waits(obstacles: Mapping[tuple[str, str], ParkReason]) -> Iterator[str]:
     for (_, agent), obstacle in sorted(obstacles.items())[:MOST_OBSTACLES_SHOWN]:
         whose = "" if agent == NEWER_FORMAT else f"Events of agent {agent!r} are waiting. "
@@ -175,16 +203,26 @@ class Backlog(NamedTuple):
 
     events: int
     oldest: datetime | None
+    oldest_live: datetime | None
 
     @property
     def age(self) -> float | None:
-        return max(0.0, (datetime.now(UTC) - self.oldest).total_seconds()) if self.oldest else None
+        return _age(self.oldest)
+
+    @property
+    def live_age(self) -> float | None:
+        return _age(self.oldest_live)
+
+
+def _age(since: datetime | None) -> float | None:
+    return max(0.0, (datetime.now(UTC) - since).total_seconds()) if since else None
 
 
 def measure_backlog(redis: Redis, lists: Iterable[str]) -> Backlog:
     """Over lists of job ids. It is one step in Redis, so a job that is moving between them is seen once."""
-    events, oldest = evaluate(redis, _MEASURE, list(lists), [keys.job(""), SAMPLE_JOBS])
-    return Backlog(events, datetime.fromisoformat(keys.text(oldest)) if oldest else None)
+    arguments = (keys.job(""), SAMPLE_JOBS, keys.LIVE, MOST_LIVE_EVENTS)
+    events, *times = evaluate(redis, _MEASURE, list(lists), arguments)
+    return Backlog(events, *(datetime.fromisoformat(keys.text(one)) if one else None for one in times))
 
 
 def read_counters(redis: Redis) -> dict[str, int]:

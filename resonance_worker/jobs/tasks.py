@@ -49,7 +49,7 @@ def extract(
     with parking_on_failure("The models cannot be loaded"):
         _load(language, lexicon.spacy_model)
     extracted = [messages.pack(extraction) for extraction in language.extract(events, lexicon)]
-    settlement.enqueue(keys.apply_queue(shard), extracted, since=since)
+    settlement.enqueue(keys.apply_queue(shard), extracted, since=since, lane=settlement.lane)
     settlement.count("extracted", len(extracted))
 
 

@@ -10,29 +10,37 @@ from redis import Redis
 from producer.contract.redis_connection import connect, redact
 from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE, memory_share
 from resonance_worker.jobs import keys, tasks
+from resonance_worker.jobs.claims import BatchSize
 from resonance_worker.jobs.isolation import IsolatingHandler
 from resonance_worker.jobs.members import REDIS_SECONDS, Heartbeat, Member
 from resonance_worker.jobs.shards import shard_count
-from resonance_worker.jobs.worker import BatchSize, Worker
+from resonance_worker.jobs.sorting import SortingHandler
+from resonance_worker.jobs.worker import Worker
 from resonance_worker.language.reader import Language
+from resonance_worker.rules import effort
 from resonance_worker.service.threads import ThreadGroup, exit_now
 from resonance_worker.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-# Small, so that a burst is shared between workers and its first events are not kept waiting for its last.
-BATCH = BatchSize(jobs=32, bytes=8_000)
+SORTED_AT_ONCE = BatchSize(jobs=256, bytes=2_000_000)
+TURN = effort.SECOND // 4
+"""A live event waits for the turn that is under way."""
+REMOTE_TURN = effort.SECOND
+"""An endpoint's time goes by the request more than by the text."""
 PAUSE_ABOVE = 0.85
 STUCK_SECONDS = 1800
 GRACE_SECONDS = 2
 
 
 def build_worker(redis: Redis, settings: Settings, language: Language, stopping: threading.Event) -> Worker:
+    turn = REMOTE_TURN if settings.embedder_url else TURN
+    extracting = IsolatingHandler(EXTRACT_QUEUE, EXTRACT_JOB, partial(tasks.extract, language, settings))
     return Worker(
         redis,
         Member.here("worker", EXTRACT_QUEUE),
-        IsolatingHandler(EXTRACT_QUEUE, EXTRACT_JOB, partial(tasks.extract, language, settings)),
-        size=BATCH,
+        SortingHandler(extracting, turn),
+        size=SORTED_AT_ONCE._replace(weight=turn),
         stopping=stopping,
         paused=partial(_must_wait_for_stores, redis, settings),
     )
@@ -43,7 +51,9 @@ def _must_wait_for_stores(redis: Redis, settings: Settings) -> bool:
     if memory_share(redis) < PAUSE_ABOVE:
         return False
     queues = [keys.apply_queue(shard) for shard in range(shard_count(redis, settings.shards))]
-    return bool(redis.exists(*map(keys.waiting, queues), *map(keys.parking, queues)))
+    return bool(
+        redis.exists(*map(keys.waiting, queues), *map(keys.lanes, queues), *map(keys.parking, queues))
+    )
 
 
 def serve(settings: Settings) -> None:

@@ -21,6 +21,7 @@ from resonance_worker.copy.copier import Copier
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.manifest import check_manifest
 from resonance_worker.jobs import keys, shards, tasks
+from resonance_worker.jobs.claims import BatchSize
 from resonance_worker.jobs.isolation import IsolatingHandler
 from resonance_worker.jobs.kept import KeepingHandler, KeptJobs
 from resonance_worker.jobs.members import BEAT_SECONDS, REDIS_SECONDS, Heartbeat, Member, Role
@@ -28,7 +29,7 @@ from resonance_worker.jobs.messages import APPLY_JOB
 from resonance_worker.jobs.settlement import NEWER_FORMAT, ParkedJobs
 from resonance_worker.jobs.shards import refuse_other_count
 from resonance_worker.jobs.ticks import TickHandler
-from resonance_worker.jobs.worker import BatchSize, Handler, Worker
+from resonance_worker.jobs.worker import Handler, Worker
 from resonance_worker.language.reader import Language
 from resonance_worker.operations.dispatcher import Dispatcher
 from resonance_worker.service import folder_lock

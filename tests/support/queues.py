@@ -10,11 +10,12 @@ from redis import Redis
 
 from producer.contract.events import Event, accept
 from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE
+from resonance_worker.jobs.claims import BatchSize, Claims
 from resonance_worker.jobs.isolation import IsolatingHandler, Task
 from resonance_worker.jobs.members import Member, Members
 from resonance_worker.jobs.messages import QueuedEvent
 from resonance_worker.jobs.settlement import Settlement
-from resonance_worker.jobs.worker import BatchSize, Claims, Worker
+from resonance_worker.jobs.worker import Worker
 from tests.support.service import wait_until
 
 SIZE = BatchSize(jobs=100, bytes=10**6)

@@ -66,6 +66,13 @@ def test_an_events_age_runs_on_from_queue_to_queue(redis, settings):
     assert status.measure_backlog(redis, [keys.waiting(keys.apply_queue(0))]) == queued
 
 
+def test_a_live_event_that_waits_long_is_a_problem(redis, settings, staffed):
+    enqueue_events(redis, numbered("e1"))
+    redis.hset(redis.keys("rq:job:*")[0], "created_at", "2020-01-01T00:00:00.000000Z")
+    status = report(redis, settings)
+    assert status["ready"] and status["problems"][0].startswith("A live event has waited")
+
+
 def test_a_long_backlog_is_estimated_from_its_head(redis, settings, monkeypatch):
     monkeypatch.setattr(status, "SAMPLE_JOBS", 2)
     for _ in range(10):

@@ -6,9 +6,9 @@ import pytest
 from producer.contract.errors import UnavailableError
 from resonance_worker.engine.folders import make_agent_folder
 from resonance_worker.jobs import keys, shards
+from resonance_worker.jobs.claims import Claims
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.members import Members
-from resonance_worker.jobs.worker import Claims
 from resonance_worker.journal.lock import FolderLock
 from resonance_worker.language.reader import Language
 from resonance_worker.rules.parameters import Lexicon

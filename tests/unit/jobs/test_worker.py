@@ -12,10 +12,10 @@ from rq.suspension import resume, suspend
 
 from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE, FORMAT, enqueue_events
 from resonance_worker.jobs import keys
+from resonance_worker.jobs.claims import BatchSize, Claims
 from resonance_worker.jobs.members import Member, Members
 from resonance_worker.jobs.settlement import ParkedJobs, Settlement
 from resonance_worker.jobs.status import read_counters
-from resonance_worker.jobs.worker import BatchSize, Claims
 from tests.support.queues import SIZE, Recorder, numbered, said, worker_for
 
 
