@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from producer import calls
+from producer.contract import event_traces
 from producer.contract.errors import InvalidInputError, UnavailableError
 
 DEFAULT_TIMEOUT = 60.0
@@ -31,7 +32,10 @@ class StoreClient:
         self, operation: str, body: Mapping[str, Any], *, timeout: float | None = None
     ) -> dict[str, Any]:
         """`POST /v1/<operation>`."""
-        return self._request("POST", f"v1/{operation}", timeout, content=calls.encode(body))
+        with event_traces.calling(operation, body) as headers:
+            return self._request(
+                "POST", f"v1/{operation}", timeout, content=calls.encode(body), headers=headers
+            )
 
     def get(
         self, path: str, query: Mapping[str, Any] | None = None, *, timeout: float | None = None

@@ -3,14 +3,35 @@
 import json
 import logging
 import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
+from types import MappingProxyType
 
 from producer.contract.errors import ResonanceError
 from resonance_worker.settings import Settings
 
 # At lower levels these log every job or request, with its address or arguments.
 _TALKATIVE = ("rq", "httpx", "httpcore", "chromadb", "huggingface_hub", "urllib3", "uvicorn.access")
+_labels: ContextVar[Mapping[str, str]] = ContextVar("log_labels", default=MappingProxyType({}))
+
+
+@contextmanager
+def labelled(**labels: str | None) -> Iterator[None]:
+    """Each line that is logged meanwhile carries those of the labels that have a value."""
+    token = _labels.set({name: value for name, value in labels.items() if value})
+    try:
+        yield
+    finally:
+        _labels.reset(token)
+
+
+class TextFormatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        first, newline, rest = super().formatMessage(record).partition("\n")
+        return first + "".join(f" {name}={value}" for name, value in _labels.get().items()) + newline + rest
 
 
 class JsonFormatter(logging.Formatter):
@@ -21,6 +42,7 @@ class JsonFormatter(logging.Formatter):
             "logger": record.name,
             "process": record.process,
             "message": record.getMessage(),
+            **_labels.get(),
         }
         if record.exc_info:
             entry["exception"] = self.formatException(record.exc_info)
@@ -28,7 +50,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def configure_logging(settings: Settings) -> None:
-    text = logging.Formatter("%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s")
+    text = TextFormatter("%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s")
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter() if settings.log_format == "json" else text)
     logging.basicConfig(level=settings.log_level.upper(), handlers=[handler], force=True)

@@ -95,6 +95,7 @@ class Settings(ModelSettings, Parameters):
     llm_api_key: SecretStr | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["text", "json"] = "text"
+    tracing: bool = False
 
     @field_validator("log_level", "log_format", "graph_engine", mode="before")
     @classmethod

@@ -12,6 +12,7 @@ from rq import Queue
 from rq.job import Job
 from rq.serializers import JSONSerializer
 
+from producer.contract import event_traces
 from producer.contract.errors import UnavailableError
 from producer.contract.events import Event, text_size
 from producer.contract.redis_connection import explain
@@ -85,7 +86,8 @@ def _add_jobs(transaction: Pipeline, queue: Queue, events: Sequence[Event]) -> N
     ids: list[str] = []
     for batch in job_batches(events):
         ids.append(f"{template.id}-{len(ids)}")
-        call = orjson.dumps([EXTRACT_JOB, None, [{"format": FORMAT, "events": batch}], {}])
+        message = {"format": FORMAT, "events": batch, **event_traces.job_fields(batch)}
+        call = orjson.dumps([EXTRACT_JOB, None, [message], {}])
         # RQ logs the description, so it holds no text. The backlog is counted from it.
         own: dict[Any, Any] = {
             "data": zlib.compress(call, _COMPRESSION),

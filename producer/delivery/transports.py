@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from producer.contract import event_traces
 from producer.contract.errors import AccessError, InvalidInputError, ResonanceError, UnavailableError
 from producer.contract.events import Event
 from producer.contract.redis_connection import connect, redact
@@ -29,7 +30,8 @@ class RedisTransport:
         self.address = redact(url)
 
     def send(self, events: Sequence[Event]) -> None:
-        enqueue_events(self._redis, events)
+        with event_traces.sending(events):
+            enqueue_events(self._redis, events)
 
     def close(self) -> None:
         self._redis.connection_pool.disconnect()
@@ -42,6 +44,11 @@ class HttpTransport:
         self.address = self._store.address
 
     def send(self, events: Sequence[Event]) -> None:
+        with event_traces.sending(events):
+            for batch in event_traces.header_batches(events):
+                self._post(batch)
+
+    def _post(self, events: Sequence[Event]) -> None:
         try:
             answer = self._store.call("events", {"events": events}, timeout=HTTP_TIMEOUT)
         except InvalidInputError:

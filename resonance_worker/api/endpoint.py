@@ -14,7 +14,7 @@ from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from producer.contract.errors import InvalidInputError, ResonanceError
-from resonance_worker.api import arguments
+from resonance_worker.api import arguments, request_ids
 from resonance_worker.api.access import Grant, Keyring, check_origin
 from resonance_worker.api.arguments import JSON, SMALL_BYTES, BodyReader
 from resonance_worker.api.metrics import RequestMetrics
@@ -86,7 +86,7 @@ class Admission:
             logger.debug("%s answered %d in %.1f ms", route, response.status_code, seconds * 1000)
             return response
 
-        return serve
+        return request_ids.following(route, serve)
 
     async def _admit(self, endpoint: Endpoint, request: Request) -> Response:
         if self._keyring.is_empty:

@@ -10,6 +10,7 @@ from redis.exceptions import RedisError
 from starlette.responses import Response
 
 from producer.contract.errors import UnavailableError
+from resonance_worker.api import request_ids
 from resonance_worker.api.arguments import JSON
 from resonance_worker.api.endpoint import PRIVATE, ApiRequest
 from resonance_worker.api.pools import Pool
@@ -111,6 +112,7 @@ class Peer:
         request = incoming.http
         headers = [(FORWARDED.encode(), self._label.encode()), (b"content-type", JSON.encode())]
         headers += [header for header in request.headers.raw if header[0] == b"authorization"]
+        headers += [(a.encode(), b.encode()) for a, b in request_ids.passed_on(request.headers).items()]
         return await self._connections().request(
             request.method,
             address.rstrip("/") + request.scope["path"],

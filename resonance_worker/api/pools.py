@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from starlette.requests import Request
@@ -39,7 +40,8 @@ class Pool:
             async with self._threads:
                 if queued and caller is not None and await caller.is_disconnected():
                     raise UnavailableError("The caller left before its turn.")
-                return await asyncio.get_running_loop().run_in_executor(self._executor, function, *arguments)
+                loop = asyncio.get_running_loop()
+                return await loop.run_in_executor(self._executor, copy_context().run, function, *arguments)
         finally:
             self._admitted -= 1
 

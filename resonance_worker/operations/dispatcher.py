@@ -9,7 +9,7 @@ from typing import Any, Generic, Protocol
 
 from typing_extensions import TypeVar
 
-from producer.contract import times
+from producer.contract import times, tracing
 from producer.contract.errors import NotFoundError
 from resonance_worker import operations
 from resonance_worker.agent_stores import AgentStores
@@ -67,7 +67,10 @@ class Dispatcher(Generic[Source]):
         if operation is None:
             raise NotFoundError(f"There is no operation {name!r}.")
         request = validated(operation.request, arguments)
-        with self.agents.open(request.agent, operation.writes and operation.creates, self._wait) as stores:
+        with (
+            tracing.span(name),
+            self.agents.open(request.agent, operation.writes and operation.creates, self._wait) as stores,
+        ):
             if operation.compares_vectors:
                 stores.check_embedder(self.language.embedder_name)
             call = Call(stores, self.language, self._clock(), self._random, self._mask)

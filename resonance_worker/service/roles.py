@@ -13,6 +13,7 @@ from producer.contract.redis_connection import connect, redact
 from resonance_worker.jobs.members import REDIS_SECONDS, Heartbeat, Members
 from resonance_worker.jobs.scheduler import Scheduler
 from resonance_worker.logs import configure_logging
+from resonance_worker.service.span_export import export_spans
 from resonance_worker.service.threads import ThreadGroup
 from resonance_worker.settings import Settings
 
@@ -21,6 +22,8 @@ _M_ARENA_MAX = -8
 
 def run_worker(settings: Settings) -> None:
     _prepare(settings)
+    if settings.tracing:
+        export_spans("worker")
     from resonance_worker.service.extract_worker import serve
 
     serve(settings)
@@ -28,6 +31,8 @@ def run_worker(settings: Settings) -> None:
 
 def run_store(settings: Settings) -> None:
     _prepare(settings)
+    if settings.tracing:
+        export_spans("store")
     _share_one_heap()
     from resonance_worker.service.store import serve
 
