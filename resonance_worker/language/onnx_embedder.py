@@ -5,8 +5,9 @@ import mmap
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -48,14 +49,19 @@ def is_folder(name: str) -> bool:
 
 def locate(name: str) -> ModelFiles:
     """The files of a folder or a hub model. Once they are cached, the network is not asked again."""
-    files = _at_hand(name) or (None if is_folder(name) else _download(name))
+    files = find_export(name)
     if files is None:
         raise InvalidInputError(
             f"The embedder {name!r} has no {TOKENIZER} with an ONNX model ({', '.join(WEIGHTS)}) and "
             "the data files that it names. "
-            "Name a whole ONNX export, or serve the model and set RESONANCE_EMBEDDER_URL."
+            "Name a whole ONNX export, or serve the model and set RESONANCE_EMBEDDER_URL. "
+            "A sentence-transformers model runs with the extra: pip install '.[sentence-transformers]'."
         )
     return files
+
+
+def find_export(name: str) -> ModelFiles | None:
+    return _at_hand(name) or (None if is_folder(name) else _download(name))
 
 
 def is_at_hand(name: str) -> bool:
@@ -63,10 +69,13 @@ def is_at_hand(name: str) -> bool:
     return _at_hand(name) is not None
 
 
+def local_file(name: str, file: str) -> Path | None:
+    """One of a model's files, in its folder or in the hub's cache."""
+    return _existing(Path(name).expanduser() / file) if is_folder(name) else _cached(name, file)
+
+
 def _at_hand(name: str) -> ModelFiles | None:
-    if is_folder(name):
-        return _gather(name, lambda file: _existing(Path(name).expanduser() / file))
-    return _gather(name, lambda file: _cached(name, file))
+    return _gather(name, partial(local_file, name))
 
 
 def _gather(name: str, find: Lookup) -> ModelFiles | None:
@@ -132,12 +141,7 @@ def _download(name: str) -> ModelFiles | None:
 
 class OnnxEmbedder:
     def __init__(self, files: ModelFiles, *, threads: int) -> None:
-        from tokenizers import Tokenizer, Truncation
-
-        tokenizer = Tokenizer.from_file(str(files.tokenizer))
-        tokenizer.padding = None
-        tokenizer.truncation = Truncation(MAX_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = _open_tokenizer(files)
         self._session = _open_session(files, threads)
         self._inputs = [given.name for given in self._session.get_inputs()]
         outputs = [made.name for made in self._session.get_outputs()]
@@ -157,6 +161,20 @@ class OnnxEmbedder:
         ][0]
         pooled: Embeddings = states if states.ndim == 1 else self._pool(states)
         return pooled
+
+
+def _open_tokenizer(files: ModelFiles) -> Any:
+    import tokenizers
+
+    tokenizer: Any = tokenizers.Tokenizer.from_file(str(files.tokenizer))
+    # transformers, which the sentence-transformers extra brings, holds tokenizers below 1.0.
+    if tokenizers.__version__.startswith("0."):
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(MAX_TOKENS)
+        return tokenizer
+    tokenizer.padding = None
+    tokenizer.truncation = tokenizers.Truncation(MAX_TOKENS)
+    return tokenizer.compile()
 
 
 def _open_session(files: ModelFiles, threads: int) -> "InferenceSession":
