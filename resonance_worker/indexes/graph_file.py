@@ -15,10 +15,14 @@ from typing import Any, get_args
 
 from producer.contract.errors import InvalidInputError, UnavailableError
 from resonance_worker.indexes.overlay import Around, EdgeFilter
+from resonance_worker.rules.strength import FIRST_STRENGTH, STEP
 from resonance_worker.settings import GraphEngine
 
 _WRITE_SECONDS = 3600
 _DEEPEST = 100_000
+_FEW_EDGES = 500
+_GAINS = {"compounding": "lgamma(e.total_activations + 1)", "diminishing": "ln(e.total_activations)"}
+"""`rules.strength.base_strength`, in Cypher."""
 
 
 def check_engine(engine: GraphEngine) -> None:
@@ -84,18 +88,14 @@ class GraphFile:
         self._connection = module.Connection(self._database)
 
     def strongest(self, concept: int, edge_filter: EdgeFilter, depth: int) -> Around:
+        """At least the `depth` strongest. A concept with few edges gives all, which spares a sort."""
         # Kuzu leaks memory on every query that has parameters. These are all numbers, so they go in the text.
         # Reading anything of the far node would scan the node table, so its id comes from the edge.
-        elapsed = f"({edge_filter.generation:d} - e.last_accessed_generation)"
-        rows = self._rows(
-            f"""MATCH (:Concept {{id: {concept:d}}})-[e:Associated]-()
-                WHERE e.base_strength >= {edge_filter.least - 1e-12:.20f}
-                RETURN e.id_sum, e.total_activations, e.last_accessed_generation
-                ORDER BY ln(e.base_strength)
-                         - {edge_filter.curve.rate:.20f} * {elapsed} / e.base_strength DESC,
-                         e.total_activations DESC, e.id_sum DESC
-                LIMIT {min(depth, _DEEPEST):d}"""
-        )
+        match = f"MATCH (:Concept {{id: {concept:d}}})-[e:Associated]-()"
+        counts = "e.id_sum, e.total_activations, e.last_accessed_generation"
+        rows = self._rows(f"{match} RETURN {counts} LIMIT {_FEW_EDGES + 1}")
+        if len(rows) > _FEW_EDGES:
+            rows = self._rows(f"{match} {_ranked(edge_filter)} LIMIT {min(depth, _DEEPEST):d}")
         return {id_sum - concept: (activations, last) for id_sum, activations, last in rows}
 
     def edges(self) -> Iterator[tuple[int, int, float, int, int]]:
@@ -110,6 +110,17 @@ class GraphFile:
     def close(self) -> None:
         self._connection.close()
         self._database.close()
+
+
+def _ranked(edge_filter: EdgeFilter) -> str:
+    """`base_strength` is worked out and not read, since unpacking a column of floats costs milliseconds."""
+    curve, elapsed = edge_filter.curve, f"({edge_filter.generation:d} - last)"
+    grown, cap = f"{FIRST_STRENGTH} + {STEP} * {_GAINS[curve.growth]}", f"{curve.cap:.20f}"
+    return f"""WITH e.id_sum AS id_sum, e.total_activations AS activations,
+                    e.last_accessed_generation AS last, {grown} AS grown
+               WITH id_sum, activations, last, CASE WHEN grown < {cap} THEN grown ELSE {cap} END AS base
+               WHERE base >= {edge_filter.least - 1e-12:.20f} RETURN id_sum, activations, last
+               ORDER BY ln(base) - {curve.rate:.20f} * {elapsed} / base DESC, activations DESC, id_sum DESC"""
 
 
 def _spill(path: Path, runs: Iterable[str]) -> int:

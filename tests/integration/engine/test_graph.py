@@ -8,7 +8,8 @@ import pytest
 from producer import UnavailableError
 from resonance_worker.engine.apply import apply
 from resonance_worker.engine.generations import advance, prune
-from resonance_worker.indexes import graph, overlay
+from resonance_worker.indexes import graph, graph_file, overlay
+from resonance_worker.journal import concepts, edges, memories
 from resonance_worker.settings import load_model_settings
 from tests.support.extractions import extracted, neighbours, open_stores
 from tests.support.reference import query_graph, read_graph
@@ -60,7 +61,9 @@ def test_a_write_during_a_flush_is_kept(opened, engine, monkeypatch):
     assert neighbours(opened(engine), "tea") == {"lemon": 0.1, "milk": 0.1}
 
 
-def test_a_hub_gives_its_strongest_neighbours(opened, engine):
+@pytest.mark.parametrize("few", [10, 1000])
+def test_a_hub_gives_its_strongest_neighbours(opened, engine, monkeypatch, few):
+    monkeypatch.setattr(graph_file, "_FEW_EDGES", few)
     stores = opened(engine)
     apply(stores, [extracted("hub old") for _ in range(2)])
     age(stores, 20)
@@ -71,6 +74,22 @@ def test_a_hub_gives_its_strongest_neighbours(opened, engine):
     found = list(neighbours(stores, "hub"))
     assert (len(found), found[:2], "old" in found) == (overlay.POOL, ["n050", "n000"], False)
     assert list(neighbours(stores, "hub", depth=1000)) == [*found, "old"]
+
+
+@pytest.mark.parametrize("growth", ["compounding", "diminishing"])
+def test_the_file_ranks_edges_as_the_rules_do(opened, engine, growth, monkeypatch):
+    monkeypatch.setattr(graph_file, "_FEW_EDGES", 7)
+    stores = opened(engine, growth=growth, max_strength=0.3, min_strength=0.15, decay_rate=0.02)
+    for times in (12, 9, 1, 7, 5, 4, 2, 3):
+        apply(stores, [extracted(f"hub n{times}") for _ in range(times)])
+        age(stores, 1)
+    stores.graph.flush()
+    with stores.journal.read() as db, closing(graph_file.GraphFile(stores.graph.path, engine)) as file:
+        memory = memories.find(db, "default")
+        hub = concepts.ids(db, memory.id, ["hub"])["hub"]
+        seen = overlay.EdgeFilter(memory.generation, stores.graph.curve, 0.15)
+        expected = [link[2] for link in seen.strongest(edges.around(db, memory, hub), 100)]
+        assert (list(file.strongest(hub, seen, 100)), len(expected)) == (expected, 7)
 
 
 def test_names_and_paths_stay_text(tmp_path, engine):
