@@ -1,5 +1,8 @@
 """Long-term associative memory for LLM agents."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from producer import (
     AccessError,
     FolderLockedError,
@@ -7,24 +10,26 @@ from producer import (
     LimitError,
     MismatchError,
     NotFoundError,
-    Producer,
     ResonanceError,
     UnavailableError,
 )
-from producer.contract.results import Note
-from resonance_worker.companions.composite_agent import CompositeAgent
-from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
-from resonance_worker.companions.llm_agent import LLMAgent
-from resonance_worker.companions.memory_manager import MemoryManager, PreferenceExtractor
-from resonance_worker.companions.memory_store import (
-    MemoryStore,
-    apply_decay,
-    compute_reinforcement,
-    cosine_similarity,
-    format_memories_for_prompt,
-    score_memories,
-)
-from resonance_worker.embedded.memory import ResonanceMemory
+
+if TYPE_CHECKING:
+    from producer import Producer
+    from producer.contract.results import Note
+    from resonance_worker.companions.composite_agent import CompositeAgent
+    from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
+    from resonance_worker.companions.llm_agent import LLMAgent
+    from resonance_worker.companions.memory_manager import MemoryManager, PreferenceExtractor
+    from resonance_worker.companions.memory_store import (
+        MemoryStore,
+        apply_decay,
+        compute_reinforcement,
+        cosine_similarity,
+        format_memories_for_prompt,
+        score_memories,
+    )
+    from resonance_worker.embedded.memory import ResonanceMemory
 
 __all__ = [
     "AccessError",
@@ -51,3 +56,33 @@ __all__ = [
     "format_memories_for_prompt",
     "score_memories",
 ]
+
+_MODULES = {
+    "producer": ("Producer",),
+    "producer.contract.results": ("Note",),
+    "resonance_worker.companions.composite_agent": ("CompositeAgent",),
+    "resonance_worker.companions.entries": ("MemoryEntry", "PreferenceResult"),
+    "resonance_worker.companions.llm_agent": ("LLMAgent",),
+    "resonance_worker.companions.memory_manager": ("MemoryManager", "PreferenceExtractor"),
+    "resonance_worker.companions.memory_store": (
+        "MemoryStore",
+        "apply_decay",
+        "compute_reinforcement",
+        "cosine_similarity",
+        "format_memories_for_prompt",
+        "score_memories",
+    ),
+    "resonance_worker.embedded.memory": ("ResonanceMemory",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """A client never imports the engine, nor an in-process memory Redis."""
+        for module, names in _MODULES.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(module), name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -9,12 +9,9 @@ from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 import numpy as np
 
-from producer.contract.errors import InvalidInputError
 from producer.contract.events import Event
-from resonance_worker.downloads import fetch_spacy_model
 from resonance_worker.language.concepts.glossary import Glossary
 from resonance_worker.language.embedding import CustomEmbedder, Embedder, Embeddings
-from resonance_worker.language.endpoint_embedder import EndpointEmbedder
 from resonance_worker.language.onnx_embedder import OnnxEmbedder, is_folder, locate
 from resonance_worker.rules.pairing import choose_pairs
 from resonance_worker.rules.parameters import Lexicon
@@ -22,7 +19,6 @@ from resonance_worker.rules.records import Extraction, Pair
 from resonance_worker.settings import DEFAULT_EMBEDDER, ModelSettings
 
 if TYPE_CHECKING:
-    from spacy.language import Language as Spacy
     from spacy.tokens import Doc
 
     from resonance_worker.language.concepts.mentions import MentionFinder
@@ -101,10 +97,11 @@ class Language:
     def _finder(self, lexicon: Lexicon) -> "MentionFinder":
         from resonance_worker.language.concepts.mentions import MentionFinder
         from resonance_worker.language.concepts.pipeline import RenewedPipeline
+        from resonance_worker.language.spacy_loading import load_spacy
 
         model = lexicon.spacy_model
         pipeline = _pipelines.get(
-            model, lambda: RenewedPipeline(lambda: _load_spacy(model, self._cache_dir))
+            model, lambda: RenewedPipeline(lambda: load_spacy(model, self._cache_dir))
         ).current()
         glossary = _glossaries.get(
             lexicon.fingerprint, lambda: Glossary(lexicon, stop_words=pipeline.stop_words)
@@ -116,6 +113,8 @@ class Language:
         if self._custom:
             return self._custom
         if self._url:
+            from resonance_worker.language.endpoint_embedder import EndpointEmbedder
+
             return EndpointEmbedder(self.embedder_name, url=self._url, api_key=self._api_key)
         name, threads = self.embedder_name, self._threads
         return _embedders.get((name, threads), lambda: OnnxEmbedder(locate(name), threads=threads))
@@ -154,13 +153,3 @@ class _ModelCache(Generic[T]):
 _embedders: _ModelCache[Embedder] = _ModelCache(4)
 _pipelines: "_ModelCache[RenewedPipeline]" = _ModelCache(8)
 _glossaries: _ModelCache[Glossary] = _ModelCache(128)
-
-
-def _load_spacy(model: str, cache_dir: Path) -> "Spacy":
-    import spacy
-
-    source = fetch_spacy_model(model, cache_dir)
-    try:
-        return spacy.load(source)
-    except (OSError, ImportError, ValueError, AttributeError) as error:
-        raise InvalidInputError(f"spacy_model {model!r} could not be loaded: {error}") from error

@@ -50,7 +50,10 @@ Flag = Annotated[bool, Field(strict=True)]
 
 
 class Request(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+    # A script runs few of the operations, so each validator is built at its first use.
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, hide_input_in_errors=True, defer_build=True
+    )
 
     agent: Id = "default"
 

@@ -1,6 +1,8 @@
 """Commands beside a running service."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from redis import Redis
@@ -11,7 +13,7 @@ from resonance_worker.jobs import dead_letters
 from resonance_worker.jobs.settlement import Settlement
 from resonance_worker.jobs.transaction import commit
 from resonance_worker.service.ports import free_ports
-from tests.support.cli import Shell, exchange, lines, run
+from tests.support.cli import Shell, environment, exchange, lines, run
 from tests.support.service import wait_until
 
 
@@ -89,3 +91,25 @@ def test_dead_letters_are_listed_retried_and_dropped(resonance, service):
     assert resonance.run("dead-letters", "drop", "0123456789abcdef").status == 1
     wait_until(lambda: resonance.json("stats", "-a", "cli-dead")["events"])
     assert json.loads(resonance("export", "-a", "cli-dead").out.splitlines()[1])["id"] == "again"
+
+
+def test_a_recall_through_the_service_loads_no_model_or_database(service):
+    script = """
+import sys
+from resonance_worker.cli import main
+for command in ("recall", "context"):
+    sys.argv = ["resonance", command, "otters", "-a", "cli-light"]
+    try:
+        main()
+    except SystemExit as exit:
+        assert not exit.code
+print(*sys.modules)
+"""
+    ran = subprocess.run(
+        [sys.executable, "-c", script],
+        env=environment({}, str(service.data_dir)),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert not {"spacy", "onnxruntime", "kuzu", "chromadb"} & set(ran.stdout.split())
