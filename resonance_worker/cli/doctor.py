@@ -232,7 +232,7 @@ class Download(NamedTuple):
 
 def downloads_needed(settings: Settings) -> Iterator[Download]:
     from resonance_worker.downloads import has_conda_program, has_spacy_model
-    from resonance_worker.language.onnx_embedder import is_at_hand
+    from resonance_worker.language.local_embedder import is_at_hand
     from resonance_worker.language.reader import Language
     from resonance_worker.service.private_redis import find_server
 

@@ -1,15 +1,19 @@
-"""Telling when a query is in a language that the embedder cannot read.
+"""Telling when a text is not in English, and which language it is in.
 
 To an English model all Russian sentences are alike, and so are all German ones.
 """
 
 import re
-from functools import cache, lru_cache
+from functools import cache
+from typing import TYPE_CHECKING
 
-from resonance_worker.language.reader import Language
+from resonance_worker.language.stop_words import stop_words
 from resonance_worker.language.terms import FUNCTION_WORDS
 
-# spaCy has such lists, but importing its languages takes seconds.
+if TYPE_CHECKING:
+    from resonance_worker.language.reader import Language
+
+# spaCy's lists are too long to tell languages apart by: many of their words are English too.
 _COMMON_WORDS = {
     "de": """der die das den dem des ein eine einen einem einer ist sind war hat habe haben wird ich du er sie
         es wir ihr mein meine meinen meinem meiner mir mich und oder aber nicht kein für mit von vom zu zum
@@ -26,7 +30,7 @@ _COMMON_WORDS = {
         de do da dos das no na em com sem por para que qual quem onde quando como quanto muito""",
     "nl": """de het een is zijn was heb heeft ik jij je hij zij wij mijn en of maar niet geen van voor met op
         aan bij naar zonder dat wat wie waar wanneer hoe waarom welke""",
-    "sv, da, no": """en ett et den det är er var har jag jeg du han hon hun vi min mitt mit mina och og eller
+    "sv da nb": """en ett et den det är er var har jag jeg du han hon hun vi min mitt mit mina och og eller
         men inte ikke av af till til för på med från fra utan uden som vad hvad hva vem hvem när når hur hvor
         hvordan""",
     "pl": """jest są był była mam ma ja ty on ona mój moja moje się nie na do od dla bez przy ale lub że co
@@ -37,16 +41,53 @@ _COMMON_WORDS = {
 }
 _WORD = re.compile(r"[^\W\d_]+")
 _LAST_LATIN = "\u024f"
-_SAME_MEANING = (
-    "My brother repairs old clocks.",
-    "Мой брат чинит старые часы.",
-    "Mein Bruder repariert alte Uhren.",
-)
-_UNDERSTOOD = 0.6
+_SCRIPTS = {
+    "ja": re.compile("[\u3041-\u30fa]"),
+    "ru uk": re.compile("[\u0400-\u04ff]"),
+    "el": re.compile("[\u0370-\u03ff]"),
+    "he": re.compile("[\u05d0-\u05ea]"),
+    "ar fa": re.compile("[\u0620-\u06d3]"),
+    "hi": re.compile("[\u0900-\u097f]"),
+}
+_OWN_LETTERS = {"es": "¿¡ñ", "de": "äöüß", "pt": "ãõ", "pl": "ąęłśźż", "tr": "ğış", "sv da nb": "åø"}
+_ENOUGH_CHARACTERS = 2000
 
 
-def is_unreadable(text: str, language: Language) -> bool:
-    return is_foreign(text) and not _is_multilingual(language)
+def is_unreadable(text: str, language: "Language") -> bool:
+    return is_foreign(text) and not language.is_multilingual()
+
+
+def language_of(text: str) -> str | None:
+    """spaCy's code for the language, "en" included. None if the text gives no sign, as bare names do not."""
+    text = text[:_ENOUGH_CHARACTERS].lower()
+    words = _WORD.findall(text)
+    english = sum(word in FUNCTION_WORDS for word in words)
+    signs = _signs(text, words)
+    most = max(signs.values())
+    if most <= english and not (most and _outweighs_english(signs, words)):
+        return "en" if english else None
+    leading = [code for codes, count in signs.items() if count == most for code in codes.split()]
+    return max(leading, key=lambda code: sum(word in stop_words(code) for word in words))
+
+
+def _signs(text: str, words: list[str]) -> dict[str, int]:
+    signs = {
+        codes: sum(word in common for word in words) + any(one in text for one in _OWN_LETTERS.get(codes, ""))
+        for codes, common in zip(_COMMON_WORDS, _function_words(), strict=True)
+    }
+    for codes, script in _SCRIPTS.items():
+        signs[codes] = sum(bool(script.search(word)) for word in words)
+    # A clause of Japanese is one run of letters, and may have many English names in it.
+    signs["ja"] *= 2
+    return signs
+
+
+def _outweighs_english(signs: dict[str, int], words: list[str]) -> bool:
+    """In "Was mache ich in Köln", the two words that look English are German too."""
+    codes = max(signs, key=signs.__getitem__).split()
+    english = FUNCTION_WORDS.intersection(words)
+    own = stop_words(codes[0]).intersection(words)
+    return bool(english) and english < own
 
 
 def is_foreign(text: str) -> bool:
@@ -74,9 +115,3 @@ def _commonest(words: list[str]) -> set[str]:
 @cache
 def _function_words() -> list[set[str]]:
     return [set(words.split()) for words in _COMMON_WORDS.values()]
-
-
-@lru_cache(maxsize=8)
-def _is_multilingual(language: Language) -> bool:
-    english, *translations = language.embed(_SAME_MEANING)
-    return all(english @ vector >= _UNDERSTOOD for vector in translations)

@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 import numpy as np
 
+from producer.contract.errors import UnavailableError
 from producer.contract.events import Event
+from resonance_worker.language.calibration import Calibration, calibrate
 from resonance_worker.language.concepts.glossary import Glossary
-from resonance_worker.language.embedding import CustomEmbedder, Embedder, Embeddings
-from resonance_worker.language.onnx_embedder import OnnxEmbedder, is_folder, locate
+from resonance_worker.language.embedding import CustomEmbedder, Embedder, Embeddings, TextRefusedError
+from resonance_worker.language.local_embedder import open_embedder
+from resonance_worker.language.onnx_embedder import is_folder
 from resonance_worker.rules.pairing import choose_pairs
 from resonance_worker.rules.parameters import Lexicon
 from resonance_worker.rules.records import Extraction, Pair
@@ -62,6 +65,21 @@ class Language:
     def dimensions(self) -> int:
         return int(self.embed(["size"]).shape[1])
 
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        return None if self.embedder_name == DEFAULT_EMBEDDER else calibrate(self.embed)
+
+    def is_multilingual(self) -> bool:
+        """Raises what `embed` raises."""
+        return bool(self.calibration and self.calibration.is_multilingual)
+
+    def seems_multilingual(self) -> bool:
+        """For a query, which is answered by its keywords while the embedder fails."""
+        try:
+            return self.is_multilingual()
+        except (UnavailableError, TextRefusedError):
+            return False
+
     def warm(self, lexicon: Lexicon) -> None:
         self.concepts("Load the models.", lexicon)
         _ = self.dimensions
@@ -87,14 +105,14 @@ class Language:
         """For each concept of a query, the names that it may be stored under, best first."""
         from resonance_worker.language.concepts.queries import query_concepts
 
-        return query_concepts(text, self._finder(lexicon))
+        return query_concepts(text, self._finder(lexicon, for_query=True))
 
     def parse(self, text: str, lexicon: Lexicon) -> "Doc":
         """`text` with tags, lemmas, sentences and dependencies, as far as the model has them."""
         pipeline = self._finder(lexicon).pipeline
         return pipeline.parse(next(pipeline.tag([text])))
 
-    def _finder(self, lexicon: Lexicon) -> "MentionFinder":
+    def _finder(self, lexicon: Lexicon, *, for_query: bool = False) -> "MentionFinder":
         from resonance_worker.language.concepts.mentions import MentionFinder
         from resonance_worker.language.concepts.pipeline import RenewedPipeline
         from resonance_worker.language.spacy_loading import load_spacy
@@ -106,7 +124,11 @@ class Language:
         glossary = _glossaries.get(
             lexicon.fingerprint, lambda: Glossary(lexicon, stop_words=pipeline.stop_words)
         )
-        return MentionFinder(pipeline, glossary)
+        if self.embedder_name == DEFAULT_EMBEDDER:
+            return MentionFinder(pipeline, glossary)
+        return MentionFinder(
+            pipeline, glossary, self.seems_multilingual if for_query else self.is_multilingual
+        )
 
     @cached_property
     def _embedder(self) -> Embedder:
@@ -117,7 +139,7 @@ class Language:
 
             return EndpointEmbedder(self.embedder_name, url=self._url, api_key=self._api_key)
         name, threads = self.embedder_name, self._threads
-        return _embedders.get((name, threads), lambda: OnnxEmbedder(locate(name), threads=threads))
+        return _embedders.get((name, threads), lambda: open_embedder(name, threads=threads))
 
 
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from spacy.tokens import Doc
@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 from resonance_worker.language.concepts.english import English
 from resonance_worker.language.concepts.english_words import FILLERS, GENERAL, TECHNICAL_NAMES
 from resonance_worker.language.concepts.glossary import Glossary, concept_name
+from resonance_worker.language.concepts.other_languages import mark_language, untagged_concepts
 from resonance_worker.language.concepts.pipeline import Pipeline
 from resonance_worker.language.concepts.prose import MAX_LINE, prose_lines
 from resonance_worker.language.concepts.words import MAX_LENGTH, AnyLanguage, NamedConcept, Word, sentences
@@ -34,7 +35,12 @@ _SHAPE = re.compile(r"C(?:c{0,2}C){1,5}")
 
 
 class MentionFinder:
-    def __init__(self, pipeline: Pipeline, glossary: Glossary) -> None:
+    """If the embedder `is_multilingual`, an English pipeline leaves other languages to their stop words."""
+
+    def __init__(
+        self, pipeline: Pipeline, glossary: Glossary, is_multilingual: Callable[[], bool] | None = None
+    ) -> None:
+        self._is_multilingual = is_multilingual
         self.pipeline = pipeline
         self.glossary = glossary
         dictionary, stop_words = pipeline.dictionary, pipeline.stop_words
@@ -65,11 +71,14 @@ class MentionFinder:
 
     def sentences(self, doc: Doc) -> Iterator[list[Word]]:
         text = doc.text
-        for sentence in sentences(doc, text, self.glossary.find(text)):
-            yield join_entities(sentence, self.pipeline)
+        found = list(sentences(doc, text, self.glossary.find(text)))
+        if self.pipeline.dictionary and self._is_multilingual:
+            mark_language(found, text, self._is_multilingual)
+        for sentence in found:
+            yield sentence if _is_marked(sentence) else join_entities(sentence, self.pipeline)
 
     def concepts(self, sentence: list[Word]) -> Iterator[NamedConcept]:
-        for found in self.grammar.concepts(sentence):
+        for found in untagged_concepts(sentence) if _is_marked(sentence) else self.grammar.concepts(sentence):
             if concept := self.glossary.resolve(found.concept):
                 yield found._replace(concept=concept)
 
@@ -84,6 +93,10 @@ def packed(lines: Iterable[str]) -> Iterator[str]:
         chunk = f"{chunk}\n{line}" if chunk else line
     if chunk:
         yield chunk
+
+
+def _is_marked(sentence: list[Word]) -> bool:
+    return bool(sentence and sentence[0].language)
 
 
 def _normalised(text: str) -> str:

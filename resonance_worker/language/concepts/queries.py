@@ -24,7 +24,7 @@ def query_concepts(text: str, finder: MentionFinder) -> list[list[str]]:
     sentences = [sentence for doc in docs for sentence in finder.sentences(doc) if sentence]
     found = [each for sentence in sentences for each in finder.concepts(sentence)]
     whole: list[str] = []
-    if len(sentences) == 1 and len(sentences[0]) <= MAX_KEYWORDS:
+    if len(sentences) == 1 and len(sentences[0]) <= MAX_KEYWORDS and not sentences[0][0].language:
         found = sorted(
             [*found, *_keywords(sentences[0], found, finder)], key=lambda each: each.words[0].start
         )

@@ -21,13 +21,17 @@ _VOWEL_SIGNS = re.compile("[\u0900-\u0dff\u0e31-\u0e4e]")
 
 @dataclass(slots=True)
 class Word:
-    """`token` is the word's last, and gives its tag. `term` is its concept, if a glossary has it."""
+    """`token` is the word's last, and gives its tag. `term` is its concept, if a glossary has it.
+
+    `language` is set if that is not the pipeline's, whose tag then means nothing.
+    """
 
     text: str
     lower: str
     token: Token
     start: int
     term: str | None = None
+    language: str | None = None
 
 
 class NamedConcept(NamedTuple):

@@ -1,0 +1,1 @@
+"""Recall and empty blocks in Spanish, German and Japanese."""
