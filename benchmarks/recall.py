@@ -108,7 +108,8 @@ def measure_blocks(
                 for row in (f"{conversation.family}: {about}", f"all: {about}"):
                     silence.add(row, "no message quoted", not blocks[1000].messages)
                 if question.needs:
-                    ranked = hits(db, search(question, unseen, episodes=40).rankings, 40, explain=False)
+                    ranking = search(question, unseen, episodes=40).ranking
+                    ranked = hits(db, ranking, 40, explain=False) if ranking else []
                     for size, made in blocks.items():
                         needs.add_by_kind(question, f"block {size}", needs_carried(question.needs, made.text))
                         needs.add_by_kind(

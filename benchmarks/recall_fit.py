@@ -91,7 +91,8 @@ def examples(conversations: Sequence[Conversation], folder: Path) -> list[Exampl
     for conversation in conversations:
         with searcher(conversation, folder, language) as (db, search):
             for question in [*conversation.questions, *strangers(conversation, conversations)]:
-                found += [_example(db, conversation, question, one) for one in search(question).rankings]
+                if ranking := search(question).ranking:
+                    found.append(_example(db, conversation, question, ranking))
     return found
 
 
@@ -99,9 +100,7 @@ def _example(db: Connection, conversation: Conversation, question: Question, ran
     pool = ranking.candidates.pool
     keys = {said.id: said.key for said in episodes.exchanges(db, pool.ids.tolist(), 0)}
     found = np.array([keys[row.id] in question.evidence for row in pool.rows])
-    evidence = Ranking(
-        ranking.memory, ranking.candidates, ranking.log_odds, np.flatnonzero(found).tolist(), []
-    )
+    evidence = Ranking(ranking.candidates, ranking.log_odds, np.flatnonzero(found).tolist(), [])
     texts = (
         [one.text for one in sources.read(db, evidence, longest=LONGEST) if one.worth]
         if question.needs

@@ -12,7 +12,15 @@ import orjson
 from typing_extensions import TypedDict
 
 from producer.contract import errors
-from producer.contract.arguments import UNSET, check_count, check_flag, check_id, check_seconds, listed
+from producer.contract.arguments import (
+    UNSET,
+    check_count,
+    check_flag,
+    check_id,
+    check_seconds,
+    check_shared,
+    listed,
+)
 from producer.contract.conversation import spoken_messages
 from producer.contract.errors import InvalidInputError, LimitError, ResonanceError, UnavailableError
 from producer.contract.limits import DEFAULT_TOKENS, MAX_QUERY_CHARS, MAX_QUERY_MESSAGES
@@ -41,6 +49,7 @@ class QueryOptions(TypedDict, total=False):
     """The keyword arguments of `recall` and `context`. Apart from `user`, `None` means left out."""
 
     user: str
+    shared: Sequence[str] | None
     session: str | None
     at: str | datetime | None
     time_zone: str | tzinfo | None
@@ -72,6 +81,7 @@ _CHECKS: dict[str, Callable[[object, str], object]] = {
     **dict.fromkeys(("session", "after", "role", "exclude_session"), check_id),
     **dict.fromkeys(("at", "as_of", "since", "until"), _time),
     **dict.fromkeys(("explain", "strict"), check_flag),
+    "shared": check_shared,
     "time_zone": check_zone,
     "timeout": check_seconds,
     "metadata": lambda value, _: checked_metadata(value),
@@ -143,12 +153,19 @@ def _block(answer: dict[str, Any]) -> ContextBlock:
     return cast(ContextBlock, empty | answer)
 
 
-def forget_arguments(user: object, purge: object, **selectors: object) -> dict[str, Any]:
+def forget_arguments(user: object, purge: object, dry_run: object, **selectors: object) -> dict[str, Any]:
     arguments: dict[str, Any] = {"user": check_id(user, "user")}
     arguments |= {name: check_id(value, name) for name, value in selectors.items() if value is not UNSET}
     if purge is not None:
         arguments["purge"] = check_flag(purge, "purge")
+    if check_flag(dry_run, "dry_run"):
+        arguments["dry_run"] = True
     return {**arguments, "submitted": format_time(stamp_after_all())}
+
+
+def merge_arguments(user: object, into: object) -> dict[str, Any]:
+    names = {"user": check_id(user, "user"), "into": check_id(into, "into")}
+    return {**names, "submitted": format_time(stamp_after_all())}
 
 
 def note_arguments(

@@ -17,6 +17,7 @@ from producer.contract.events import accept
 from producer.contract.limits import MAX_TIMEOUT_SECONDS
 from producer.contract.results import Counters
 from producer.delivery.process_exit import ends_by_termination
+from producer.delivery.replacements import Replacements
 from producer.delivery.sender import BackgroundSender
 from producer.memory import BaseMemory
 from producer.options import Environment, SenderOptions
@@ -72,6 +73,7 @@ class Producer(BaseMemory):
         self._strict = check_flag(strict, "strict")
         self._store = StoreClient(self._options.addresses.url, self._options.addresses.api_key)
         self._known = KnownExchanges()
+        self._replacements = Replacements()
         self._closed = False
         self._senders: dict[int, BackgroundSender] = {}
         self._sender.adopt_spool()
@@ -88,6 +90,8 @@ class Producer(BaseMemory):
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         context: object = None,
+        shared: Sequence[str] | None = None,
+        replace: bool | None = None,
     ) -> str | None:
         """Remember one exchange. Returns its receipt, the event id, or `None` if it was refused."""
         raw = {
@@ -102,6 +106,8 @@ class Producer(BaseMemory):
         }
         if user is not UNSET:
             raw["user"] = user
+        if shared is not None or replace is not None:
+            raw |= {"shared": shared, "replace": replace}
         receipt = self._submit(raw)
         self._hand_over()
         return receipt
@@ -117,6 +123,8 @@ class Producer(BaseMemory):
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         context: object = None,
+        shared: Sequence[str] | None = None,
+        replace: bool | None = None,
     ) -> str | None:
         """Remember an event, or a chat client's list of messages. The receipt is its last exchange's."""
         receipt = self._submit_all(
@@ -129,6 +137,8 @@ class Producer(BaseMemory):
             id=id,
             metadata=metadata,
             context=context,
+            shared=shared,
+            replace=replace,
         )
         self._hand_over()
         return receipt
@@ -201,7 +211,10 @@ class Producer(BaseMemory):
             event = accept(raw, agent=self.agent, user=self._event_user, mask=False)
             # orjson's result keeps the spare room of its work buffer, which the bound would not see.
             line = bytes(memoryview(orjson.dumps(event)))
-            return event["id"] if self._sender.submit(line, timeout) else None
+            if not self._sender.submit(line, timeout):
+                return None
+            self._replacements.note(event)
+            return event["id"]
         except Exception as error:
             self._refuse(error)
             return None
@@ -239,7 +252,7 @@ class Producer(BaseMemory):
     def _call(
         self, operation: str, arguments: dict[str, Any], *, timeout: float | None = None
     ) -> dict[str, Any]:
-        if operation == "forget":
+        if operation in ("forget", "merge"):
             # `submitted` covers what is buffered. Sent first, it does not pass through Redis after the purge.
             self._sender.wait(_FLUSH_BEFORE_FORGET, spool=False)
             timeout = MAX_TIMEOUT_SECONDS
@@ -248,6 +261,7 @@ class Producer(BaseMemory):
     def _query(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
         timeout = self._timeout_of(arguments)
         sent = {name: value for name, value in arguments.items() if name != "strict"}
+        sent |= self._replacements.awaited_by(arguments)
         # The store's deadline is the earlier one, so that what it has found by then still arrives.
         sent["timeout"] = timeout - min(timeout / 4, 1.0)
         try:

@@ -26,6 +26,7 @@ from producer.contract.results import (
     ContextBlock,
     Detail,
     Erasure,
+    Merged,
     Note,
     Order,
     Pruned,
@@ -66,6 +67,22 @@ class BaseMemory(ABC):
         self, operation: str, arguments: dict[str, Any], *, timeout: float | None = None
     ) -> dict[str, Any]:
         """Run one of the store's operations for this agent. Arguments and result are JSON."""
+
+    def add_document(
+        self,
+        text: str,
+        *,
+        id: str | None = None,
+        title: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        user: str | Unset = UNSET,
+    ) -> Any:
+        """Remember plain text or Markdown, in place of any earlier version with this id.
+
+        It is an event like any other, and the result is that of `remember`.
+        """
+        document = {"document": text, "id": id, "title": title, "metadata": metadata}
+        return self.remember(document if user is UNSET else {**document, "user": user})
 
     def recall(
         self,
@@ -132,17 +149,26 @@ class BaseMemory(ABC):
         user: str,
         *,
         event_id: str | Unset = UNSET,
+        message_id: str | Unset = UNSET,
         session: str | Unset = UNSET,
         concept: str | Unset = UNSET,
         note_id: str | Unset = UNSET,
         purge: bool | None = None,
-    ) -> dict[str, int]:
+        dry_run: bool = False,
+    ) -> dict[str, Any]:
         """Erase all of a user, or what one selector names, and return counts of what went.
 
         A selector that is `None` is refused: a missing id must not widen into erasing everything.
+        A `dry_run` erases nothing, and adds a `sample` of messages and the notes that would be `restored`.
         """
-        selectors = {"event_id": event_id, "session": session, "concept": concept, "note_id": note_id}
-        return self._call("forget", calls.forget_arguments(user, purge, **selectors))
+        ids = {"event_id": event_id, "message_id": message_id, "note_id": note_id}
+        return self._call(
+            "forget", calls.forget_arguments(user, purge, dry_run, session=session, concept=concept, **ids)
+        )
+
+    def merge(self, user: str, *, into: str) -> Merged:
+        """Move all of a user's memory into another's, with the events that are still on their way."""
+        return cast(Merged, self._call("merge", calls.merge_arguments(user, into)))
 
     def erasures(self, user: str | Unset = UNSET, *, limit: int | None = 100) -> list[Erasure]:
         """The records of erasures, newest first, for one user or for all. `limit=None` returns all."""

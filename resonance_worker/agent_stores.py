@@ -13,7 +13,7 @@ from producer.contract.errors import MismatchError
 from resonance_worker.indexes.chroma import VectorHome
 from resonance_worker.indexes.graph import Graph
 from resonance_worker.indexes.vectors import Vectors
-from resonance_worker.journal import edges, events, memories, meta
+from resonance_worker.journal import contributions, edges, events, memories, meta
 from resonance_worker.journal.database import JOURNAL_FILE, Journal
 from resonance_worker.journal.lock import FolderLock
 from resonance_worker.journal.passages import Matrix
@@ -155,14 +155,25 @@ class AgentStores:
             self._changed.notify_all()
 
     def wait_for_events(
-        self, user: str, ids: Sequence[str], timeout: float, *, erased_since: int | None = None
+        self,
+        user: str,
+        ids: Sequence[str],
+        timeout: float,
+        *,
+        erased_since: int | None = None,
+        shared: Sequence[str] = (),
+        version: int | None = None,
     ) -> list[str]:
-        """Returns those still missing. An erasure at or after `erased_since` ends the wait for its event."""
+        """Returns those that neither the user's memory nor one of the `shared` has.
+
+        An erasure at or after `erased_since` ends the wait for its event. One that was submitted before
+        `version` is still to be replaced, and does not count.
+        """
         deadline, missing = time.monotonic() + timeout, list(ids)
         while True:
             seen = self._changes
             with self.journal.read() as db:
-                missing = _missing(db, user, missing, erased_since)
+                missing = _missing(db, [user, *shared], missing, erased_since, version)
             if not missing:
                 return missing
             with self._changed:
@@ -176,14 +187,20 @@ class AgentStores:
         self._opened.close()
 
 
-def _missing(db: Connection, user: str, ids: list[str], erased_since: int | None) -> list[str]:
-    memory = memories.find(db, user)
-    stored = events.known(db, memory.id, ids) if memory else set()
+def _missing(
+    db: Connection, users: list[str], ids: list[str], erased_since: int | None, version: int | None
+) -> list[str]:
+    stored: set[str] = set()
+    for memory in filter(None, (memories.find(db, user) for user in users)):
+        held = [(key, event.submitted) for key, event in events.held(db, memory.id, ids).items()]
+        held += contributions.submitted_as(db, memory.id, ids).items()
+        stored.update(key for key, submitted in held if version is None or submitted >= version)
     missing = [one for one in ids if one not in stored]
     if erased_since is None:
         return missing
-    tombstones = Tombstones(db, user)
-    return [one for one in missing if not tombstones.has("event", one, erased_since)]
+    tombstones = Tombstones(db, users[0])
+    missing = [one for one in missing if not tombstones.has("event", one, erased_since)]
+    return [one for one in missing if not tombstones.has("moved", one, erased_since)]
 
 
 def _curve_key(parameters: Parameters) -> list[Any]:

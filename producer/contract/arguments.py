@@ -6,7 +6,7 @@ from types import EllipsisType
 from typing import Final
 
 from producer.contract.errors import InvalidInputError, LimitError
-from producer.contract.limits import MAX_ID_CHARS, MAX_TIMEOUT_SECONDS
+from producer.contract.limits import MAX_ID_CHARS, MAX_SHARED, MAX_TIMEOUT_SECONDS
 from producer.contract.text import is_clean
 
 Unset = EllipsisType
@@ -26,6 +26,16 @@ def check_id(value: object, what: str, *, limit: int = MAX_ID_CHARS) -> str:
     if not is_clean(value):
         raise InvalidInputError(f"{what} must not contain NUL or a lone surrogate.")
     return value if type(value) is str else str.__str__(value)
+
+
+def check_shared(value: object, what: str = "shared") -> list[str]:
+    """The ids of shared memories, each once. A lone string is one id."""
+    ids = [value] if isinstance(value, str) else value
+    if not isinstance(ids, list | tuple | set | frozenset):
+        raise InvalidInputError(f"{what} must be a list of memories' ids, not {type(value).__name__}.")
+    if len(ids) > MAX_SHARED:
+        raise LimitError(f"{what} is over the limit of {MAX_SHARED} memories.")
+    return list(dict.fromkeys(check_id(one, f"Each id in {what}") for one in ids))
 
 
 def new_id() -> str:

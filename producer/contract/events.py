@@ -7,7 +7,8 @@ from typing import Any, NotRequired
 from typing_extensions import TypedDict
 
 from producer.contract import limits
-from producer.contract.arguments import UNSET, check_id, new_id
+from producer.contract.arguments import UNSET, check_flag, check_id, check_shared, new_id
+from producer.contract.documents import DOCUMENT, checked_title, sections
 from producer.contract.errors import InvalidInputError, LimitError
 from producer.contract.masking import mask as mask_text
 from producer.contract.masking import mask_json
@@ -19,8 +20,19 @@ from producer.contract.times import DAY, format_time, now, parse_time, stamp, st
 from producer.contract.zones import check_zone, stated_zone, zone_named
 
 
+class Author(TypedDict):
+    """The user who gave an event to a shared memory, and the id that it has in their own."""
+
+    user: str
+    id: str
+
+
 class Event(TypedDict):
-    """`generation` and `pairs` are for imports: count the event at that generation, and count those pairs."""
+    """An event that has a `title`, even an empty one, is a document.
+
+    `generation`, `pairs` and `author` are for imports: count the event at that generation, count those
+    pairs, and store it as that user's contribution.
+    """
 
     id: str
     agent: str
@@ -32,11 +44,16 @@ class Event(TypedDict):
     context: list[list[str]]
     messages: list[Message]
     time_zone: NotRequired[str]
+    shared: NotRequired[list[str]]
+    replace: NotRequired[bool]
+    title: NotRequired[str]
+    author: NotRequired[Author]
     generation: NotRequired[int]
     pairs: NotRequired[list[list[str]]]
 
 
-_FIELDS = frozenset({*Event.__annotations__, "user_input", "agent_response"})
+_FIELDS = frozenset({*Event.__annotations__, "user_input", "agent_response", "document"})
+_RARE_FIELDS = frozenset({"shared", "replace", "title", "document", "author", "generation", "pairs"})
 
 
 def interaction(user_input: object, agent_response: object, **fields: object) -> dict[str, Any]:
@@ -84,12 +101,13 @@ def accept(
         "submitted": submitted,
         "metadata": {} if metadata is None else checked_metadata(metadata),
         "context": [] if context is None else context_pairs(context),
-        "messages": _listed_messages(raw, event_id) if "messages" in raw else _exchange(raw, event_id),
+        "messages": _messages(raw, event_id),
     }
     if zone := zone or (None if at is None else stated_zone(raw["at"])):
         event["time_zone"] = zone
-    if "generation" in raw or "pairs" in raw:
+    if not _RARE_FIELDS.isdisjoint(raw):
         _add_imported(event, raw)
+        _add_handling(event, raw)
     return mask_event(event) if mask else event
 
 
@@ -97,6 +115,10 @@ def mask_event(event: Event) -> Event:
     """Mask the credentials in an accepted event, in place. No text grows, so it stays within the limits."""
     for message in event["messages"]:
         message["content"] = mask_text(message["content"])
+    if "title" in event:
+        event["title"] = mask_text(event["title"])
+        for message in event["messages"]:
+            message["name"] = message["name"] and mask_text(message["name"])
     if event["metadata"]:
         event["metadata"] = mask_json(event["metadata"])
     return event
@@ -105,6 +127,14 @@ def mask_event(event: Event) -> Event:
 def text_size(event: Event) -> int:
     """The bytes of text in an event, which is what its extraction costs."""
     return sum([utf8_size(message["content"]) for message in event["messages"]])
+
+
+def _messages(raw: Mapping[str, Any], event_id: str) -> list[Message]:
+    if "document" not in raw:
+        return _listed_messages(raw, event_id) if "messages" in raw else _exchange(raw, event_id)
+    if raw.keys() & {"messages", "user_input", "agent_response"}:
+        raise InvalidInputError("An event is either a document or has messages, not both.")
+    return sections(raw["document"], event_id)
 
 
 def _exchange(raw: Mapping[str, Any], event_id: str) -> list[Message]:
@@ -150,6 +180,29 @@ def _add_imported(event: Event, raw: Mapping[str, Any]) -> None:
         event["generation"] = generation
     if raw.get("pairs") is not None:
         event["pairs"] = checked_pairs(raw["pairs"], "pairs")
+    if (author := raw.get("author")) is not None:
+        if not isinstance(author, Mapping) or author.keys() != {"user", "id"}:
+            raise InvalidInputError("author is for exports. For a name of your own, use metadata.")
+        event["author"] = Author(
+            user=check_id(author["user"], "author"), id=check_id(author["id"], "author's id")
+        )
+
+
+def _add_handling(event: Event, raw: Mapping[str, Any]) -> None:
+    """Whether it is a document, replaces an earlier event, and goes to shared memories too."""
+    if "document" in raw or raw.get("title") is not None:
+        if any(message["role"] != DOCUMENT for message in event["messages"]):
+            raise InvalidInputError("Only a document has a title. Put your own fields in metadata.")
+        event["title"], event["pairs"] = checked_title(raw.get("title")), []
+    if raw.get("replace") is not None and check_flag(raw["replace"], "replace"):
+        if raw.get("id") is None:
+            raise InvalidInputError("replace needs the id of the event to replace.")
+        event["replace"] = True
+    elif "document" in raw:
+        event["replace"] = True
+    given = [] if raw.get("shared") is None else check_shared(raw["shared"])
+    if shared := [one for one in given if one != event["user"]]:
+        event["shared"] = shared
 
 
 def _unknown_field(raw: Mapping[Any, Any]) -> InvalidInputError:

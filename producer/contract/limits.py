@@ -12,6 +12,8 @@ MAX_METADATA_DEPTH = 16
 MAX_PAIRS = 20_000
 """In an event's `context`, and in its `pairs`."""
 MAX_PAIRS_BYTES = 2 * 2**20
+MAX_SHARED = 16
+"""The shared memories that one event or one query names."""
 MAX_GENERATION = 2**40
 MAX_QUERY_CHARS = 100_000
 MAX_QUERY_MESSAGES = 8

@@ -7,13 +7,16 @@ from typing_extensions import TypedDict
 Detail = str | bool | int | float | None
 Origin = Literal["caller", "message", "scheduler"]
 Order = Literal["relevance", "similarity", "words", "importance", "confidence", "newest", "due"]
-Selector = Literal["user", "session", "event_id", "concept", "note_id", "retention", "late_copy"]
+Selector = Literal[
+    "user", "session", "event_id", "message_id", "concept", "note_id", "retention", "late_copy"
+]
 
 
 class Episode(TypedDict):
     """One remembered message, or the passage of a long one that matched.
 
-    `revises` and `revised_by` are the ids of the user's earlier and later messages on the same fact.
+    `revises` and `revised_by` are the ids of earlier and later messages on the same fact. `author` is the
+    user who gave it to a shared `memory`. `title` and `heading` are those of a document's section.
     """
 
     id: str
@@ -26,6 +29,11 @@ class Episode(TypedDict):
     score: float
     revises: list[str]
     revised_by: list[str]
+    memory: str
+    author: str | None
+    metadata: dict[str, Any]
+    title: str | None
+    heading: str | None
     explanation: NotRequired[dict[str, Any]]
 
 
@@ -93,6 +101,15 @@ class Stats(TypedDict):
 class Remembered(TypedDict):
     concepts_found: int
     associations_created: int
+
+
+class Merged(TypedDict):
+    """How much was moved."""
+
+    events: int
+    messages: int
+    notes: int
+    associations: int
 
 
 class FadedEdge(TypedDict):

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -171,7 +171,7 @@ def _minute(time: str | None) -> str:
 
 
 def _erase(
-    agent: str, user: str, path: Path | None, selectors: Mapping[str, str]
+    agent: str, user: str, path: Path | None, selectors: Mapping[str, Any]
 ) -> tuple[dict[str, int], list[str]]:
     """Counts of what was erased, and where copies may remain."""
     from resonance_worker.cli.memory import require_memory_at

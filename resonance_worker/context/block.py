@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from producer.contract.pairs import association_line
 from resonance_worker.context import render, sources
 from resonance_worker.context.choose import Budget, Selection
-from resonance_worker.context.notes import NoteSources
+from resonance_worker.context.notes import NoteName, NoteSources
 from resonance_worker.context.quoting import CHARACTERS_PER_TOKEN, inert
 from resonance_worker.context.render import MEDIUM, STRONG, WEAK, Source
 from resonance_worker.journal.episodes import MessageRow
@@ -35,7 +35,7 @@ class Block:
 
     text: str
     messages: list[MessageRow]
-    notes: list[str]
+    notes: list[NoteName]
 
 
 def compose(
@@ -43,8 +43,9 @@ def compose(
 ) -> Block:
     longest = max(_SHORTEST_PART, min(LONGEST, (tokens - _ONE_NOTE) * CHARACTERS_PER_TOKEN // 2))
     most = max(_FEWEST_READ, tokens // _TOKENS_A_MESSAGE)
-    found = replace(found, rankings=[replace(one, rows=one.rows[:most]) for one in found.rankings])
-    notes = NoteSources(found.query.terms if found.query else [], found.zone, longest=longest)
+    found = replace(found, ranking=found.ranking and replace(found.ranking, rows=found.ranking.rows[:most]))
+    asked = found.query.terms if found.query else []
+    notes = NoteSources(asked, found.zone, asker=found.searched[0].user, longest=longest)
     wishes = notes.of(found.instructions)
     facts = notes.of(note for note in found.notes if note["kind"] != "instruction")
     messages = dict(_messages(db, found, notes, model or fitted().sentences, longest=longest, as_of=as_of))
@@ -73,14 +74,17 @@ def compose(
 def _messages(
     db: Connection, found: SearchResult, notes: NoteSources, model: Model, *, longest: int, as_of: int | None
 ) -> Iterator[tuple[Source, MessageRow]]:
-    for ranking in found.rankings:
-        messages = sources.read(db, ranking, longest=longest) if ranking.rows else []
-        made = sources.sources(ranking, messages, found.zone, model)
-        stated = {(one.row.event_key, one.row.key): made[one.row.id] for one in messages if one.text.is_users}
-        for key, changes in history.outdated(db, ranking.memory.id, stated, until=as_of).items():
+    if not (found.ranking and found.ranking.rows):
+        return
+    messages = sources.read(db, found.ranking, longest=longest)
+    made = sources.sources(found.ranking, messages, found.zone, model, asker=found.searched[0].user)
+    for memory in found.searched:
+        said = (one.row for one in messages if one.row.role == "user" and one.row.memory == memory.user)
+        stated = {(row.event_key, row.key): made[row.id] for row in said}
+        for key, changes in history.outdated(db, memory.id, stated, until=as_of).items():
             for change in changes:
-                notes.mark(stated[key], change)
-        yield from ((made[one.row.id], one.row) for one in messages)
+                notes.mark(stated[key], change, memory.user)
+    yield from ((made[one.row.id], one.row) for one in messages)
 
 
 class _Associations:

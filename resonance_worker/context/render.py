@@ -17,6 +17,7 @@ NOTES = "Notes:"
 STRONG = "Strong associations (safe to assume):"
 MEDIUM = "Medium associations (worth mentioning):"
 WEAK = "Weak associations (only if the user brings them up):"
+DOCUMENTS = "From documents:"
 MESSAGES = "Past messages, oldest first:"
 
 LATER = " (later update)"
@@ -60,7 +61,7 @@ def render(chosen: Collection[Part], plain_lines: Mapping[str, list[str]]) -> st
     """`plain_lines` are those that quote no source, by heading."""
     sources = sorted({part.source for part in chosen}, key=lambda source: source.order)
     lines = []
-    for heading in (WISHES, NOTES, STRONG, MEDIUM, WEAK, MESSAGES):
+    for heading in (WISHES, NOTES, STRONG, MEDIUM, WEAK, DOCUMENTS, MESSAGES):
         section = [source for source in sources if source.heading == heading]
         if body := [*plain_lines.get(heading, ()), *_dated_lines(section, chosen)]:
             lines += [heading, *body]

@@ -9,10 +9,11 @@ from sqlite3 import Connection
 
 import numpy as np
 
+from producer.contract.documents import DOCUMENT
 from producer.contract.zones import zone_named
 from resonance_worker.context import render
-from resonance_worker.context.quoting import quoted
 from resonance_worker.context.render import Part, Source
+from resonance_worker.context.speakers import speaker
 from resonance_worker.context.worth import Text, Wanted, chances
 from resonance_worker.journal import episodes
 from resonance_worker.journal.episodes import Candidate, MessageRow
@@ -101,7 +102,7 @@ def _replies(ranking: Ranking, ids: dict[int, float]) -> Iterator[tuple[int, int
             added, is_wanted = before, reply.role != "user" or _may_ask(before)
         else:
             added, is_wanted = reply, before.id in ids and _may_ask(before) and _is_bare_answer(reply.opening)
-        if is_wanted and (reply.role, reply.name) != (before.role, before.name):
+        if is_wanted and reply.role != DOCUMENT and (reply.role, reply.name) != (before.role, before.name):
             passes_filters = filters.role in (None, added.role) and (
                 reply.event == before.event or not filters
             )
@@ -165,17 +166,19 @@ def wanted_by(ranking: Ranking) -> Wanted:
     return Wanted(keywords.terms, keywords.shares, ranking.candidates.query.cues)
 
 
-def sources(ranking: Ranking, messages: Sequence[Message], zone: tzinfo, model: Model) -> dict[int, Source]:
+def sources(
+    ranking: Ranking, messages: Sequence[Message], zone: tzinfo, model: Model, *, asker: str
+) -> dict[int, Source]:
     """By message id."""
     found, chance_of = {}, {}
     for message, own in zip(
         messages, chances([one.text for one in messages], wanted_by(ranking), model), strict=True
     ):
         row = message.row
-        speaker = render.word(row.role) + (f" {quoted(row.name)}" if row.name else "")
+        heading = render.MESSAGES if row.title is None else render.DOCUMENTS
         day = render.day(row.at, zone_named(row.time_zone) if row.time_zone else zone)
         source = found[row.id] = Source(
-            render.MESSAGES, day, speaker, row.content, (row.at, row.event, row.position)
+            heading, day, speaker(row, asker), row.content, (row.at, row.event, row.position)
         )
         divide(source, message.text.sentences, [message.worth * chance for chance in own])
         chance_of[row.id] = own

@@ -26,7 +26,7 @@ from resonance_worker.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-ERASING = frozenset({"forget", "purge", "expire", "notes/delete", "notes/cleanup"})
+ERASING = frozenset({"forget", "merge", "purge", "expire", "notes/delete", "notes/cleanup"})
 """The operations that answer only once the copy has their effect, so that no restore can undo them."""
 
 ROUND_SECONDS = 1.0

@@ -50,8 +50,9 @@ def _foregone(db: Connection, event: Event) -> Outcome | None:
     memory, tombstones = memories.find(db, event["user"]), Tombstones(db, event["user"])
     if (name := repetition_of(event)) and not tombstones.ever("repetition", name):
         return None
-    if memory and stored.known(db, memory.id, [event["id"]]):
-        return Outcome("repeat")
+    if memory and (held := stored.held(db, memory.id, [event["id"]]).get(event["id"])):
+        is_plain = held.sent_as is None and not event.keys() & {"replace", "author"}
+        return Outcome("repeat") if is_plain else None
     return Outcome("erased") if is_sent_again(tombstones, event) else None
 
 

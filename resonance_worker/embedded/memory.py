@@ -124,6 +124,8 @@ class ResonanceMemory(BaseMemory):
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         context: object = None,
+        shared: Sequence[str] | None = None,
+        replace: bool | None = None,
     ) -> Remembered:
         """Remember one exchange. It is on disk, and can be recalled, when this returns."""
         exchange = interaction(user_input, agent_response)
@@ -136,6 +138,8 @@ class ResonanceMemory(BaseMemory):
             id=id,
             metadata=metadata,
             context=context,
+            shared=shared,
+            replace=replace,
         )
 
     def remember(
@@ -149,6 +153,8 @@ class ResonanceMemory(BaseMemory):
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         context: object = None,
+        shared: Sequence[str] | None = None,
+        replace: bool | None = None,
     ) -> Remembered:
         """Remember an event, or a chat client's list of messages. A repeated id counts as nothing found."""
         raws = raw_events(
@@ -160,6 +166,8 @@ class ResonanceMemory(BaseMemory):
             id=id,
             metadata=metadata,
             context=context,
+            shared=shared,
+            replace=replace,
         )
         return self._store([[self._accept(raw) for raw in raws]])[0]
 
@@ -235,7 +243,7 @@ class ResonanceMemory(BaseMemory):
     ) -> dict[str, Any]:
         result = self._dispatcher.run(operation, arguments)
         # No scheduler's tick follows here, so the purge does not wait for one.
-        if operation == "forget" and "purge" not in arguments:
+        if operation == "forget" and not arguments.keys() & {"purge", "dry_run"}:
             purge(self._folder.stores, seconds=_PURGE_SECONDS)
         return result
 

@@ -22,10 +22,10 @@ _MOST_OVERTAKEN = 3600 * times.SECOND
 
 
 class Admission:
-    """For one user's events, inside the transaction that stores them."""
+    """For one user's events, in the transaction that stores them. A merge made them theirs at `joined`."""
 
-    def __init__(self, stores: AgentStores, db: Connection, user: str) -> None:
-        self._stores, self._db, self._user = stores, db, user
+    def __init__(self, stores: AgentStores, db: Connection, user: str, *, joined: int | None = None) -> None:
+        self._stores, self._db, self._user, self._joined = stores, db, user, joined
         self._tombstones = Tombstones(db, user)
         self._memory = memories.find(db, user)
 
@@ -37,7 +37,7 @@ class Admission:
             return extraction, is_stored
         if is_stored and not (is_from_history(event) and self._displaces(extraction, is_anew=is_anew)):
             return None, True
-        surviving = self._surviving(extraction, is_anew=is_anew)
+        surviving = self.surviving(extraction, is_anew=is_anew)
         if surviving and not is_anew and is_from_history(event):
             surviving = self._not_erased_before(event, surviving)
         if surviving is None:
@@ -53,9 +53,9 @@ class Admission:
         self._tombstones.add("repetition", [name], 0)
         return True
 
-    def _surviving(self, extraction: Extraction, *, is_anew: bool) -> Extraction | None:
+    def surviving(self, extraction: Extraction, *, is_anew: bool = False) -> Extraction | None:
         event, tombstones = extraction.event, self._tombstones
-        submitted = parse_time(event["submitted"])
+        submitted = self._joined or parse_time(event["submitted"])
         # Each copy that is dropped renews the event's tombstone, and one may overtake what was said anew.
         if tombstones.covers(submitted, session=event["session"], event=None if is_anew else event["id"]) or (
             is_anew and tombstones.has("named event", event["id"], submitted)
@@ -66,6 +66,7 @@ class Admission:
             position
             for position, (message, reading) in enumerate(said)
             if tombstones.covers_text(submitted, [message["content"], *reading.concepts])
+            or tombstones.covers_message(submitted, event["id"], message["id"])
         ]
         paired = (one for pair in event.get("pairs", ()) for one in pair)
         if not erased and not tombstones.covers_text(submitted, paired):
@@ -92,7 +93,7 @@ class Admission:
 
     def _displaces(self, extraction: Extraction, *, is_anew: bool) -> bool:
         """Erase the stored copy of an exchange, if this one shows that it holds too little or too much."""
-        surviving = self._surviving(extraction, is_anew=is_anew)
+        surviving = self.surviving(extraction, is_anew=is_anew)
         if self._memory is None or (surviving is extraction and not is_anew):
             return False
         key, memory = extraction.event["id"], self._memory.id
@@ -100,7 +101,9 @@ class Admission:
         is_late_copy = due < len(held) and self._was_overtaken(extraction.event, memory, held)
         if not is_late_copy and not (is_anew and due > len(held)):
             return False
-        erased, _ = erase_events(self._stores, self._db, memory, events.select(self._db, memory, key=key))
+        erased, _ = erase_events(
+            self._stores, self._db, self._memory, events.select(self._db, memory, key=key)
+        )
         if is_late_copy:
             erasures.add(self._db, "late_copy", self._user, erased, at=times.steady())
         return True
@@ -120,6 +123,17 @@ class Admission:
 
 def _without(extraction: Extraction, positions: list[int]) -> Extraction | None:
     return without_messages(extraction, positions) if len(positions) < len(extraction.readings) else None
+
+
+def is_covered(tombstones: Tombstones, event: Event, *, joined: int | None = None) -> bool:
+    """Whether an erasure takes any of an event, as far as can be told without extracting it."""
+    submitted, said = joined or parse_time(event["submitted"]), event["messages"]
+    return (
+        tombstones.covers(submitted, session=event["session"], event=event["id"])
+        or tombstones.covers_text(submitted, (message["content"] for message in said))
+        or any(tombstones.covers_message(submitted, event["id"], message["id"]) for message in said)
+        or is_sent_again(tombstones, event)
+    )
 
 
 def is_sent_again(tombstones: Tombstones, event: Event) -> bool:

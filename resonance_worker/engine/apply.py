@@ -1,22 +1,23 @@
 """Storing extracted events: any number of deliveries, one effect."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
 from producer.contract.events import Event
+from producer.contract.exchange_ids import is_from_history
 from producer.contract.times import parse_time
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.engine.admission import Admission, is_sent_again
-from resonance_worker.engine.time_zones import with_default_zone
-from resonance_worker.journal import concepts, edges, events, memories, messages
-from resonance_worker.journal.edges import IdPair
-from resonance_worker.journal.events import CountedEvent
-from resonance_worker.journal.memories import Memory
+from resonance_worker.engine import arrivals, sharing
+from resonance_worker.engine.admission import Admission, is_covered
+from resonance_worker.engine.forget import erase_events
+from resonance_worker.engine.storing import store
+from resonance_worker.journal import contributions, events, memories, merges, messages
+from resonance_worker.journal.events import HeldEvent
+from resonance_worker.journal.merges import Merge
 from resonance_worker.journal.tombstones import Tombstones
-from resonance_worker.notes import recording
-from resonance_worker.rules.records import Extraction, Pair
+from resonance_worker.rules.records import Extraction
 
 
 class Outcome(NamedTuple):
@@ -30,13 +31,18 @@ def apply(stores: AgentStores, extractions: Sequence[Extraction]) -> list[Outcom
     # An event's second copy goes in its user's second round, and so finds the first in the journal.
     rounds: dict[tuple[str, int], dict[int, Extraction]] = {}
     copies: Counter[tuple[str, str]] = Counter()
-    for place, extraction in enumerate(extractions):
-        user, key = extraction.event["user"], extraction.event["id"]
-        copies[user, key] += 1
-        rounds.setdefault((user, copies[user, key]), {})[place] = extraction
     outcomes: dict[int, Outcome] = {}
     with stores.journal.write() as db:
         _check_embedder(stores, db, extractions)
+        for place, extraction in enumerate(extractions):
+            event = extraction.event
+            if "author" in event:
+                outcomes[place] = _apply_contribution(stores, db, extraction)
+            elif merge := merges.taking(db, event["user"], parse_time(event["submitted"])):
+                outcomes[place] = _apply_merged(stores, db, extraction, merge)
+            else:
+                copies[event["user"], event["id"]] += 1
+                rounds.setdefault((event["user"], copies[event["user"], event["id"]]), {})[place] = extraction
         for (user, _), theirs in rounds.items():
             outcomes |= _apply_for(stores, db, user, theirs)
     stores.notify()
@@ -45,14 +51,15 @@ def apply(stores: AgentStores, extractions: Sequence[Extraction]) -> list[Outcom
 
 def is_erased(stores: AgentStores, event: Event) -> bool:
     """Whether a `forget` covers any of an event that has not been extracted."""
-    submitted = parse_time(event["submitted"])
     with stores.journal.read() as db:
-        tombstones = Tombstones(db, event["user"])
-        return (
-            tombstones.covers(submitted, session=event["session"], event=event["id"])
-            or tombstones.covers_text(submitted, (message["content"] for message in event["messages"]))
-            or is_sent_again(tombstones, event)
-        )
+        merge = merges.taking(db, event["user"], parse_time(event["submitted"]))
+        if merge and (
+            merge.into is None or is_covered(Tombstones(db, merge.into), event, joined=merge.joined)
+        ):
+            return True
+        if (author := event.get("author")) and is_covered(Tombstones(db, author["user"]), event):
+            return True
+        return is_covered(Tombstones(db, event["user"]), event)
 
 
 def _check_embedder(stores: AgentStores, db: Connection, extractions: Sequence[Extraction]) -> None:
@@ -65,63 +72,97 @@ def _check_embedder(stores: AgentStores, db: Connection, extractions: Sequence[E
 
 
 def _apply_for(
-    stores: AgentStores, db: Connection, user: str, extractions: Mapping[int, Extraction]
+    stores: AgentStores,
+    db: Connection,
+    user: str,
+    extractions: Mapping[int, Extraction],
+    *,
+    sent_as: str | None = None,
+    joined: int | None = None,
 ) -> dict[int, Outcome]:
-    memory, admission = memories.find(db, user), Admission(stores, db, user)
-    seen = events.known(db, memory.id, (one.event["id"] for one in extractions.values())) if memory else set()
-    outcomes, fresh = {}, []
+    """For events whose ids all differ."""
+    admission, held = (
+        Admission(stores, db, user, joined=joined),
+        _held(db, user, [one.event for one in extractions.values()]),
+    )
+    outcomes, fresh, outdated = {}, [], []
     for place, extraction in extractions.items():
-        surviving, is_stored = admission.admit(extraction, is_stored=extraction.event["id"] in seen)
-        if is_stored:
-            outcomes[place] = Outcome("repeat", len(extraction.concepts))
-        elif surviving:
+        old = held.get(extraction.event["id"])
+        replaced = old if old and _supersedes(extraction.event, old) else None
+        surviving, is_stored = admission.admit(extraction, is_stored=old is not replaced)
+        outcomes[place] = Outcome("repeat", len(extraction.concepts)) if is_stored else _outcome(surviving)
+        if surviving and replaced:
+            shared = [one.user for one in contributions.of_author(db, user, [replaced.key])]
+            fresh.append(arrivals.in_place_of(surviving, replaced, shared))
+            outdated.append(replaced.row)
+        elif surviving and not is_stored:
             fresh.append(surviving)
-            outcomes[place] = Outcome("stored", len(surviving.concepts), len(surviving.pairs))
-        else:
-            outcomes[place] = Outcome("erased")
+    if outdated:
+        erase_events(stores, db, memories.ensure(db, user), outdated)
     if fresh:
-        memory = memory or memories.ensure(db, user)
-        _store(stores, db, memory, [with_default_zone(one, memory.time_zone) for one in fresh])
+        sharing.share(stores, db, store(stores, db, user, fresh, sent_as=sent_as))
     return outcomes
 
 
-def _store(stores: AgentStores, db: Connection, memory: Memory, fresh: Sequence[Extraction]) -> None:
-    ids = concept_ids(db, memory.id, fresh)
-    generations = _count_generations(db, memory, fresh, each=stores.parameters.generations == "per_event")
-    counted = [
-        CountedEvent(one, at, id_pairs(one.pairs, ids)) for one, at in zip(fresh, generations, strict=True)
-    ]
-    rows = events.add(db, memory.id, counted)
-    messages.add(db, memory.id, zip(rows, fresh, strict=True), ids)
-    changed = edges.strengthen(
-        db, memory.id, ((one.generation, one.pairs) for one in counted), stores.graph.curve
+def _outcome(surviving: Extraction | None) -> Outcome:
+    return (
+        Outcome("stored", len(surviving.concepts), len(surviving.pairs)) if surviving else Outcome("erased")
     )
-    stores.graph.strengthened(changed)
-    for extraction in fresh:
-        recording.record(db, memory.id, extraction)
 
 
-def concept_ids(db: Connection, memory: int, extractions: Iterable[Extraction]) -> dict[str, int]:
-    names: dict[str, None] = {}
-    for extraction in extractions:
-        names |= dict.fromkeys(extraction.concepts)
-        names |= {name: None for pair in extraction.pairs for name in pair}
-    return concepts.ensure(db, memory, names)
+def _supersedes(event: Event, old: HeldEvent) -> bool:
+    """Only a later version does, so the order and the number of deliveries make no difference."""
+    return "replace" in event and parse_time(event["submitted"]) > old.submitted
 
 
-def id_pairs(pairs: Iterable[Pair], ids: Mapping[str, int]) -> list[IdPair]:
-    numbered = ((ids[a], ids[b]) for a, b in pairs)
-    return sorted({(a, b) if a < b else (b, a) for a, b in numbered if a != b})
+def _held(db: Connection, user: str, arriving: Sequence[Event]) -> dict[str, HeldEvent]:
+    """The stored versions of these events. Another event that came from elsewhere gives up its id."""
+    if (memory := memories.find(db, user)) is None:
+        return {}
+    by_key = {event["id"]: event for event in arriving}
+    held = events.held(db, memory.id, by_key)
+    for key, old in list(held.items()):
+        if old.sent_as is not None and not _is_same(db, by_key[key], old):
+            contributions.rename(
+                db, memory.id, key, contributions.free_key(db, key, memory.id, besides=by_key)
+            )
+            del held[key]
+    return held
 
 
-def _count_generations(
-    db: Connection, memory: Memory, fresh: Sequence[Extraction], *, each: bool
-) -> list[int]:
-    """The generation that each event counts at. An imported event brings its own."""
-    present, counted = memory.generation, []
-    for extraction in fresh:
-        own = extraction.event.get("generation")
-        counted.append(present if own is None else own)
-        present = present + each if own is None else max(present, own)
-    memories.set_generation(db, memory.id, present, active=True)
-    return counted
+def _is_same(db: Connection, event: Event, old: HeldEvent) -> bool:
+    """A caller may send a merged event again under its new owner, or may number each user's events from 1."""
+    if old.author is not None:
+        return False
+    texts = {"", *(message["content"] for message in event["messages"])}
+    return "replace" in event or texts.issuperset(messages.texts_in(db, [old.row]).values())
+
+
+def _apply_contribution(stores: AgentStores, db: Connection, extraction: Extraction) -> Outcome:
+    """From an export of a shared memory."""
+    event = extraction.event
+    if sharing.is_held(db, event):
+        return Outcome("repeat", len(extraction.concepts))
+    author = event["author"]
+    original = arrivals.readdressed(extraction, author["user"], author["id"])
+    surviving = Admission(stores, db, author["user"]).surviving(original)
+    given = [arrivals.readdressed(surviving, event["user"], event["id"])] if surviving else []
+    return _outcome(next(iter(sharing.contribute(stores, db, event["user"], given)), None))
+
+
+def _apply_merged(stores: AgentStores, db: Connection, extraction: Extraction, merge: Merge) -> Outcome:
+    """For an event that was on its way when its user was merged."""
+    event = extraction.event
+    surviving, _ = Admission(stores, db, event["user"]).admit(extraction, is_stored=False)
+    if surviving is None or merge.into is None:
+        return Outcome("erased")
+    tombstones, into = Tombstones(db, event["user"]), memories.ensure(db, merge.into)
+    if tombstones.has("moved", event["id"], parse_time(event["submitted"])):
+        key = contributions.merged_as(db, into.id, event["id"]) if "replace" in event else None
+        if key is None:
+            return Outcome("repeat", len(extraction.concepts))
+    else:
+        tombstones.add("moved", [event["id"]], merge.until)
+        key = event["id"] if is_from_history(event) else contributions.free_key(db, event["id"], into.id)
+    moved = arrivals.readdressed(surviving, into.user, key)
+    return _apply_for(stores, db, into.user, {0: moved}, sent_as=event["id"], joined=merge.joined)[0]

@@ -1,18 +1,26 @@
-"""Erasing a user, a session, an event, a concept or a note, and then purging its bytes from the files."""
+"""Erasing what is selected, and then purging its bytes from the files."""
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import partial
 from sqlite3 import Connection
 
 from producer.contract import times
-from producer.contract.results import Selector
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine import upkeep
 from resonance_worker.engine.backup import DRAFT
+from resonance_worker.engine.selection import (
+    PhraseSearch,
+    Selection,
+    Targets,
+    by_memory,
+    contributed_targets,
+    own_targets,
+    whole_events,
+)
 from resonance_worker.journal import (
     concepts,
+    contributions,
     edges,
     erasures,
     events,
@@ -22,85 +30,25 @@ from resonance_worker.journal import (
     messages,
     meta,
 )
-from resonance_worker.journal.database import Journal
 from resonance_worker.journal.edges import IdPair
 from resonance_worker.journal.erasures import Erased
+from resonance_worker.journal.memories import Memory
 from resonance_worker.journal.tombstones import Tombstones
 from resonance_worker.notes import recording
 from resonance_worker.rules.erasure import mentions
 
-_PAGE = 500
-
-
-@dataclass(frozen=True)
-class Selection:
-    """At most one field is set. With none, it selects the whole user."""
-
-    event_id: str | None = None
-    session: str | None = None
-    note_id: str | None = None
-    phrases: frozenset[str] = frozenset()
-
-    @property
-    def selector(self) -> Selector:
-        if self.phrases:
-            return "concept"
-        if self.event_id is not None:
-            return "event_id"
-        if self.session is not None:
-            return "session"
-        return "user" if self.note_id is None else "note_id"
-
-
-@dataclass(frozen=True)
-class _Targets:
-    messages: Collection[int] = ()
-    events: Collection[int] = ()
-    concepts: Collection[int] = ()
-
-
-class _PhraseSearch:
-    """Finds the messages that mention a phrase, without holding up writes for the length of the search.
-
-    Message ids only rise and text never changes, so it can go on from where it stopped.
-    """
-
-    def __init__(self, phrases: frozenset[str]) -> None:
-        self._phrases = phrases
-        self._found: set[int] = set()
-        self._after = 0
-
-    def run_ahead(self, journal: Journal, user: str) -> None:
-        """In short snapshots, before the transaction that erases."""
-        while self._phrases:
-            with journal.read() as db:
-                memory = memories.find(db, user)
-                if memory is None or self._search(db, memory.id, _PAGE) < _PAGE:
-                    return
-
-    def finish(self, db: Connection, memory: int) -> set[int]:
-        """Inside that transaction: the rows of all messages that mention a phrase."""
-        self._search(db, memory, -1)
-        return set(messages.existing(db, self._found))
-
-    def _search(self, db: Connection, memory: int, limit: int) -> int:
-        searched = 0
-        for row, text in messages.texts(db, memory, after=self._after, limit=limit):
-            if mentions(text, self._phrases):
-                self._found.add(row)
-            self._after, searched = row, searched + 1
-        return searched
+Gone = dict[str, int]
+"""When each event that went was submitted, by its id."""
 
 
 def forget(stores: AgentStores, user: str, selection: Selection, *, submitted: int) -> Erased:
     """Matching writes submitted up to `submitted` are dropped when they arrive."""
-    search = _PhraseSearch(selection.phrases)
+    search = PhraseSearch(selection.phrases)
     search.run_ahead(stores.journal, user)
     with stores.journal.write() as db:
         tombstones = Tombstones(db, user)
         _mark(tombstones, selection, submitted)
-        memory = memories.find(db, user)
-        erased, gone = _erase(stores, db, memory.id, selection, search) if memory else (Erased(), {})
+        erased, gone = erase(stores, db, user, selection, search)
         tombstones.add_events(gone, submitted)
         erasures.add(db, selection.selector, user, erased, at=times.steady())
     stores.notify()
@@ -110,6 +58,8 @@ def forget(stores: AgentStores, user: str, selection: Selection, *, submitted: i
 def _mark(tombstones: Tombstones, selection: Selection, submitted: int) -> None:
     if selection.phrases:
         tombstones.add("concept", selection.phrases, submitted)
+    elif selection.message_id is not None:
+        tombstones.add_message(selection.event_id, selection.message_id, submitted)
     elif selection.event_id is not None:
         tombstones.add("event", [selection.event_id], submitted)
         tombstones.add("named event", [selection.event_id], submitted)
@@ -121,14 +71,39 @@ def _mark(tombstones: Tombstones, selection: Selection, submitted: int) -> None:
         tombstones.add("user", [""], submitted)
 
 
+def erase(
+    stores: AgentStores, db: Connection, user: str, selection: Selection, search: PhraseSearch
+) -> tuple[Erased, Gone]:
+    """Inside a transaction, in the user's memory and in all that they gave to."""
+    erased, gone = Erased(), Gone()
+    if (memory := memories.find(db, user)) and selection == Selection():
+        erased, gone = _erase_user(stores, db, memory.id)
+    elif memory:
+        targets = own_targets(db, memory.id, selection, search)
+        erased, gone = _erase_targets(stores, db, memory.id, selection, targets)
+    for shared, targets in contributed_targets(db, user, selection):
+        erased = erased.plus(_erase_targets(stores, db, shared, Selection(), targets)[0])
+    return erased, gone
+
+
 def erase_events(
-    stores: AgentStores, db: Connection, memory: int, rows: Collection[int]
-) -> tuple[Erased, dict[str, int]]:
+    stores: AgentStores, db: Connection, memory: Memory, rows: Collection[int]
+) -> tuple[Erased, Gone]:
     """Inside a transaction, with all that came of them. The caller sees to tombstones and the record."""
-    return _erase_targets(stores, db, memory, Selection(), _Targets(messages.of_events(db, rows), rows))
+    erased, gone = erase_rows(stores, db, memory.id, rows)
+    for shared, given in by_memory(contributions.of_author(db, memory.user, gone)):
+        erased = erased.plus(erase_rows(stores, db, shared, [one.row for one in given])[0])
+    return erased, gone
 
 
-def _erase_user(stores: AgentStores, db: Connection, memory: int) -> tuple[Erased, dict[str, int]]:
+def erase_rows(
+    stores: AgentStores, db: Connection, memory: int, rows: Collection[int]
+) -> tuple[Erased, Gone]:
+    """Like `erase_events`, in this memory alone."""
+    return _erase_targets(stores, db, memory, Selection(), whole_events(db, rows))
+
+
+def _erase_user(stores: AgentStores, db: Connection, memory: int) -> tuple[Erased, Gone]:
     rows = events.select(db, memory)
     said = messages.of_events(db, rows)
     messages.delete(db, memory, said)
@@ -138,18 +113,9 @@ def _erase_user(stores: AgentStores, db: Connection, memory: int) -> tuple[Erase
     return Erased(len(gone), len(said), deleted["notes"], deleted["edges"], deleted["concepts"]), gone
 
 
-def _erase(
-    stores: AgentStores, db: Connection, memory: int, selection: Selection, search: _PhraseSearch
-) -> tuple[Erased, dict[str, int]]:
-    """What was erased, and when each event that went was submitted."""
-    if selection == Selection():
-        return _erase_user(stores, db, memory)
-    return _erase_targets(stores, db, memory, selection, _targets(db, memory, selection, search))
-
-
 def _erase_targets(
-    stores: AgentStores, db: Connection, memory: int, selection: Selection, targets: _Targets
-) -> tuple[Erased, dict[str, int]]:
+    stores: AgentStores, db: Connection, memory: int, selection: Selection, targets: Targets
+) -> tuple[Erased, Gone]:
     notes, associations = _erase_derived(db, memory, selection, targets), 0
     messages.delete(db, memory, targets.messages)
     emptied, lost = _narrow_events(db, targets)
@@ -163,35 +129,24 @@ def _erase_targets(
     return Erased(len(gone), len(targets.messages), notes, associations, unused), gone
 
 
-def _erase_derived(db: Connection, memory: int, selection: Selection, targets: _Targets) -> int:
+def _erase_derived(db: Connection, memory: int, selection: Selection, targets: Targets) -> int:
     """Erase marks and notes, while the messages' rows are still there. Returns how many notes went."""
     names = marks.names(db, targets.messages)
     matches = partial(mentions, wanted=selection.phrases) if selection.phrases else None
-    marks.erase(db, memory, messages=names, event_id=selection.event_id, mentions=matches)
+    event_id = selection.event_id if selection.message_id is None else None
+    marks.erase(db, memory, messages=names, event_id=event_id, mentions=matches)
     return recording.erase(
         db,
         memory,
         messages=names,
-        event_id=selection.event_id,
+        event_id=event_id,
         session=selection.session,
         note_id=selection.note_id,
         mentions=matches,
     )
 
 
-def _targets(db: Connection, memory: int, selection: Selection, search: _PhraseSearch) -> _Targets:
-    if selection.note_id is not None:
-        return _Targets()
-    if not selection.phrases:
-        rows = events.select(db, memory, key=selection.event_id, session=selection.session)
-        return _Targets(messages.of_events(db, rows), rows)
-    named = {one for one, name in concepts.every(db, memory).items() if mentions(name, selection.phrases)}
-    said = search.finish(db, memory)
-    said.update(messages.mentioning(db, named))
-    return _Targets(said, {*messages.events_of(db, said), *events.pairing(db, memory, named)}, named)
-
-
-def _narrow_events(db: Connection, targets: _Targets) -> tuple[list[int], set[IdPair]]:
+def _narrow_events(db: Connection, targets: Targets) -> tuple[list[int], set[IdPair]]:
     """The events that have no message left, and every pair that an event no longer counts."""
     remaining = messages.concepts_by_event(db, list(targets.events))
     emptied, lost = [], set()

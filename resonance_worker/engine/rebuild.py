@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from sqlite3 import Connection
 
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.engine.apply import concept_ids, id_pairs
+from resonance_worker.engine.storing import concept_ids, id_pairs
 from resonance_worker.engine.time_zones import with_default_zone
 from resonance_worker.journal import concepts, edges, events, marks, memories, messages, meta
 from resonance_worker.journal.events import StoredEvent

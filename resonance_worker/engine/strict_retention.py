@@ -37,7 +37,7 @@ def _is_due(db: Connection, memory: int, before: int) -> bool:
 
 def _erase_batch(stores: AgentStores, db: Connection, memory: memories.Memory, before: int) -> Erased:
     if rows := events.older_than(db, memory.id, before, _BATCH):
-        erased, gone = erase_events(stores, db, memory.id, rows)
+        erased, gone = erase_events(stores, db, memory, rows)
         Tombstones(db, memory.user).add_events(gone, times.stamp())
         return erased
     return Erased(notes=recording.erase_older(db, memory.id, before))

@@ -35,6 +35,7 @@ def tick(stores: AgentStores, *, slot: int, now: int, llm: Llm | None = None) ->
     try:
         edges, concepts = prune(stores)
         tidy(stores, now=now, llm=llm)
+        _clear_dead_vectors(stores)
     finally:  # Forgotten text must go even from an agent whose other upkeep keeps failing.
         purged = purge(stores, seconds=_PURGE_SECONDS)
     return TickReport(advanced, edges, concepts, purged)
@@ -77,12 +78,16 @@ def expire(stores: AgentStores, before: int, memory: int | None = None) -> int:
         return 0
     owned = [(owner, row) for owner, rows in old.items() for row in rows]
     emptied = sum(_empty(stores, owned[start : start + _BATCH]) for start in range(0, len(owned), _BATCH))
+    _clear_dead_vectors(stores)
+    return emptied
+
+
+def _clear_dead_vectors(stores: AgentStores) -> None:
     with stores.journal.read() as db:
         # Chroma cannot really delete, so it is remade once the dead rows are a good part of it.
         is_cluttered = meta.get(db, "vectors_dropped", 0) > max(1000, messages.passage_count(db) // 4)
-    if is_cluttered:
+    if is_cluttered and not stores.vectors.urgent:
         stores.vectors.replace()
-    return emptied
 
 
 def _empty(stores: AgentStores, owned: Sequence[tuple[int, int]]) -> int:

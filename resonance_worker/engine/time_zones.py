@@ -16,10 +16,16 @@ def with_default_zone(extraction: Extraction, default: str | None) -> Extraction
         return extraction
     event = extraction.event.copy()
     event["time_zone"] = default
-    at, zone = parse_time(event["at"]), zone_named(default)
+    return with_dates_reread(replace(extraction, event=event))
+
+
+def with_dates_reread(extraction: Extraction) -> Extraction:
+    """After the event's time or zone has changed, on which "tomorrow" depends."""
+    event = extraction.event
+    at, zone = parse_time(event["at"]), zone_named(event.get("time_zone"))
     readings = [
         replace(reading, periods=periods(message["content"], at, zone)) if reading.periods else reading
         for message, reading in zip(event["messages"], extraction.readings, strict=True)
     ]
     findings = [due_in_zone(finding, at, zone) for finding in extraction.findings]
-    return replace(extraction, event=event, readings=readings, findings=findings)
+    return replace(extraction, readings=readings, findings=findings)

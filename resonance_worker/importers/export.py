@@ -33,7 +33,7 @@ _RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 NAME = "Resonance"
-FORMAT = 1
+FORMAT = 2
 
 
 def users_of(call: Call) -> Iterator[Record]:
@@ -150,10 +150,10 @@ def read(record: dict[str, Any], place: str, context: FileContext) -> Iterator[I
             raise InvalidInputError(f"generation must be a whole number from 0 to {MAX_GENERATION}.")
         data |= {"time_zone": check_zone(record["time_zone"])} if "time_zone" in record else {}
         yield Entry("generation", data | {"generation": generation}, place, NAME)
-    elif record["format"] != FORMAT:
+    elif record["format"] not in range(1, FORMAT + 1):
         raise UnreadableError(
-            f"This export is in format {str(record['format'])[:20]}, and this version reads format {FORMAT}. "
-            "Upgrade Resonance."
+            f"This export is in format {str(record['format'])[:20]}, and this version reads up to format "
+            f"{FORMAT}. Upgrade Resonance."
         )
     else:
         yield Entry(

@@ -32,6 +32,8 @@ ALIASES: Mapping[str, str] = {
     "submitted": "submitted",
     "generation": "generation",
     "pairs": "pairs",
+    "title": "title",
+    "author": "author",
 }
 _LONGEST_NAME = 1000
 _LIKE_A_USER = re.compile("(user|customer|client|account|member|tenant)(id|no|number|key|uuid|email|name)?")
@@ -89,6 +91,8 @@ def _applies(field: str, taken: Mapping[str, str]) -> bool:
     is_event = "messages" in taken or taken.keys() >= {"user_input", "agent_response"}
     if field == "time":
         return simplified(taken.get("at", "")) == "date"
+    if field in ("title", "author"):  # Only our own export means a document or a contribution by them.
+        return taken.keys() >= {"messages", "generation", "pairs"}
     if field in ("user_input", "agent_response"):
         return "messages" not in taken
     return not (is_event and field in ("content", "role", "name"))

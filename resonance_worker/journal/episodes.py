@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from producer.contract.documents import DOCUMENT
 from resonance_worker.journal import concepts
 from resonance_worker.journal.passages import unpack_vectors
 from resonance_worker.journal.rows import AMONG, array, gathered
@@ -16,6 +17,7 @@ OPENING = 600
 TERMS_READ = 6000
 _LAST_START = 8000
 _MOST_SPEAKERS = 200
+_SPOKEN = "role != 'tool' AND role != 'document'"
 
 
 class Candidate(NamedTuple):
@@ -32,6 +34,13 @@ class Candidate(NamedTuple):
     periods: list[list[int]]
     terms: str
     opening: str
+    thread: str = ""
+    """Differs between memories, between the authors in a shared one, and between documents."""
+
+    @property
+    def is_firsthand(self) -> bool:
+        """Whether it tells something, as users and documents do, and is not an answer."""
+        return self.role in ("user", DOCUMENT)
 
 
 class MessageRow(NamedTuple):
@@ -46,6 +55,9 @@ class MessageRow(NamedTuple):
     session: str | None
     content: str
     time_zone: str | None = None
+    memory: str = ""
+    author: str | None = None
+    title: str | None = None
 
 
 class Passages(NamedTuple):
@@ -81,7 +93,8 @@ def surroundings(db: Connection, ids: Iterable[int]) -> list[tuple[int, list[int
 def candidates(db: Connection, ids: Iterable[int]) -> list[Candidate]:
     """Those that still have text."""
     query = f"""SELECT json_group_array(json_array(m.id, event, session, at, submitted, position, role, name,
-                json(periods), ' ' || substr(terms, 1, {TERMS_READ}) || ' ', substr(content, 1, {OPENING})))
+                json(periods), ' ' || substr(terms, 1, {TERMS_READ}) || ' ', substr(content, 1, {OPENING}),
+                printf('%d %d %s', e.memory, iif(title IS NULL, 0, event), author)))
                 FROM messages m CROSS JOIN events e ON e.id = event WHERE m.id {AMONG} AND content != ''"""
     return list(map(Candidate._make, gathered(db, query, (array(ids),))))
 
@@ -89,8 +102,10 @@ def candidates(db: Connection, ids: Iterable[int]) -> list[Candidate]:
 def exchanges(db: Connection, ids: Iterable[int], reach: int) -> list[MessageRow]:
     """These messages and the others of their events within `reach` positions, in order."""
     query = f"""SELECT json_group_array(json_array(
-                    m.id, event, position, m.key, e.key, role, name, at, session, content, time_zone))
-                FROM messages m CROSS JOIN events e ON e.id = event WHERE content != '' AND m.id IN (
+                    m.id, event, position, m.key, e.key, role, name, at, session, content, e.time_zone,
+                    user, author, title))
+                FROM messages m CROSS JOIN events e ON e.id = event
+                CROSS JOIN memories ON memories.id = e.memory WHERE content != '' AND m.id IN (
                     SELECT near.id FROM messages seed CROSS JOIN messages near ON near.event = seed.event
                     AND near.position BETWEEN seed.position - ? AND seed.position + ?
                     WHERE seed.id {AMONG})"""
@@ -110,6 +125,17 @@ def all_passages(db: Connection, messages: Iterable[int]) -> Passages:
     return _passages(db, f"message {AMONG}", array(messages))
 
 
+def closest_of(db: Connection, passages: Iterable[int], vector: NDArray[np.float32], k: int) -> list[int]:
+    """Passage ids, best first."""
+    query = f"""SELECT group_concat(id, ' '), CAST(group_concat(vector, '') AS BLOB)
+                FROM passages WHERE id {AMONG}"""
+    listed, packed = db.execute(query, (array(passages),)).fetchone()
+    ids = np.fromstring(listed or "", dtype=np.int64, sep=" ")
+    scores = unpack_vectors(packed, len(ids)) @ vector if len(ids) else np.empty(0)
+    best: list[int] = ids[np.lexsort((-ids, -scores))[:k]].tolist()
+    return best
+
+
 def first_passages(db: Connection, memory: int, limit: int) -> Passages:
     return _passages(db, "memory = ? ORDER BY id LIMIT ?", memory, limit)
 
@@ -127,7 +153,7 @@ def _passages(db: Connection, selection: str, *arguments: str | int) -> Passages
 
 def speakers(db: Connection, memory: int) -> list[str]:
     """Found by stepping through the index from one name to the next."""
-    following = "SELECT min(name) FROM messages WHERE memory = :memory AND role != 'tool' AND name >"
+    following = f"SELECT min(name) FROM messages WHERE memory = :memory AND {_SPOKEN} AND name >"
     query = f"""WITH RECURSIVE names (found) AS (
                     SELECT ({following} '') UNION ALL
                     SELECT ({following} found) FROM names WHERE found IS NOT NULL LIMIT {_MOST_SPEAKERS})

@@ -17,6 +17,9 @@ class Erased(NamedTuple):
     associations: int = 0
     concepts: int = 0
 
+    def plus(self, other: "Erased") -> "Erased":
+        return Erased(*map(sum, zip(self, other, strict=True)))
+
 
 _COUNTS = ", ".join(Erased._fields)
 
@@ -40,7 +43,7 @@ def add(
         # The record takes a new id, so that a purge that began before this step does not count for it.
         query = f"DELETE FROM erasures WHERE id = ? RETURNING {_COUNTS}"
         (so_far,) = db.execute(query, (continuing,)).fetchall()
-        erased = Erased(*map(sum, zip(so_far, erased, strict=True)))
+        erased = erased.plus(Erased(*so_far))
     db.execute(
         "INSERT INTO erasures VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", (at, selector, subject, *erased)
     )

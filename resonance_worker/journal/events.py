@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import orjson
 
@@ -18,6 +18,7 @@ EventPlace = tuple[int, int, int]
 """An event's `at`, `submitted` and row: its place in the order of a memory."""
 
 BEFORE_ALL: EventPlace = (-(2**63), 0, 0)
+_OPTIONAL = "events.time_zone, author, sent_as, title"
 
 
 class CountedEvent(NamedTuple):
@@ -26,6 +27,22 @@ class CountedEvent(NamedTuple):
     extraction: Extraction
     generation: int
     pairs: list[IdPair]
+    sent_as: str | None = None
+
+
+class HeldEvent(NamedTuple):
+    """What decides whether another event with this id is the same one, and what a replacement inherits."""
+
+    row: int
+    key: str
+    author: str | None
+    sent_as: str | None
+    session: str | None
+    at: int
+    submitted: int
+    generation: int
+    metadata: str
+    time_zone: str | None
 
 
 class StoredEvent(NamedTuple):
@@ -38,6 +55,22 @@ class StoredEvent(NamedTuple):
 def known(db: Connection, memory: int, keys: Iterable[str]) -> set[str]:
     query = f"SELECT json_group_array(key) FROM events WHERE memory = ? AND key {AMONG}"
     return set(gathered(db, query, (memory, array(keys))))
+
+
+def held(db: Connection, memory: int, keys: Iterable[str]) -> dict[str, HeldEvent]:
+    query = f"""SELECT json_group_array(json_array(id, {", ".join(HeldEvent._fields[1:])}))
+                FROM events WHERE memory = ? AND key {AMONG}"""
+    return {row[1]: HeldEvent._make(row) for row in gathered(db, query, (memory, array(keys)))}
+
+
+def keys_of(db: Connection, rows: Iterable[int]) -> dict[int, str]:
+    query = f"SELECT json_group_array(json_array(id, key)) FROM events WHERE id {AMONG}"
+    return dict(gathered(db, query, (array(rows),)))
+
+
+def metadata_of(db: Connection, rows: Iterable[int]) -> dict[int, dict[str, Any]]:
+    query = f"SELECT json_group_array(json_array(id, json(metadata))) FROM events WHERE id {AMONG}"
+    return dict(gathered(db, query, (array(rows),)))
 
 
 def submitted_of(db: Connection, memory: int, key: str) -> int:
@@ -69,6 +102,8 @@ def _row(row: int, memory: int, counted: CountedEvent) -> tuple[object, ...]:
         array(pair for pair in event["context"] if mentioned.issuperset(pair)),
         concepts.pack_pairs(counted.pairs),
         *_zone_columns(event),
+        *((author["user"], author["id"]) if (author := event.get("author")) else (None, counted.sent_as)),
+        event.get("title"),
     )
 
 
@@ -91,7 +126,9 @@ def select(db: Connection, memory: int, *, key: str | None = None, session: str 
 
 
 def older_than(db: Connection, memory: int, before: int, limit: int) -> list[int]:
-    query = "SELECT json_group_array(id) FROM (SELECT id FROM events WHERE memory = ? AND at < ? LIMIT ?)"
+    """Documents have no age."""
+    query = """SELECT json_group_array(id) FROM (
+                   SELECT id FROM events WHERE memory = ? AND at < ? AND title IS NULL LIMIT ?)"""
     return gathered(db, query, (memory, before, limit))
 
 
@@ -129,14 +166,14 @@ def delete(db: Connection, memory: int, rows: Collection[int]) -> dict[str, int]
 def with_text(db: Connection, *, after: int, limit: int) -> list[StoredEvent]:
     """The next events that still have text, each with just the messages that do."""
     rows = db.execute(
-        """SELECT events.id, memory, key, user, session, at, submitted, metadata, context, events.time_zone
+        f"""SELECT events.id, memory, key, user, session, at, submitted, metadata, context, {_OPTIONAL}
            FROM events CROSS JOIN memories ON memories.id = memory WHERE events.id > ?
            AND EXISTS (SELECT 1 FROM messages WHERE event = events.id AND content != '')
            ORDER BY events.id LIMIT ?""",
         (after, limit),
     )
     found = []
-    for row, memory, key, user, session, at, submitted, metadata, context, zone in rows.fetchall():
+    for row, memory, key, user, session, at, submitted, metadata, context, *optional in rows.fetchall():
         said = db.execute(
             """SELECT id, key, role, name, content FROM messages
                WHERE event = ? AND content IS NOT NULL ORDER BY position""",
@@ -153,10 +190,15 @@ def with_text(db: Connection, *, after: int, limit: int) -> list[StoredEvent]:
             context=orjson.loads(context),
             messages=[{"id": one[1], "role": one[2], "name": one[3], "content": one[4]} for one in said],
         )
-        if zone:
-            event["time_zone"] = zone
-        found.append(StoredEvent(row, memory, event, [one[0] for one in said]))
+        whole = cast(Event, {**event, **_optional_fields(*optional)})
+        found.append(StoredEvent(row, memory, whole, [one[0] for one in said]))
     return found
+
+
+def _optional_fields(zone: str | None, author: str | None, sent_as: str, title: str | None) -> dict[str, Any]:
+    fields: dict[str, Any] = {"time_zone": zone} if zone else {}
+    fields |= {} if author is None else {"author": {"user": author, "id": sent_as}}
+    return fields if title is None else {**fields, "title": title, "pairs": []}
 
 
 def page(
@@ -164,17 +206,17 @@ def page(
 ) -> Iterator[tuple[EventPlace, dict[str, Any]]]:
     """Each event in the form that `accept` takes. Text that retention has removed is empty."""
     rows = db.execute(
-        """SELECT at, submitted, id, key, session, generation, metadata, context, pairs, time_zone
+        f"""SELECT at, submitted, id, key, session, generation, metadata, context, pairs, {_OPTIONAL}
            FROM events WHERE memory = ? AND (at, submitted, id) > (?, ?, ?)
            ORDER BY at, submitted, id LIMIT ?""",
         (memory, *after, limit),
     )
-    for at, submitted, row, key, session, generation, metadata, context, pairs, zone in rows.fetchall():
+    for at, submitted, row, key, session, generation, metadata, context, pairs, *optional in rows.fetchall():
         event = {
             "id": key,
             "session": session,
             "at": format_time(at),
-            **({"time_zone": zone} if zone else {}),
+            **_optional_fields(*optional),
             "metadata": orjson.loads(metadata),
             "context": orjson.loads(context),
             "messages": _messages(db, row),

@@ -56,13 +56,14 @@ def prefix_counts(db: Connection, memory_id: int, prefixes: Sequence[str]) -> di
 
 
 def holding(
-    db: Connection, memory_id: int, terms: Sequence[str], limit: int
+    db: Connection, memory_ids: Sequence[int], terms: Sequence[str], limit: int
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """The ids and rough lengths of the last `limit` messages stored that hold all of `terms`."""
+    each = (" AND ".join(_quoted(memory_id, term) for term in terms) for memory_id in memory_ids)
     (listed,) = db.execute(
         "SELECT group_concat(rowid, ' ') FROM"
         " (SELECT rowid FROM keywords WHERE keywords MATCH ? ORDER BY rowid DESC LIMIT ?)",
-        (" AND ".join(_quoted(memory_id, term) for term in terms), limit),
+        (" OR ".join(each), limit),
     ).fetchone()
     rowids = np.fromstring(listed or "", dtype=np.int64, sep=" ")
     return rowids >> _LENGTH_BITS, 0.75 * 2.0 ** (rowids & _LENGTH_MASK)

@@ -1,5 +1,6 @@
 """One row per user of an agent, with the generation and running counts, and which tables hold their data."""
 
+from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -7,23 +8,23 @@ from producer.contract.times import DAY
 
 _ADVANCES_KEPT = 7 * DAY
 
-_OWN = "memory = :memory"
+OWN = "memory = :memory"
 USER_TABLES = {
-    "mentions": f"concept IN (SELECT id FROM concepts WHERE {_OWN})",
-    "note_vectors": f"note IN (SELECT id FROM notes WHERE {_OWN})",
+    "mentions": f"concept IN (SELECT id FROM concepts WHERE {OWN})",
+    "note_vectors": f"note IN (SELECT id FROM notes WHERE {OWN})",
     "advances": "key GLOB :memory || ':*'",
-    "passages": _OWN,
-    "keyword_counts": _OWN,
-    "marks": _OWN,
-    "message_tags": _OWN,
-    "messages": _OWN,
-    "events": _OWN,
-    "edges": _OWN,
-    "concepts": _OWN,
-    "statements": _OWN,
-    "note_terms": _OWN,
-    "notes": _OWN,
-    "unsummarised": _OWN,
+    "passages": OWN,
+    "keyword_counts": OWN,
+    "marks": OWN,
+    "message_tags": OWN,
+    "messages": OWN,
+    "events": OWN,
+    "edges": OWN,
+    "concepts": OWN,
+    "statements": OWN,
+    "note_terms": OWN,
+    "notes": OWN,
+    "unsummarised": OWN,
     "memories": "id = :memory",
 }
 """The condition that selects one memory's rows, by table. A table comes before those that it looks into."""
@@ -32,6 +33,7 @@ OTHER_TABLES = {
     "meta": "is the agent's",
     "tombstones": "must outlive the user, and holds only salted hashes",
     "erasures": "must outlive the user, and holds only counts, times and salted hashes",
+    "merges": "must outlive the user, and holds only salted hashes, times and row ids",
     "keywords": "cannot be read back, so `messages.delete` takes out each message's terms",
 }
 """Every other table, and why no condition selects a user's rows in it."""
@@ -40,20 +42,26 @@ OTHER_TABLES = {
 class Memory(NamedTuple):
     id: int
     user: str
-    generation: int
-    pruned_generation: int
-    active: int
-    events: int
-    messages: int
-    passages: int
-    terms: int
-    erasures: int
+    generation: int = 0
+    pruned_generation: int = 0
+    active: int = 0
+    events: int = 0
+    messages: int = 0
+    passages: int = 0
+    terms: int = 0
+    erasures: int = 0
     time_zone: str | None = None
 
 
 def find(db: Connection, user: str) -> Memory | None:
     row = db.execute("SELECT * FROM memories WHERE user = ?", (user,)).fetchone()
     return Memory(*row) if row else None
+
+
+def searched(db: Connection, user: str, shared: Sequence[str] = ()) -> list[Memory]:
+    """The asker's own, which is empty if they have none, and then those of the shared ones that exist."""
+    others = filter(None, (find(db, name) for name in dict.fromkeys(shared) if name != user))
+    return [find(db, user) or Memory(0, user), *others]
 
 
 def ensure(db: Connection, user: str) -> Memory:

@@ -110,6 +110,19 @@ def texts(db: Connection, memory: int, *, after: int, limit: int = -1) -> Iterat
     return db.execute(query, (memory, after, limit))
 
 
+def texts_in(db: Connection, events: Iterable[int]) -> dict[int, str]:
+    """By row. Text that retention has removed is empty."""
+    query = f"SELECT id, coalesce(content, '') FROM messages WHERE event {AMONG}"
+    return dict(db.execute(query, (array(events),)))
+
+
+def with_key(db: Connection, events: Iterable[int], key: str) -> dict[int, str | None]:
+    """The texts of the messages of these events that have this id, by row."""
+    return dict(
+        db.execute(f"SELECT id, content FROM messages WHERE event {AMONG} AND key = ?", (array(events), key))
+    )
+
+
 def existing(db: Connection, rows: Iterable[int]) -> list[int]:
     return gathered(db, f"SELECT json_group_array(id) FROM messages WHERE id {AMONG}", (array(rows),))
 
@@ -130,10 +143,10 @@ def has_expired(db: Connection, event: int) -> bool:
 
 
 def older_than(db: Connection, before: int, memory: int | None) -> dict[int, list[int]]:
-    """By memory, the messages from before this time that still have their text."""
+    """By memory, the messages from before this time that still have their text. Documents have no age."""
     rows = db.execute(
         """SELECT memories.id, json_group_array(messages.id) FROM memories
-           CROSS JOIN events ON events.memory = memories.id AND at < :before
+           CROSS JOIN events ON events.memory = memories.id AND at < :before AND title IS NULL
            CROSS JOIN messages ON event = events.id AND content IS NOT NULL
            WHERE :memory IS NULL OR memories.id = :memory GROUP BY memories.id""",
         {"before": before, "memory": memory},

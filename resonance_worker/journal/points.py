@@ -22,13 +22,13 @@ class Points:
         self._notes: Counter[tuple[int, str]] = Counter()
         self._dropped = 0
 
-    def award(self, memory: int, messages: Iterable[int], notes: Iterable[str]) -> None:
+    def award(self, messages: Iterable[int], notes: Iterable[tuple[int, str]]) -> None:
         with self._lock:
             if len(self._messages) + len(self._notes) >= LIMIT:
                 self._dropped += 1
                 return
             self._messages.update(set(messages))
-            self._notes.update({(memory, key) for key in notes})
+            self._notes.update(set(notes))
 
     def for_message(self, row: int) -> int:
         return self._messages[row]

@@ -27,7 +27,11 @@ _MOST_ROWS = 12_000
 
 
 class Place(NamedTuple):
-    """Where a passage is. A message that has no vector has one place, which is its opening."""
+    """Where a passage is. A message that has no vector has one place, which is its opening.
+
+    `speaker` is a hash of whose memory it was said in and of their name, and `origin` one of its event's id
+    there. A contribution has the same two as its original.
+    """
 
     message: int
     start: int
@@ -36,7 +40,10 @@ class Place(NamedTuple):
     submitted: int
     event: int
     position: int
+    memory: int
+    is_contributed: int
     speaker: int
+    origin: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +73,17 @@ class Statements:
         starts, stops = self.hashes.searchsorted(wanted), self.hashes.searchsorted(wanted, "right")
         return [self.holders[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
 
+    def unrepeated(self) -> NDArray[np.bool_]:
+        """Of an event that several memories hold, the rows that `contributions.repeated` spares."""
+        rank = self.column("is_contributed") * self.column("memory")
+        if not rank.any():
+            return np.ones(len(self), bool)
+        origins, group = np.unique(self.column("origin"), return_inverse=True)
+        first = np.full(len(origins), rank.max())
+        np.minimum.at(first, group, rank)
+        spared: NDArray[np.bool_] = rank == first[group]
+        return spared
+
     def joined(self, more: "Statements") -> "Statements":
         if not len(self) or not len(more):
             return self if len(self) else more
@@ -82,8 +100,8 @@ class Statements:
         )
 
 
-def among(db: Connection, memory: Memory, messages: Iterable[int]) -> Statements:
-    return _read(db, f"m.id {AMONG} AND +m.memory = ?", array(messages), memory.id)
+def among(db: Connection, memory_ids: Iterable[int], messages: Iterable[int]) -> Statements:
+    return _read(db, f"m.id {AMONG} AND +m.memory {AMONG}", array(messages), array(memory_ids))
 
 
 def texts(db: Connection, places: Iterable[Place]) -> list[str]:
@@ -97,23 +115,28 @@ def texts(db: Connection, places: Iterable[Place]) -> list[str]:
 def _read(db: Connection, selection: str, *arguments: int | str) -> Statements:
     listed, packed = db.execute(
         f"""SELECT json_group_array(json_array(id, coalesce(start, 0), coalesce(stop, {_LONGEST}), at,
-                       submitted, event, position, name, terms, vector IS NOT NULL)),
+                       submitted, event, position, memory, author IS NOT NULL, terms, vector IS NOT NULL,
+                       coalesce(author, user), name, iif(author IS NULL, key, sent_as))),
                    CAST(group_concat(vector, '') AS BLOB)
             FROM (SELECT m.id, start, stop, at, submitted, event, position, name, vector,
-                         substr(terms, 1, {_TERMS_READ}) AS terms
+                         e.memory, author, user, e.key, sent_as,
+                         substr(m.terms, 1, {_TERMS_READ}) AS terms
                   FROM messages m CROSS JOIN events e ON e.id = m.event
+                  CROSS JOIN memories ON memories.id = e.memory
                   LEFT JOIN passages p ON p.message = m.id AND start < {_LAST_START}
                   WHERE {selection} AND role = 'user' AND content != ''
                   ORDER BY m.id DESC LIMIT {_MOST_ROWS})""",
         arguments,
     ).fetchone()
     rows = orjson.loads(listed)
-    places = np.array([(*row[:7], hash(row[7] or "")) for row in rows], np.int64)
-    embedded = np.array([row[9] for row in rows], bool)
+    places = np.array(
+        [(*row[:9], hash((row[11], row[12])), hash((row[11], row[13]))) for row in rows], np.int64
+    )
+    embedded = np.array([row[10] for row in rows], bool)
     stored = unpack_vectors(packed, int(embedded.sum()))
     vectors = np.zeros((len(rows), stored.shape[1]), np.float32)
     vectors[embedded] = stored
-    held = [set(row[8].split()) for row in rows]
+    held = [set(row[9].split()) for row in rows]
     hashes = np.fromiter(map(hash, chain.from_iterable(held)), np.int64)
     holders = np.repeat(np.arange(len(rows)), np.fromiter(map(len, held), np.int64))
     order = np.argsort(hashes)

@@ -20,6 +20,8 @@ Kind = Literal[
     "named event",  # erased by its id
     "delivery",  # an erased event's id and stamp, where a clock that ran ahead gave the stamp
     "repetition",  # not an erasure: an exchange that occurs again in its history has been seen that often
+    "moved",  # not an erasure: a merge has taken this event to another memory
+    "message",
     "concept",
     "note",
 ]
@@ -79,6 +81,13 @@ class Tombstones:
             if stamped > covered:
                 self.add("event", [key], stamped)
                 self.add("delivery", [f"{key}:{stamped}"], stamped)
+
+    def add_message(self, event: str | None, message: str, until: int) -> None:
+        """Of this event, or of any."""
+        self.add("message", [f"{event or ''}\0{message}"], until)
+
+    def covers_message(self, submitted: int, event: str, message: str) -> bool:
+        return any(self.has("message", f"{within}\0{message}", submitted) for within in ("", event))
 
     def covers(self, submitted: int, *, session: str | None = None, event: str | None = None) -> bool:
         """Whether the whole user, this session or this event was forgotten after `submitted`."""

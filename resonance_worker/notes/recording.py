@@ -30,7 +30,7 @@ def record(db: Connection, memory: int, extraction: Extraction, *, again: bool =
     for message in event["messages"] if again else ():
         if message["content"] and message["id"] not in settled:
             touched |= statements.withdraw_message(db, memory, event["id"], message["id"])
-    for position, finding in enumerate(extraction.findings if _has_one_speaker(event) else ()):
+    for position, finding in enumerate(extraction.findings if _speaks_for_user(event) else ()):
         statement = _statement(event, finding, position)
         if statement.key not in settled:
             tags = _tags(finding, extraction.readings[finding.message].concepts)
@@ -87,9 +87,10 @@ def reembed(db: Connection, embed: Embed) -> None:
         after = batch[-1].id
 
 
-def _has_one_speaker(event: Event) -> bool:
-    """Where several people speak as the user, there is no telling whose tastes are the user's."""
-    return len({message["name"] for message in event["messages"] if message["role"] == "user"} - {None}) <= 1
+def _speaks_for_user(event: Event) -> bool:
+    """A contribution is another user's. Where several speak, there is no telling whose tastes are whose."""
+    speakers = {message["name"] for message in event["messages"] if message["role"] == "user"} - {None}
+    return "author" not in event and len(speakers) <= 1
 
 
 def _statement(event: Event, finding: Finding, position: int) -> Statement:

@@ -186,6 +186,10 @@ class PendingRequest(UserRequest):
     since: Time | None = Field(
         None, description="When they were submitted. An earlier erasure does not count."
     )
+    shared: list[Id] = Field(
+        [], max_length=limits.MAX_SHARED, description="Other memories that may hold them."
+    )
+    version: Time | None = Field(None, description="An event submitted before then is still to be replaced.")
 
 
 class Pending(TypedDict):
@@ -194,10 +198,15 @@ class Pending(TypedDict):
 
 def pending(call: Call, request: PendingRequest) -> Pending:
     """Which of these events are neither stored nor erased."""
-    since = request.since or 0
-    return {
-        "pending": call.stores.wait_for_events(request.user, request.ids, request.timeout, erased_since=since)
-    }
+    missing = call.stores.wait_for_events(
+        request.user,
+        request.ids,
+        request.timeout,
+        erased_since=request.since or 0,
+        shared=request.shared,
+        version=request.version,
+    )
+    return {"pending": missing}
 
 
 OPERATIONS = [

@@ -138,7 +138,7 @@ def related(call: Call, request: RelatedRequest) -> Related:
         )
         notes = {note.id: note for note in rows.by_ids(db, [one.row for one in best if one.is_note])}
         said = tagged.by_rows(db, [one.row for one in best if not one.is_note], length=TEXT_CHARS)
-    points.award(memory.id, said, [note.key for note in notes.values()])
+    points.award(said, [(memory.id, note.key) for note in notes.values()])
     return {"content": [_content(one, notes[one.row] if one.is_note else said[one.row]) for one in best]}
 
 

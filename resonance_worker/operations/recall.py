@@ -14,6 +14,7 @@ from producer.contract.text import clean
 from producer.contract.times import format_time
 from producer.contract.zones import query_times
 from resonance_worker.context import block
+from resonance_worker.context.notes import NoteName, note_name
 from resonance_worker.context.quoting import tokens
 from resonance_worker.journal import memories
 from resonance_worker.journal.episodes_search import Filters
@@ -60,6 +61,9 @@ class RecallRequest(UserRequest):
     query: Text | Annotated[list[QueryMessage], Field(max_length=limits.MAX_QUERY_MESSAGES)] = Field(
         description="Text, or the last few messages of a conversation."
     )
+    shared: list[Id] = Field(
+        [], max_length=limits.MAX_SHARED, description="Other memories of this agent to search too."
+    )
     max_associations: Count = Field(20, description="For each concept of the query.")
     semantic_results: Count = Field(5, description="The most episodes to return.")
     session: Id | None = Field(None, description="The current session. It does not filter.")
@@ -69,6 +73,9 @@ class RecallRequest(UserRequest):
     )
     as_of: Time | None = Field(None, description="Answer from the messages and notes of this time.")
     after: Id | None = Field(None, description="An event to wait for, up to `timeout`.")
+    after_submitted: Time | None = Field(
+        None, description="If that event replaces an earlier version, its `submitted`."
+    )
     timeout: Patience = Field(_PATIENCE, description="Seconds to wait for `after`.")
     explain: Flag = False
     hops: int = Field(1, ge=1, le=2, strict=True)
@@ -96,8 +103,9 @@ class ExplainedRecall(RecallResult):
 
 def recall(call: Call, request: RecallRequest) -> ExplainedRecall:
     with _searched(call, request, for_block=False) as (db, found):
-        best = hits(db, found.rankings, min(request.semantic_results, MOST_EPISODES), explain=request.explain)
-        _credit(call, db, request, [hit.message.id for hit in best], [note["id"] for note in found.notes])
+        limit = min(request.semantic_results, MOST_EPISODES)
+        best = hits(db, found.ranking, limit, explain=request.explain) if found.ranking else []
+    _credit(call, request, found, [hit.message.id for hit in best], [note_name(one) for one in found.notes])
     result: ExplainedRecall = {
         "concepts": found.concepts,
         "associations": {
@@ -118,11 +126,11 @@ def recall(call: Call, request: RecallRequest) -> ExplainedRecall:
 def build_context(call: Call, request: ContextRequest) -> ContextBlock:
     with _searched(call, request, for_block=True) as (db, found):
         made = block.compose(db, found, request.max_tokens, as_of=request.as_of)
-        _credit(call, db, request, [message.id for message in made.messages], made.notes)
+    _credit(call, request, found, [message.id for message in made.messages], made.notes)
     return {
         "context": made.text,
         "message_ids": [message.key for message in made.messages],
-        "note_ids": made.notes,
+        "note_ids": [id for _, id in made.notes],
         "tokens": tokens(made.text),
         "degraded": found.degraded,
     }
@@ -133,7 +141,7 @@ def _searched(
     call: Call, request: RecallRequest, *, for_block: bool
 ) -> Iterator[tuple[Connection, SearchResult]]:
     landed = request.after is None or not call.stores.wait_for_events(
-        request.user, [request.after], request.timeout
+        request.user, [request.after], request.timeout, shared=request.shared, version=request.after_submitted
     )
     wanted = SearchRequest(
         text=request.query
@@ -153,19 +161,20 @@ def _searched(
         ),
     )
     with call.stores.journal.read() as db:
-        own = memories.find(db, request.user)
-        found = Search(call.stores, call.language, db, wanted).run([own] if own else [], call.random)
+        searched = memories.searched(db, request.user, request.shared)
+        found = Search(call.stores, call.language, db, wanted).run(searched, call.random)
         late = None if landed else "the event named by `after` has not been stored yet"
         found.degraded = "; ".join(filter(None, (late, found.degraded, call.stores.degraded))) or None
         yield db, found
 
 
 def _credit(
-    call: Call, db: Connection, request: RecallRequest, messages: list[int], note_ids: list[str]
+    call: Call, request: RecallRequest, found: SearchResult, messages: list[int], notes: list[NoteName]
 ) -> None:
     """Being recalled counts in a message's favour at retention. Being inspected does not."""
-    if not request.explain and (messages or note_ids) and (own := memories.find(db, request.user)):
-        call.stores.points.award(own.id, messages[:_CREDITED], note_ids)
+    if not request.explain and (messages or notes):
+        ids = {memory.user: memory.id for memory in found.searched}
+        call.stores.points.award(messages[:_CREDITED], [(ids[memory], id) for memory, id in notes])
 
 
 def _exchanges(hits: list[Hit]) -> list[str]:
@@ -184,13 +193,18 @@ def _episode(hit: Hit) -> Episode:
         "id": message.key,
         "event_id": message.event_key,
         "role": message.role,
-        "name": message.name,
+        "name": message.name if message.title is None else None,
         "text": message.content,
         "at": format_time(message.at),
         "session": message.session,
         "score": round(hit.score, 6),
         "revises": hit.revises,
         "revised_by": hit.revised_by,
+        "memory": message.memory,
+        "author": message.author,
+        "metadata": hit.metadata,
+        "title": message.title or None,
+        "heading": None if message.title is None else message.name,
     }
     if hit.explanation:
         episode["explanation"] = hit.explanation

@@ -63,7 +63,7 @@ class Associations:
         wanted = terms(min(words, key=len))[:1] if words else []
         if not wanted:
             return {}
-        messages, _ = keywords.holding(self.db, self.memory.id, wanted, _STAND_IN_MESSAGES)
+        messages, _ = keywords.holding(self.db, [self.memory.id], wanted, _STAND_IN_MESSAGES)
         uses = Counter(episodes.concepts_of(self.db, messages.tolist()))
         named = concepts.names(self.db, uses)
         compounds = [id for id, _ in uses.most_common() if words.intersection(named.get(id, "").split("_"))]
@@ -139,3 +139,31 @@ class Associations:
     def _ids(self, names: Iterable[str]) -> dict[str, int]:
         wanted = set(names)
         return concepts.ids(self.db, self.memory.id, wanted) if wanted else {}
+
+
+def strongest(found: Sequence[dict[str, list[Link]]], limit: int) -> dict[str, list[Link]]:
+    """The links of several memories as one. They are not added, since an event may be in more than one."""
+    best: dict[str, dict[str, Link]] = {}
+    for links in found:
+        for name, listed in links.items():
+            known = best.setdefault(name, {})
+            for link in listed:
+                known[link.edge.concept] = max(known.get(link.edge.concept, link), link, key=_strength)
+    return {name: sorted(known.values(), key=_strength, reverse=True)[:limit] for name, known in best.items()}
+
+
+def explained(
+    chosen: dict[str, list[Link]], found: Iterable[tuple[Associations, dict[str, list[Link]]]]
+) -> dict[str, list[dict[str, Any]]]:
+    """Each link is explained by the memory that it came from."""
+    reasons = {
+        (name, link): reason
+        for associations, links in found
+        for name, listed in associations.explained(links).items()
+        for link, reason in zip(links[name], listed, strict=True)
+    }
+    return {name: [reasons[name, link] for link in listed] for name, listed in chosen.items()}
+
+
+def _strength(link: Link) -> float:
+    return link.strength

@@ -213,7 +213,7 @@ def _by_novelty(pool: Pool) -> Features:
 
 
 def _from_user(pool: Pool) -> Mask:
-    return np.array([row.role == "user" for row in pool.rows])
+    return np.array([row.is_firsthand for row in pool.rows])
 
 
 def _zeros(pool: Pool) -> Floats:

@@ -1,12 +1,11 @@
 """The best of the candidates, with their text, their exchanges and the reasons for their scores."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Any
 
-from resonance_worker.journal import episodes
+from resonance_worker.journal import episodes, events
 from resonance_worker.journal.episodes import MessageRow
 from resonance_worker.recall.excerpts import excerpts
 from resonance_worker.recall.linker import SURE
@@ -14,7 +13,7 @@ from resonance_worker.recall.model import fitted
 from resonance_worker.recall.ranking import Candidates, Ranking
 
 REACH = 2
-"""An exchange is the messages of an event up to this far from the one that matched."""
+"""An exchange is the messages of an event up to this far from the one that matched. A document has none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,15 +25,11 @@ class Hit:
     score: float
     revises: list[str]
     revised_by: list[str]
+    metadata: dict[str, Any]
     explanation: dict[str, Any] | None = None
 
 
-def hits(db: Connection, rankings: Sequence[Ranking], limit: int, *, explain: bool) -> list[Hit]:
-    found = [hit for ranking in rankings for hit in _hits(db, ranking, limit, explain=explain)]
-    return sorted(found, key=lambda hit: -round(hit.score, 9))[:limit] if len(rankings) > 1 else found
-
-
-def _hits(db: Connection, ranking: Ranking, limit: int, *, explain: bool) -> list[Hit]:
+def hits(db: Connection, ranking: Ranking, limit: int, *, explain: bool) -> list[Hit]:
     candidates, model = ranking.candidates, fitted().ranker
     links = [link[:2] for link in ranking.revisions if link.confidence >= SURE]
     rows = dict(list(_with_revisions(ranking, links).items())[:limit])
@@ -45,10 +40,11 @@ def _hits(db: Connection, ranking: Ranking, limit: int, *, explain: bool) -> lis
         if links
         else {}
     )
-    found = []
+    found, metadata = [], events.metadata_of(db, {by_id[id].event for id in rows})
     for id, row in rows.items():
         message = by_id[id]
-        places = ((message.event, message.position + step) for step in range(-REACH, REACH + 1))
+        reach = REACH if message.title is None else 0
+        places = ((message.event, message.position + step) for step in range(-reach, reach + 1))
         reasons = (
             {"bias": model.bias, "features": model.contributions(candidates.features, row)}
             if explain
@@ -61,6 +57,7 @@ def _hits(db: Connection, ranking: Ranking, limit: int, *, explain: bool) -> lis
                 1 / (1 + math.exp(-ranking.log_odds[row])),
                 [keys[earlier] for earlier, later in links if later == id],
                 [keys[later] for earlier, later in links if earlier == id],
+                metadata[message.event],
                 reasons,
             )
         )

@@ -1,6 +1,8 @@
-"""A query's terms weighed against one memory, and the messages that hold them."""
+"""A query's terms weighed against the memories that are searched, and the messages that hold them."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
 
@@ -43,20 +45,34 @@ class Keywords:
     mean_length: float
 
 
-def search(db: Connection, memory: Memory, terms: list[str], *, postings: int = POSTINGS) -> Keywords:
-    counts = keywords.counts(db, memory.id, terms)
+def search(
+    db: Connection, searched: Sequence[Memory], terms: list[str], *, postings: int = POSTINGS
+) -> Keywords:
+    counts, total = term_counts(db, searched, terms), sum(memory.messages for memory in searched)
     unknown = [term for term in dict.fromkeys(terms) if term not in counts]
     chosen = [*sorted(counts, key=counts.__getitem__), *unknown][:MOST_TERMS]
-    prefixes = keywords.prefix_counts(db, memory.id, [term[:PREFIX] for term in chosen if is_word(term)])
+    starts = [term[:PREFIX] for term in chosen if is_word(term)]
+    prefixes = _summed(keywords.prefix_counts(db, memory.id, starts) for memory in searched)
     held = np.array([counts.get(term, 0) for term in chosen], np.int64)
     alike = np.array([prefixes[term[:PREFIX]] if is_word(term) else counts.get(term, 0) for term in chosen])
     emphasis = np.array([_LIGHT if term in light_terms() else 1.0 for term in chosen])
-    weights, prefix_weights = (shares(each, memory.messages, emphasis) for each in (held, alike))
-    lists = _lists(db, memory, {term: counts[term] for term in chosen if term in counts}, postings)
+    weights, prefix_weights = (shares(each, total, emphasis) for each in (held, alike))
+    lists = _lists(db, searched, {term: counts[term] for term in chosen if term in counts}, postings)
     holders = [ids for ids, _ in lists] + [np.empty(0, np.int64)] * (len(chosen) - len(lists))
-    mean_length = max(1.0, memory.terms / max(1, memory.messages))
+    mean_length = max(1.0, sum(memory.terms for memory in searched) / max(1, total))
     ranked = _ranked(lists, weights, mean_length)
     return Keywords(chosen, held, emphasis, weights, prefix_weights, holders, ranked, mean_length)
+
+
+def term_counts(db: Connection, searched: Sequence[Memory], terms: Sequence[str]) -> Counter[str]:
+    return _summed(keywords.counts(db, memory.id, terms) for memory in searched)
+
+
+def _summed(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for each in counts:
+        total.update(each)
+    return total
 
 
 def shares(holding: Ids, total: int, emphasis: Floats) -> Floats:
@@ -86,27 +102,29 @@ def saturated(frequencies: Floats | float, relative_lengths: Floats) -> Floats:
     return frequencies * (_K1 + 1) / (frequencies + _K1 * (1 - _B + _B * relative_lengths))
 
 
-def _lists(db: Connection, memory: Memory, counts: dict[str, int], budget: int) -> list[tuple[Ids, Floats]]:
+def _lists(
+    db: Connection, searched: Sequence[Memory], counts: dict[str, int], budget: int
+) -> list[tuple[Ids, Floats]]:
     """Rare terms are read whole, and common ones share what is left of the budget, newest messages first."""
-    lists, cut = [], []
+    lists, cut, ids = [], [], [memory.id for memory in searched]
     for index, (term, count) in enumerate(counts.items()):
         left = len(counts) - index
         allowed = count if count <= budget // min(2, left) else budget // left
-        lists.append(keywords.holding(db, memory.id, [term], allowed))
+        lists.append(keywords.holding(db, ids, [term], allowed))
         budget -= allowed
         if allowed < count:
             cut.append(index)
     if cut and len(counts) > 1:
-        _add_conjunctions(db, memory, list(counts), lists)
+        _add_conjunctions(db, ids, list(counts), lists)
     return lists
 
 
 def _add_conjunctions(
-    db: Connection, memory: Memory, terms: list[str], lists: list[tuple[Ids, Floats]]
+    db: Connection, memory_ids: list[int], terms: list[str], lists: list[tuple[Ids, Floats]]
 ) -> None:
     """An old message may be past the end of every list that was cut, and yet be the one that has them all."""
     for size in sorted({2, min(4, len(terms))}):
-        ids, lengths = keywords.holding(db, memory.id, terms[:size], _CONJUNCTION)
+        ids, lengths = keywords.holding(db, memory_ids, terms[:size], _CONJUNCTION)
         for index, (listed, listed_lengths) in enumerate(lists[:size]):
             older = ids < (listed[-1] if len(listed) else np.inf)
             lists[index] = (

@@ -92,7 +92,7 @@ def confidence(features: Mapping[str, float], weights: Weights) -> float:
 
 
 class Linker:
-    """The links among one memory's statements, for one query."""
+    """The links among statements, for one query. `own` is the id of the asker's memory."""
 
     def __init__(
         self,
@@ -103,11 +103,15 @@ class Linker:
         terms: Sequence[str] = (),
         meaning: Meaning | None = None,
         weights: Weights | None = None,
+        own: int | None = None,
     ) -> None:
         self._db, self._said, self._meaning, self._weights = db, said, meaning, weights or fitted()
         self._asked = frozenset(terms)
         self._messages, self._speakers = said.column("message"), said.column("speaker")
-        self._counted = said.column("at") <= (math.inf if until is None else until)
+        self._is_shared = (said.column("is_contributed") > 0) | (
+            own is not None and said.column("memory") != own
+        )
+        self._counted = said.unrepeated() & (said.column("at") <= (math.inf if until is None else until))
         self._total = int(self._counted.sum())
         self._is_cut = self._total < len(said)
         self._sentences: dict[int, tuple[Sentence, ...]] = {}
@@ -126,7 +130,7 @@ class Linker:
         pairs = self.pairs(rows, _LATER_EACH, backward=True)
         for _ in range(_LONGEST_CHAIN):
             onward: dict[int, float] = {}
-            for pair in filter(_has_grounds, pairs):
+            for pair in filter(self._may_link, pairs):
                 link = self._revision(pair)
                 known = best.get(link[:2])
                 if link.confidence >= (known.confidence if known else least):
@@ -262,9 +266,23 @@ class Linker:
         sureness = confidence(pair.features, self._weights)
         # With equal times, nothing but their arrival says which of the two came later.
         is_unordered = earlier.at == later.at and earlier.event != later.event
-        if sureness >= SURE and (is_unordered or not self._tells_of_change(pair)):
+        if sureness >= SURE and (is_unordered or self._personal(pair) or not self._tells_of_change(pair)):
             sureness = min(sureness, math.nextafter(SURE, 0))
         return Revision(earlier.message, later.message, sureness, pair.earlier_span, pair.later_span)
+
+    def _may_link(self, pair: Pair) -> bool:
+        return _has_grounds(pair) and self._personal(pair) < 2
+
+    def _personal(self, pair: Pair) -> int:
+        """How many of two speakers tell of themselves alone. Bob's move is no news of Dana's home."""
+        if self._speakers[pair.rows[0]] == self._speakers[pair.rows[1]]:
+            return 0
+        spans = zip(pair.rows, (pair.earlier_span, pair.later_span), strict=True)
+        return sum(changes.is_personal(self._text(row, span)) for row, span in spans)
+
+    def _text(self, row: int, span: tuple[int, int]) -> str:
+        start, stop = (end - self._said.place(row).start for end in span)
+        return " ".join(one.text for one in self._sentences[row] if start <= one.start < stop)
 
     def _tells_of_change(self, pair: Pair) -> bool:
         """Resemblance alone is never enough, and the signs are read in English only."""
@@ -291,12 +309,13 @@ class Linker:
         return np.where(cosines == 0, 0, (cosines - floor) / (1 - floor)) if floor > 0.1 else cosines
 
     def _around(self, rows: list[int]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """For each row, what its speaker said after it and before it."""
+        """For each row, what was said after it and before it: by its speaker or, once shared, by anyone."""
         at, messages = self._said.column("at"), self._messages
         own_at, own_message = at[rows, None], messages[rows, None]
-        comparable = (
-            self._counted & (self._speakers == self._speakers[rows, None]) & (messages != own_message)
+        may_revise = (
+            (self._speakers == self._speakers[rows, None]) | self._is_shared | self._is_shared[rows, None]
         )
+        comparable = self._counted & may_revise & (messages != own_message)
         after = (at > own_at) | ((at == own_at) & (messages > own_message))
         return comparable & after, comparable & ~after
 

@@ -1,5 +1,6 @@
 """Comparing a query's vector with passages, on a scale that holds across embedders and memories."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from sqlite3 import Connection
@@ -52,15 +53,15 @@ class Meaning:
 
 
 def meaning(
-    stores: AgentStores, db: Connection, memory: Memory, language: Language, vector: Vector
+    stores: AgentStores, db: Connection, searched: Sequence[Memory], language: Language, vector: Vector
 ) -> Meaning:
     floor, common = _unrelated(language)
-    sampled = min(memory.passages, _SAMPLE)
+    total = sum(memory.passages for memory in searched)
+    sampled = min(total, _SAMPLE)
     # A handful of messages share their subject, which must not be taken out.
     trust = sampled / (sampled + _HALF_TRUSTED)
-    centre = (
-        trust * _mean(stores, db, memory, sampled) + (1 - trust) * floor * common if sampled else 0 * common
-    )
+    means = [_mean(stores, db, memory) * (memory.passages / total) for memory in searched if memory.passages]
+    centre = trust * np.sum(means, axis=0) + (1 - trust) * floor * common if means else 0 * common
     return Meaning(vector, floor, centre, change_direction(language))
 
 
@@ -72,8 +73,8 @@ def _unrelated(language: Language) -> tuple[float, Vector]:
     return float(np.clip(cosines.mean(), 0, 0.95)), vectors.mean(axis=0)
 
 
-def _mean(stores: AgentStores, db: Connection, memory: Memory, sampled: int) -> Vector:
-    kept = stores.centres
+def _mean(stores: AgentStores, db: Connection, memory: Memory) -> Vector:
+    kept, sampled = stores.centres, min(memory.passages, _SAMPLE)
     key = memory.id, memory.erasures, sampled
     mean = kept.get(key)
     if mean is None:

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from sqlite3 import Connection
 from typing import Any
 
+from resonance_worker.journal.memories import Memory
 from resonance_worker.journal.rows import AMONG, array
 from resonance_worker.language.terms import FUNCTION_WORDS, terms
 from resonance_worker.notes import history
@@ -26,6 +27,31 @@ MOST_ABOUT_USER = 30
 _RECALLABLE = "(current OR :past) AND NOT completed AND origin != 'scheduler'"
 _CANDIDATES = "SELECT n.id, n.importance, v.vector FROM notes n LEFT JOIN note_vectors v ON v.note = n.id"
 _LONG = 1000
+
+
+def best_of(
+    db: Connection,
+    searched: Sequence[Memory],
+    text: str,
+    *,
+    vector: Vector | None,
+    until: int | None,
+    limit: int,
+) -> list[dict[str, Any]]:
+    """Of the asker's memory, which is first, and the shared ones. Another's instructions are not theirs."""
+    found: list[dict[str, Any]] = []
+    for memory in searched:
+        known = {note["content"] for note in found}
+        theirs = held_by(memory, relevant(db, memory.id, text, vector=vector, until=until, limit=limit))
+        is_own = memory is searched[0]
+        found += [
+            one for one in theirs if is_own or (one["kind"] != "instruction" and one["content"] not in known)
+        ]
+    return sorted(found, key=lambda note: -note["score"])[:limit]
+
+
+def held_by(memory: Memory, notes: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    return [{**note, "memory": memory.user} for note in notes]
 
 
 def relevant(

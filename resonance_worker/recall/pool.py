@@ -1,5 +1,6 @@
 """The messages to be ranked: the seeds and their neighbours, with who follows whom."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from sqlite3 import Connection
@@ -8,8 +9,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from resonance_worker.journal import episodes
+from resonance_worker.journal import contributions, episodes
 from resonance_worker.journal.episodes import Candidate, Passages
+from resonance_worker.journal.memories import Memory
 from resonance_worker.recall.lexical import Ids
 from resonance_worker.recall.seeds import Seeds
 
@@ -57,10 +59,11 @@ class Pool:
         return np.where(best > -1, best, 0.0)
 
 
-def gather(db: Connection, seeds: Seeds) -> Pool | None:
+def gather(db: Connection, searched: Sequence[Memory], seeds: Seeds) -> Pool | None:
     around = episodes.surroundings(db, seeds.messages)
     chains = [[*reversed(before), seed, *after] for seed, before, after in around]
-    rows = episodes.candidates(db, {message for chain in chains for message in chain})
+    reached = {message for chain in chains for message in chain}
+    rows = episodes.candidates(db, reached - contributions.repeated(db, searched, reached))
     seeded = set(seeds.messages)
     rows = sorted((row for row in rows if row.id in seeded or not row.opening.isspace()), key=_order)
     if not rows:
@@ -77,9 +80,10 @@ def gather(db: Connection, seeds: Seeds) -> Pool | None:
     return Pool(rows, ids, at, linked & ~apart, opens, np.cumsum(apart) - 1, passages, owners)
 
 
-def _order(row: Candidate) -> tuple[str, int, int, int, int]:
-    return row.session or "", row.at, row.submitted, row.event, row.position
+def _order(row: Candidate) -> tuple[str, str, int, int, int, int]:
+    return row.thread, row.session or "", row.at, row.submitted, row.event, row.position
 
 
 def _are_apart(earlier: Candidate, later: Candidate) -> bool:
-    return earlier.session != later.session or (later.session is None and later.at - earlier.at > PAUSE)
+    is_elsewhere = (earlier.thread, earlier.session) != (later.thread, later.session)
+    return is_elsewhere or (later.session is None and later.at - earlier.at > PAUSE)

@@ -1,6 +1,6 @@
 """From a query to a pool of messages with their features, and from those to the best few."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
 
@@ -24,7 +24,7 @@ _FILTERED_POSTINGS = 4 * lexical.POSTINGS
 
 @dataclass(frozen=True, slots=True)
 class Candidates:
-    """All that was weighed for one query, in a memory of so many `passages`.
+    """All that was weighed for one query, in memories of so many `passages`.
 
     Rows that fail a filter are not `allowed`, but still lend context to their neighbours.
     """
@@ -52,9 +52,8 @@ class Candidates:
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    """What one memory has for a query. `rows` are those of the pool, best first."""
+    """What the searched memories have for a query. `rows` are those of the pool, best first."""
 
-    memory: Memory
     candidates: Candidates
     log_odds: Floats
     rows: list[int]
@@ -64,7 +63,7 @@ class Ranking:
 def survey(
     stores: AgentStores,
     db: Connection,
-    memory: Memory,
+    searched: Sequence[Memory],
     query: Query,
     *,
     meaning: Meaning | None,
@@ -73,16 +72,15 @@ def survey(
     wanted: int,
 ) -> Candidates | None:
     keywords = lexical.search(
-        db, memory, query.terms, postings=_FILTERED_POSTINGS if filters else lexical.POSTINGS
+        db, searched, query.terms, postings=_FILTERED_POSTINGS if filters else lexical.POSTINGS
     )
-    seeder = Seeder(db, memory, stores.vectors, filters, max(DEPTH, wanted))
+    seeder = Seeder(db, searched, stores.vectors, filters, max(DEPTH, wanted))
     seeds = seeder.seeds(query, meaning.vector if meaning else None, keywords.ranked, list(associated))
-    pool = gather(db, seeds)
+    pool = gather(db, searched, seeds)
     if pool is None:
         return None
     ids = pool.ids.tolist()
     passing = episodes_search.passing(db, ids, filters) if filters else set(ids)
     found = features(pool, query, keywords, meaning, associated)
-    return Candidates(
-        query, keywords, meaning, pool, found, [id in passing for id in ids], memory.passages, filters
-    )
+    passages = sum(memory.passages for memory in searched)
+    return Candidates(query, keywords, meaning, pool, found, [id in passing for id in ids], passages, filters)

@@ -55,7 +55,7 @@ def signs(candidates: Candidates, log_odds: Floats) -> Features:
     allowed = np.array(candidates.allowed)
     closeness, odds = _closeness(candidates)[allowed], log_odds[allowed]
     words = ((term_uses(pool, keywords) > 0) @ keywords.shares)[allowed]
-    is_users = np.array([row.role == "user" for row in pool.rows])[allowed]
+    is_users = np.array([row.is_firsthand for row in pool.rows])[allowed]
     unknown = set(compress(keywords.terms, keywords.counts == 0))
     names = {term for name in _NAME.findall(candidates.query.topic) for term in terms(name)}
     found = {

@@ -1,6 +1,7 @@
 """Which later message of a user revises an earlier one. Links are found when asked for, and never stored."""
 
 from collections.abc import Sequence
+from functools import reduce
 from sqlite3 import Connection
 from weakref import WeakKeyDictionary
 
@@ -11,8 +12,10 @@ from resonance_worker.journal import episodes_search, keywords, statements
 from resonance_worker.journal.memories import Memory
 from resonance_worker.journal.statements import RecentStatements, Statements
 from resonance_worker.language import changes
+from resonance_worker.recall.lexical import term_counts
 from resonance_worker.recall.linker import MOST_ANCHORS, Linker, Revision, terms_of
 from resonance_worker.recall.meaning import Meaning
+from resonance_worker.recall.seeds import nearest_passages
 
 _SEARCHED = 2
 _NEIGHBOURS = 24
@@ -25,7 +28,7 @@ _recent: WeakKeyDictionary[AgentStores, tuple[object, RecentStatements]] = WeakK
 def revisions(
     stores: AgentStores,
     db: Connection,
-    memory: Memory,
+    searched: Sequence[Memory],
     anchors: Sequence[int],
     *,
     until: int | None,
@@ -41,11 +44,11 @@ def revisions(
     anchors = list(dict.fromkeys(anchors))[:MOST_ANCHORS]
     if not anchors:
         return []
-    if memory.messages <= statements.MOST_MESSAGES:
-        said = _held(stores).of(db, memory)
+    if sum(memory.messages for memory in searched) <= statements.MOST_MESSAGES:
+        said = reduce(Statements.joined, (_held(stores).of(db, memory) for memory in searched))
     else:
-        said = _neighbourhood(stores, db, memory, anchors, pool)
-    return Linker(db, said, until=until, terms=terms, meaning=meaning).links(anchors)
+        said = _neighbourhood(stores, db, searched, anchors, pool)
+    return Linker(db, said, until=until, terms=terms, meaning=meaning, own=searched[0].id).links(anchors)
 
 
 def _held(stores: AgentStores) -> RecentStatements:
@@ -57,18 +60,19 @@ def _held(stores: AgentStores) -> RecentStatements:
 
 
 def _neighbourhood(
-    stores: AgentStores, db: Connection, memory: Memory, anchors: list[int], pool: Sequence[int]
+    stores: AgentStores, db: Connection, searched: Sequence[Memory], anchors: list[int], pool: Sequence[int]
 ) -> Statements:
     """The anchors, the pool, and what the indexes find for the first anchors."""
-    first = statements.among(db, memory, anchors[:_SEARCHED])
+    ids = [memory.id for memory in searched]
+    first = statements.among(db, ids, anchors[:_SEARCHED])
     rows = np.unique(first.column("message"), return_index=True)[1].tolist()
     found = {*anchors, *pool[: 4 * _NEIGHBOURS]}
     for row, text in zip(rows, statements.texts(db, map(first.place, rows)), strict=True):
         if first.vectors[row].any():
-            nearest = stores.vectors.nearest(db, memory, first.vectors[row], _NEIGHBOURS)
+            nearest = nearest_passages(db, stores.vectors, searched, first.vectors[row], _NEIGHBOURS)
             found.update(message for _, message in episodes_search.owners(db, nearest))
-        counts = keywords.counts(db, memory.id, terms_of(changes.sentences(text)))
+        counts = term_counts(db, searched, terms_of(changes.sentences(text)))
         shared = sorted((term for term in counts if counts[term] > 1), key=counts.__getitem__)
         for term in shared[:_RARE_TERMS]:
-            found.update(keywords.holding(db, memory.id, [term], _POSTINGS)[0].tolist())
-    return statements.among(db, memory, found)
+            found.update(keywords.holding(db, ids, [term], _POSTINGS)[0].tolist())
+    return statements.among(db, ids, found)

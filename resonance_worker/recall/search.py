@@ -18,9 +18,9 @@ from resonance_worker.language.foreign import is_foreign, is_unreadable, without
 from resonance_worker.language.reader import Language
 from resonance_worker.language.terms import terms
 from resonance_worker.recall import aliases, instructions, notes, question, scope
-from resonance_worker.recall.associations import Associations, Link
+from resonance_worker.recall.associations import Associations, Link, explained, strongest
 from resonance_worker.recall.linker import Revision
-from resonance_worker.recall.meaning import Meaning, meaning
+from resonance_worker.recall.meaning import Meaning, Vector, meaning
 from resonance_worker.recall.model import Models, fitted
 from resonance_worker.recall.query import Query, read_query
 from resonance_worker.recall.ranking import Candidates, Ranking, survey
@@ -54,14 +54,15 @@ class SearchRequest:
 
 @dataclass
 class SearchResult:
-    """`understood` is whether the memory knows every concept of the query."""
+    """`understood` is whether a memory knows every concept of the query."""
 
+    searched: Sequence[Memory] = ()
     generation: int = 0
     concepts: list[str] = field(default_factory=list)
     understood: bool = False
     links: dict[str, list[Link]] = field(default_factory=dict)
     explained_links: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
-    rankings: list[Ranking] = field(default_factory=list)
+    ranking: Ranking | None = None
     notes: list[dict[str, Any]] = field(default_factory=list)
     instructions: list[dict[str, Any]] = field(default_factory=list)
     query: Query | None = None
@@ -86,91 +87,95 @@ class Search:
         self._found = SearchResult(zone=zone_named(request.time_zone))
 
     def run(self, searched: Sequence[Memory], source: random.Random) -> SearchResult:
-        """The first is the asker's own memory, which gives the zone, aliases, links and instructions."""
-        request, found = self._request, self._found
+        """The first is the asker's own memory, which alone gives the zone, aliases and instructions."""
+        request, found, own = self._request, self._found, searched[0]
         text = question.without_preamble(request.text)
-        if not searched:
-            found.concepts = list(dict.fromkeys(names[0] for names in self._spellings(text)))
-            return found
-        own = searched[0]
-        found.generation = own.generation
+        found.searched, found.generation = searched, own.generation
         found.zone = zone_named(request.time_zone or memories.zone_in_force(self._db, own))
-        if text.strip():
-            self._recall(searched, question.without_header(self._db, own, text), source)
+        if not any(memory.id for memory in searched):
+            found.concepts = list(dict.fromkeys(names[0] for names in self._spellings(text)))
+        elif text.strip():
+            self._recall(question.without_header(self._db, own, text), source)
         elif request.for_block:
-            found.instructions = instructions.applying(
-                self._db, own.id, vector=None, terms=[], until=request.as_of
-            )
+            self._find_instructions(None, [])
         return found
 
-    def _recall(self, searched: Sequence[Memory], text: str, source: random.Random) -> None:
-        db, request, found, own = self._db, self._request, self._found, searched[0]
-        associations = self._associations(own, text, source)
-        known = aliases.expansions(db, own.id, text, until=request.as_of)
+    def _recall(self, text: str, source: random.Random) -> None:
+        db, request, found = self._db, self._request, self._found
+        associations = self._associations(text, source)
+        known = aliases.expansions(db, found.searched[0].id, text, until=request.as_of)
         meant = aliases.expanded(text, known)
-        query = found.query = read_query(
-            meant, at=request.at, speakers=episodes.speakers(db, own.id), zone=found.zone
-        )
+        speakers = dict.fromkeys(name for one in found.searched for name in episodes.speakers(db, one.id))
+        query = found.query = read_query(meant, at=request.at, speakers=list(speakers), zone=found.zone)
         if request.for_block and is_foreign(query.topic):
             query = found.query = replace(query, terms=terms(without_function_words(query.topic)))
-        sense = self._meaning(own, query)
-        vector, words = sense.vector if sense else None, terms(meant)
+        sense = self._meaning(query)
+        vector = sense.vector if sense else None
         if request.for_block:
-            found.instructions = instructions.applying(
-                db, own.id, vector=vector, terms=words, until=request.as_of
-            )
+            self._find_instructions(vector, terms(meant))
             if "acknowledgement" in query.cues:
                 return
-        for memory in searched:
-            found.notes += notes.relevant(
-                db, memory.id, meant, vector=vector, until=request.as_of, limit=MOST_NOTES
-            )
-            if request.episodes and memory.messages:
-                around = sense and meaning(self._stores, db, memory, self._language, sense.vector)
-                self._rank(memory, text, query, around, associations.messages() if memory is own else {})
-        found.notes = sorted(found.notes, key=lambda note: -note["score"])[:MOST_NOTES]
-        leading = notes.about_user(db, own.id, until=request.as_of) if "overview" in query.cues else []
-        leading += [{**alias.note, "score": 1.0} for alias in known]
-        found.notes = list({note["id"]: note for note in (*leading, *found.notes)}.values())
+        self._find_notes(meant, query, vector, [{**alias.note, "score": 1.0} for alias in known])
+        if request.episodes and any(memory.messages for memory in found.searched):
+            ties = (tie for each in associations for tie in each.messages().items())
+            self._rank(text, query, sense, dict(sorted(ties, key=lambda tie: -tie[1])))
+
+    def _find_instructions(self, vector: Vector | None, words: list[str]) -> None:
+        own = self._found.searched[0]
+        found = instructions.applying(self._db, own.id, vector=vector, terms=words, until=self._request.as_of)
+        self._found.instructions = notes.held_by(own, found)
+
+    def _find_notes(
+        self, text: str, query: Query, vector: Vector | None, named: list[dict[str, Any]]
+    ) -> None:
+        db, searched, until = self._db, self._found.searched, self._request.as_of
+        leading = notes.about_user(db, searched[0].id, until=until) if "overview" in query.cues else []
+        best = notes.best_of(db, searched, text, vector=vector, until=until, limit=MOST_NOTES)
+        every = (*notes.held_by(searched[0], [*leading, *named]), *best)
+        self._found.notes = list({(note["memory"], note["id"]): note for note in every}.values())
 
     def _spellings(self, text: str) -> list[list[str]]:
         return self._language.query_concepts(text, self._stores.parameters.lexicon) if text.strip() else []
 
-    def _associations(self, memory: Memory, text: str, source: random.Random) -> Associations:
-        request, found = self._request, self._found
-        associations = Associations(self._stores, self._db, memory, depth=2 * request.associations)
-        associations.look_up(self._spellings(text))
-        found.concepts, found.understood = associations.concepts, associations.understood
-        found.links = associations.links(request.associations, hops=request.hops, source=source)
+    def _associations(self, text: str, source: random.Random) -> list[Associations]:
+        request, found, spellings = self._request, self._found, self._spellings(text)
+        each = [Associations(self._stores, self._db, one, 2 * request.associations) for one in found.searched]
+        for associations in each:
+            associations.look_up(spellings)
+        knowing = [one for one in each if one.held] or each[:1]
+        found.concepts = list(dict.fromkeys(name for one in knowing for name in one.concepts))
+        found.understood = any(one.understood for one in knowing)
+        links = [one.links(request.associations, hops=request.hops, source=source) for one in knowing]
+        found.links = strongest(links, request.associations)
         if request.explain:
-            found.explained_links = associations.explained(found.links)
-        return associations
+            found.explained_links = explained(found.links, zip(knowing, links, strict=True))
+        return knowing
 
-    def _meaning(self, memory: Memory, query: Query) -> Meaning | None:
+    def _meaning(self, query: Query) -> Meaning | None:
         try:
             if self._request.for_block and is_unreadable(query.topic, self._language):
                 return None
             vector = self._language.embed([query.topic])[0]
             self._stores.check_embedder(self._language.embedder_name, len(vector))
-            return meaning(self._stores, self._db, memory, self._language, vector)
+            return meaning(self._stores, self._db, self._found.searched, self._language, vector)
         except UnavailableError:
             self._found.degraded = "the embedder is unavailable, so messages were found by keyword only"
         except TextRefusedError:
             self._found.degraded = "the embedder refused the query, so messages were found by keyword only"
         return None
 
-    def _rank(
-        self, memory: Memory, text: str, query: Query, sense: Meaning | None, associated: dict[int, float]
-    ) -> None:
+    def _rank(self, text: str, query: Query, sense: Meaning | None, associated: dict[int, float]) -> None:
         request = self._request
+        # "Where did we leave off?" is about the asker's own conversations.
+        searched = self._found.searched[: 1 if "recap" in query.cues else None]
         candidates = survey(
             self._stores,
             self._db,
-            memory,
+            searched,
             query,
             meaning=sense,
-            associated=associated,
-            filters=self._filters(memory, text, query),
+            associated={} if "recap" in query.cues and len(self._found.searched) > 1 else associated,
+            filters=self._filters(searched, text, query),
             wanted=request.episodes // _SEEDS_PER_EPISODE if request.for_block else request.episodes,
         )
         if candidates is None:
@@ -181,23 +186,23 @@ class Search:
                 candidates, allowed=relevant(candidates, log_odds, self._models.gate).tolist()
             )
         rows = candidates.best(log_odds, request.episodes, session=request.session)
-        links = self._revisions(memory, candidates, rows)
-        self._found.rankings.append(Ranking(memory, candidates, log_odds, rows, links))
+        self._found.ranking = Ranking(candidates, log_odds, rows, self._revisions(candidates, rows))
 
-    def _filters(self, memory: Memory, text: str, query: Query) -> Filters:
-        request, filters = self._request, self._request.filters
+    def _filters(self, searched: Sequence[Memory], text: str, query: Query) -> Filters:
+        db, request, filters = self._db, self._request, self._request.filters
         if request.as_of is not None and (filters.until is None or request.as_of < filters.until):
             filters = replace(filters, until=request.as_of)
         if "recap" in query.cues:
-            return scope.last_conversation(self._db, memory, filters, session=request.session, at=request.at)
-        return scope.labelled(self._db, memory, filters, text)
+            return scope.last_conversation(db, searched[0], filters, session=request.session, at=request.at)
+        narrowed = (scope.labelled(db, memory, filters, text) for memory in searched)
+        return next((one for one in narrowed if one != filters), filters)
 
-    def _revisions(self, memory: Memory, candidates: Candidates, rows: list[int]) -> list[Revision]:
+    def _revisions(self, candidates: Candidates, rows: list[int]) -> list[Revision]:
         best = [candidates.pool.rows[row] for row in rows]
         links = revisions(
             self._stores,
             self._db,
-            memory,
+            self._found.searched,
             [row.id for row in best[:_ANCHORS_AMONG] if row.role == "user"],
             until=candidates.filters.until,
             terms=candidates.query.terms,

@@ -1,12 +1,13 @@
 """The messages worth a closer look: the best by vector, by keyword, by date and through the graph."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
 
 import numpy as np
 
 from resonance_worker.indexes.vectors import Vectors
-from resonance_worker.journal import episodes_search
+from resonance_worker.journal import contributions, episodes, episodes_search
 from resonance_worker.journal.episodes_search import Filters
 from resonance_worker.journal.memories import Memory
 from resonance_worker.recall.lexical import Ids
@@ -38,7 +39,7 @@ class Seeds:
 @dataclass(frozen=True, slots=True)
 class Seeder:
     db: Connection
-    memory: Memory
+    searched: Sequence[Memory]
     index: Vectors
     filters: Filters
     depth: int
@@ -47,6 +48,10 @@ class Seeder:
         hits, worded = self._filtered(vector, by_keyword) if self.filters else self._open(vector, by_keyword)
         nearest = list(dict.fromkeys(message for _, message in hits))
         others = [*self._dated(query, vector, by_keyword), *self._passing(by_graph)[:_BY_GRAPH]]
+        repeated = contributions.repeated(self.db, self.searched, {*nearest, *worded, *others})
+        nearest, worded, others = (
+            [one for one in found if one not in repeated] for found in (nearest, worded, others)
+        )
         messages = dict.fromkeys([*self._leading(nearest), *self._leading(worded), *others])
         return Seeds(list(messages), [passage for passage, message in hits if message in messages])
 
@@ -57,11 +62,8 @@ class Seeder:
 
     def _open(self, vector: Vector | None, by_keyword: Ids) -> tuple[list[Hit], list[int]]:
         wanted = self.depth * _REACH
-        found = (
-            []
-            if vector is None
-            else self.index.nearest(self.db, self.memory, vector, wanted * _PASSAGES_EACH)
-        )
+        k = wanted * _PASSAGES_EACH
+        found = [] if vector is None else nearest_passages(self.db, self.index, self.searched, vector, k)
         return episodes_search.owners(self.db, found), by_keyword[:wanted].tolist()
 
     def _filtered(self, vector: Vector | None, by_keyword: Ids) -> tuple[list[Hit], list[int]]:
@@ -71,7 +73,11 @@ class Seeder:
         hits, kept = [hit for hit in hits if hit[1] in allowed], [one for one in worded if one in allowed]
         if len(hits) >= self.depth and (len(kept) >= self.depth or len(worded) == len(by_keyword)):
             return hits, kept
-        eligible = episodes_search.latest_passing(self.db, self.memory.id, self.filters, MOST_SCANNED)
+        eligible = [
+            message
+            for memory in self.searched
+            for message in episodes_search.latest_passing(self.db, memory.id, self.filters, MOST_SCANNED)
+        ]
         worded = list(
             dict.fromkeys([*kept, *by_keyword[np.isin(by_keyword, eligible)][: self.depth].tolist()])
         )
@@ -84,10 +90,12 @@ class Seeder:
         found: list[int] = []
         share = self.depth // 4
         for period in query.periods:
-            during = episodes_search.said_during(self.db, self.memory.id, period, _DATED_MESSAGES)
-            about = episodes_search.referring_to(
-                self.db, self.memory.id, period, scanned=_DATED_EVENTS, limit=_DATED_MESSAGES
-            )
+            during, about = [], []
+            for memory in self.searched:
+                during += episodes_search.said_during(self.db, memory.id, period, _DATED_MESSAGES)
+                about += episodes_search.referring_to(
+                    self.db, memory.id, period, scanned=_DATED_EVENTS, limit=_DATED_MESSAGES
+                )
             for group in map(self._passing, (during, about)):
                 found += by_keyword[np.isin(by_keyword, group)][:share].tolist()
                 found += [message for _, message in self._nearest_among(group, vector, share)] or group[
@@ -105,3 +113,11 @@ class Seeder:
             return messages
         allowed = episodes_search.passing(self.db, messages, self.filters)
         return [message for message in messages if message in allowed]
+
+
+def nearest_passages(
+    db: Connection, index: Vectors, searched: Sequence[Memory], vector: Vector, k: int
+) -> list[int]:
+    """Of all these memories, most similar first."""
+    found = [passage for memory in searched for passage in index.nearest(db, memory, vector, k)]
+    return episodes.closest_of(db, found, vector, k) if len(searched) > 1 else found

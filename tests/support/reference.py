@@ -4,6 +4,8 @@ import math
 import sqlite3
 import struct
 from contextlib import closing
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 
 class Reference:
@@ -64,6 +66,98 @@ class Reference:
             for (a, b), edge in self.live().items()
             if concept in (a, b) and self.base(edge[0]) >= min_strength
         }
+
+
+@dataclass(eq=False)
+class Said:
+    """An event in one memory. It has an `id` only where it was sent to. Its copies share its `origin`."""
+
+    texts: list[str]
+    id: str | None = None
+    author: str | None = None
+    generation: int = 0
+    origin: object = field(default_factory=object)
+
+
+@dataclass
+class OnItsWay:
+    user: str | None
+    said: Said
+    shared: list[str]
+    erased: set[str] = field(default_factory=set)
+
+
+class Team:
+    """Several memories of one agent, in which every word of a text is a concept."""
+
+    def __init__(self, names):
+        self.held = {name: [] for name in names}
+        self.generations = dict.fromkeys(names, 0)
+        self.queued = []
+
+    def remember(self, user, said, shared, generation=None):
+        if said.id and any(one.id == said.id for one in self.held[user]):
+            return False
+        said.generation = self.generations[user] if generation is None else generation
+        self.held[user].append(said)
+        for name in set(shared) - {user}:
+            self.held[name].append(replace(said, id=None, author=user, generation=self.generations[name]))
+        return True
+
+    def queue(self, user, said, shared):
+        self.queued.append(OnItsWay(user, said, [name for name in shared if name != user]))
+        return self.queued[-1]
+
+    def deliver(self, late):
+        if late.user:
+            self.remember(late.user, late.said, set(late.shared) - late.erased)
+        late.user = None
+
+    def replace(self, user, old, new, shared):
+        known_to = [name for name, held in self.held.items() if any(one.origin is old.origin for one in held)]
+        self.forget(user, old, old.texts)
+        self.remember(user, new, [*known_to, *shared], old.generation)
+
+    def forget(self, user, said, texts):
+        """An author's erasure reaches every copy, and a shared memory's only its own."""
+        texts = set(texts)
+        for name in [user] if said.author else self.held:
+            for one in self.held[name]:
+                one.texts = [text for text in one.texts if text not in texts]
+            self.held[name] = [one for one in self.held[name] if one.texts]
+
+    def forget_user(self, user):
+        self.held[user], self.generations[user] = [], 0
+        for name, held in self.held.items():
+            self.held[name] = [one for one in held if one.author != user]
+        for late in self.queued:
+            late.user = None if late.user == user else late.user
+            late.shared = [name for name in late.shared if name != user]
+            late.erased.add(user)
+
+    def merge(self, user, into):
+        present = max(self.generations[user], self.generations[into])
+        for name in (user, into):
+            for one in self.held[name]:
+                one.generation += present - self.generations[name]
+        known = {one.origin for one in self.held[into] if one.author != user}
+        moved = [
+            replace(one, id=None) for one in self.held[user] if one.origin not in known and one.author != into
+        ]
+        self.held[into] = [*(one for one in self.held[into] if one.author != user), *moved]
+        self.held[user], self.generations[user], self.generations[into] = [], 0, present
+        for one in (one for held in self.held.values() for one in held if one.author == user):
+            one.author = into
+        for late in self.queued:
+            late.user = into if late.user == user else late.user
+            late.shared = [into if name == user else name for name in late.shared]
+
+    def graph(self, user):
+        memory = Reference()
+        for place, said in enumerate(self.held[user]):
+            memory.remember(place, combinations(set(" ".join(said.texts).split()), 2), said.generation)
+        memory.generation = self.generations[user]
+        return memory
 
 
 def replay_journal(folder, **parameters):

@@ -19,3 +19,8 @@ def tell(memory, *texts, **fields):
 
 def texts(memory, query, **options):
     return [episode["text"] for episode in memory.recall(query, **options)["episodes"]]
+
+
+def say(memory, text, *, name=None, **fields):
+    """An event of one message."""
+    return memory.remember({"messages": [{"role": "user", "name": name, "content": text}], **fields})

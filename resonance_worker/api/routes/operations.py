@@ -20,7 +20,7 @@ from resonance_worker.api.routes import Backend
 from resonance_worker.copy.copier import ERASING
 from resonance_worker.jobs.dead_letters import DeadLetters
 from resonance_worker.jobs.purge import drop_erased_letters, purge_redis
-from resonance_worker.operations.base import LONG_TIMEOUT, Operation, Request, UserRequest, validated
+from resonance_worker.operations.base import LONG_TIMEOUT, Access, Operation, Request, UserRequest, validated
 from resonance_worker.operations.browsing import Pending, PendingRequest
 from resonance_worker.operations.dispatcher import OPERATIONS
 from resonance_worker.operations.erasure import ForgetRequest
@@ -91,6 +91,8 @@ async def _plain(backend: Backend, incoming: ApiRequest, operation: Operation, r
             agent=request.agent,
             user=request.user,
             ids=[request.after],
+            shared=request.shared,
+            version=request.after_submitted,
             since=times.now(),
             timeout=request.timeout,
         )
@@ -139,6 +141,9 @@ async def _dead_among(backend: Backend, request: PendingRequest, ids: list[str])
 async def _forget(
     backend: Backend, incoming: ApiRequest, operation: Operation, request: ForgetRequest
 ) -> Result:
+    if request.dry_run:
+        incoming.grant.require(Access.BOTH)
+        return await _plain(backend, incoming, operation, request)
     if request.purge:
         return await _purge(backend, incoming, operation, request)
     erased = await _plain(backend, incoming, operation, request)

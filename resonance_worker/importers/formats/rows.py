@@ -23,7 +23,7 @@ from resonance_worker.importers.reading import (
 from resonance_worker.json_extent import has_more_values
 
 MAX_OPEN_CONVERSATIONS = 10_000
-_STRUCTURED = ("messages", "metadata", "context", "pairs", "generation")
+_STRUCTURED = ("messages", "metadata", "context", "pairs", "generation", "author")
 _PEOPLE = Notice("Speakers with names of their own were taken to be people, with the role of user.")
 _UNKNOWN_ZONE = Notice(
     "Time zones that are not an IANA name or an offset, such as Europe/Oslo or +01:00, were ignored."
@@ -95,7 +95,9 @@ class RowReader:
     def _event(
         self, given: Mapping[str, Any], fields: dict[str, Any], zone: str | None, place: str, format: str
     ) -> Item:
-        event = fields | {name: given[name] for name in ("user_input", "agent_response") if name in given}
+        event = fields | {
+            name: given[name] for name in ("user_input", "agent_response", "title") if name in given
+        }
         if all(event.get(name, "-") in ("", None) for name in ("user_input", "agent_response")):
             return NO_TEXT._replace(times=2)
         for name in _STRUCTURED:

@@ -11,8 +11,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from producer.contract.times import stamp
 from resonance_worker.engine.apply import apply
-from resonance_worker.engine.forget import Selection, forget
+from resonance_worker.engine.forget import forget
 from resonance_worker.engine.generations import advance
+from resonance_worker.engine.selection import Selection
 from resonance_worker.engine.tick import tick
 from resonance_worker.journal import edges, memories
 from tests.support.extractions import extracted, neighbours, open_stores

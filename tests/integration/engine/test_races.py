@@ -8,11 +8,11 @@ import pytest
 
 from producer import InvalidInputError
 from producer.contract.times import stamp
-from resonance_worker.engine import backup, upkeep
-from resonance_worker.engine import forget as forgetting
+from resonance_worker.engine import backup, selection, upkeep
 from resonance_worker.engine.apply import apply
-from resonance_worker.engine.forget import Selection, forget, purge
+from resonance_worker.engine.forget import forget, purge
 from resonance_worker.engine.rebuild import verify
+from resonance_worker.engine.selection import Selection
 from resonance_worker.engine.tick import expire, tick
 from resonance_worker.indexes import graph
 from resonance_worker.journal import edges, events, meta
@@ -100,13 +100,13 @@ def test_writes_land_while_the_graph_is_verified(stores, pool, monkeypatch):
 
 def test_writes_during_the_search_for_a_concept_land_and_are_searched_too(stores, pool, monkeypatch):
     apply(stores, [extracted("Zorvane!", id="gone"), extracted("ZORVANE"), extracted("tea")])
-    monkeypatch.setattr(forgetting, "_PAGE", 2)
+    monkeypatch.setattr(selection, "_PAGE", 2)
 
     def meanwhile():
         erase(stores, event_id="gone")
         apply(stores, [extracted("zor vane"), extracted("milk")])
 
-    once_after(monkeypatch, forgetting, "mentions", lambda: pool.submit(meanwhile).result(20))
+    once_after(monkeypatch, selection, "mentions", lambda: pool.submit(meanwhile).result(20))
     assert erase(stores, phrases=frozenset({"zorvane", "zor vane"})).messages == 2
     assert sorted(nearest_texts(stores, "x", k=9)) == ["milk", "tea"]
 

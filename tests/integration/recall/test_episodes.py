@@ -42,6 +42,11 @@ def test_a_result_has_the_documented_shape(own):
         "session": "s1",
         "revises": [],
         "revised_by": [],
+        "memory": "test_a_result_has_the_documented_shape",
+        "author": None,
+        "metadata": {},
+        "title": None,
+        "heading": None,
     }
 
 

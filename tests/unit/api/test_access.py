@@ -101,11 +101,13 @@ def test_read_key_changes_nothing(keyed):
 def test_write_key_is_never_answered_with_what_is_remembered(keyed):
     allowed = {path for method, path in routes(keyed) if status(keyed, method, path, WRITER) != 403}
     assert {path.removeprefix("/v1/") for path in allowed - OPEN} <= {
-        *("events", "pending", "dead-letters/retry", "dead-letters/drop"),
+        *("events", "pending", "forget", "dead-letters/retry", "dead-letters/drop"),
         *(name for name, operation in OPERATIONS.items() if is_write_that_answers_in_counts(operation)),
     }
     assert keyed.post("events", WRITER, events=[HELLO]).status_code == 202
     assert keyed.post("pending", WRITER, ids=["e1"]).json()["pending"] == ["e1"]
+    assert set(map(type, keyed.post("forget", WRITER, user="ana").json().values())) == {int}
+    assert keyed.post("forget", WRITER, user="ana", dry_run=True).status_code == 403
 
 
 def is_write_that_answers_in_counts(operation):

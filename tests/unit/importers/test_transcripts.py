@@ -166,5 +166,5 @@ def test_a_partial_mem0_dump_is_said_to_be_so(read):
 
 
 def test_a_newer_export_is_refused_whole_and_by_name(read):
-    result = read(lines({"format": 2, "parameters": {}}, exchange("Hello")))
-    assert not result.events and "format 2" in result.problems[0]
+    result = read(lines({"format": 3, "parameters": {}}, exchange("Hello")))
+    assert not result.events and "format 3" in result.problems[0]

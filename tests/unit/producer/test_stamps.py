@@ -48,4 +48,4 @@ def test_forget_covers_what_its_process_stamped_during_a_jump(clock):
     clock.wrong_by = 6 * HOUR
     during = stamp()
     clock.wrong_by = 0
-    assert parse_time(forget_arguments("ana", None)["submitted"]) >= during
+    assert parse_time(forget_arguments("ana", None, False)["submitted"]) >= during

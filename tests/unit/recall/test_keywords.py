@@ -17,7 +17,7 @@ def db(tmp_path):
 
 
 def holders(db, memory, *wanted):
-    return keywords.holding(db, memory, wanted, 100)[0].tolist()
+    return keywords.holding(db, [memory], wanted, 100)[0].tolist()
 
 
 def test_memories_share_no_lists_or_counts(db):
@@ -50,6 +50,6 @@ def test_an_old_message_with_all_of_the_common_terms_is_found_within_the_budget(
         db, [(1, 1, "red bicycl"), *((1, id, ("red car", "blue bicycl")[id % 2]) for id in range(2, 2000))]
     )
     memory = Memory(1, "ana", 0, 0, 0, 1999, 1999, 1999, 3998, 0)
-    found = lexical.search(db, memory, ["red", "bicycl"], postings=100)
+    found = lexical.search(db, [memory], ["red", "bicycl"], postings=100)
     assert found.ranked[0] == 1
     assert len(found.ranked) <= 101
