@@ -8,7 +8,7 @@ from pathlib import Path
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 
-from benchmarks.performance import copying, erasure, ingest, large, lookups, many, report  # noqa: E402
+from benchmarks.performance import copying, erasure, ingest, large, lookups, many, recalls, report, start_up  # noqa: E402
 from benchmarks.performance.workload import Workload  # noqa: E402
 
 PARTS = {
@@ -17,6 +17,9 @@ PARTS = {
         ingest.producer,
         ingest.ingest,
         large.large,
+        recalls.recall,
+        recalls.million,
+        start_up.fresh,
         many.users,
         many.agents,
         lookups.lookups,
@@ -31,8 +34,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder with recall/locomo-* and workload/assistant.jsonl")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size, for a quick trial")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the memories of recall and million")
     arguments = parser.parse_args()
-    workload = Workload(arguments.data, arguments.scale)
+    workload = Workload(arguments.data, arguments.scale, arguments.keep)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     report.heading()
     for name in arguments.only:

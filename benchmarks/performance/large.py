@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -55,7 +54,6 @@ def large(workload: Workload) -> None:
     with tempfile.TemporaryDirectory() as folder:
         with running(Path(folder)) as rig, asking(rig, AGENT) as ask:
             _grow(rig, workload, ask)
-            _context_beside_recall(rig, workload, ask)
             _disturb(rig, workload, ask)
         began = time.perf_counter()
         with running(Path(folder)) as rig, asking(rig, AGENT) as ask:
@@ -82,22 +80,8 @@ def _grow(rig: Rig, workload: Workload, ask: Callable[[str], None]) -> None:
     rig.call("flush", AGENT)
     before, rate = _edges(rig), 2 * step / rig.feed(stream, 2 * step, flush=AGENT)
     report.gain(f"The store alone, {before:,} to {_edges(rig):,} edges", rate, worker, "/s", at_least=8)
-    ours, bare = beside_bare_search(rig, workload, AGENT, ask)
-    report.compare(f"Recall p95, {10 * step:,} events", ours, bare, "ms", at_most=3)
+    ours, _ = beside_bare_search(rig, workload, AGENT, ask)
     report.compare(f"Recall p95, {10 * step:,} events against {step:,}", ours, small, "ms", at_most=2)
-    report.compare("The store's memory then", rig.megabytes()["store"], 2000, "MB", at_most=1)
-
-
-def _context_beside_recall(rig: Rig, workload: Workload, ask: Callable[[str], None]) -> None:
-    """Each goes first half of the time, since the second finds the journal's pages cached."""
-    with rig.producer(AGENT) as memory:
-        context = partial(memory.context, user="default", timeout=60, strict=True)
-        times: dict[Callable, list[float]] = {context: [], ask: []}
-        for turn, query in enumerate(workload.queries[: WARM_UP + QUERIES]):
-            for call in (context, ask) if turn % 2 else (ask, context):
-                times[call].append(report.milliseconds(call, query))
-    block, recall = (report.p95(own[WARM_UP:]) for own in times.values())
-    report.compare("Context p95 then, against recall's", block, recall, "ms", at_most=1.5)
 
 
 def _edges(rig: Rig) -> int:

@@ -26,12 +26,12 @@ def _lines(paths: list[Path]) -> list[dict]:
 
 
 class Workload:
-    def __init__(self, data: Path, scale: float) -> None:
+    def __init__(self, data: Path, scale: float, keep: Path | None = None) -> None:
         self._conversations = sorted(data.glob("recall/locomo-*"))
         self._assistant = data / "workload" / "assistant.jsonl"
         if not self._conversations or not self._assistant.exists():
             raise SystemExit(f"{data} must hold recall/locomo-* and workload/assistant.jsonl.")
-        self.scale = scale
+        self.scale, self.keep = scale, keep
         self.language = Language.from_settings(load_model_settings())
         self.queries = [
             row["query"] for row in _lines([one / "questions.jsonl" for one in self._conversations])
@@ -48,16 +48,25 @@ class Workload:
             rows = _lines([self._assistant])[:ASSISTANT_EVENTS]
         return [accept({**row, **fields}, mask=False) for row in rows[: self.sized(len(rows))]]
 
+    def conversation(self) -> tuple[list[dict], list[str]]:
+        """The events and the questions of the first."""
+        events, questions = (
+            _lines([self._conversations[0] / f"{name}.jsonl"]) for name in ("events", "questions")
+        )
+        return events, [row["query"] for row in questions]
+
     @cached_property
     def extracted(self) -> list[Extraction]:
         return self.language.extract(self.events("chat"), Lexicon())
 
-    def varied(self, agent: str, user_of: Callable[[int], str]) -> Iterator[Extraction]:
+    def varied(
+        self, agent: str, user_of: Callable[[int], str], *, first: int = 0, apart: int = 300_000_000
+    ) -> Iterator[Extraction]:
         """Chat events without end. The text repeats, but each copy has its own vectors and rarer concepts."""
         counts = Counter(concept for one in self.extracted for concept in one.concepts)
         hubs = {concept for concept, _ in counts.most_common(HUBS)}
-        source, start = np.random.default_rng(1), now() - 400 * DAY
-        for number in range(10**9):
+        source, start = np.random.default_rng(1 + first), now() - 400 * DAY
+        for number in range(first, 10**9):
             copy, place = divmod(number, len(self.extracted))
             one = self.extracted[place]
             names = {name: name if name in hubs or not copy else f"{name}{copy}" for name in one.concepts}
@@ -67,7 +76,7 @@ class Workload:
                 "agent": agent,
                 "user": user_of(number),
                 "session": f"s{number // SESSION_EVENTS}",
-                "at": format_time(start + number * 300_000_000),
+                "at": format_time(start + number * apart),
                 "submitted": format_time(stamp()),
             }
             readings = [
