@@ -1,6 +1,5 @@
 """The concepts of sentences that the English tagger cannot read: every word but the stop words."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -8,8 +7,6 @@ from resonance_worker.language.concepts.english_words import TECHNICAL_NAMES
 from resonance_worker.language.concepts.words import NamedConcept, Word, could_be_concept
 from resonance_worker.language.foreign import language_of
 from resonance_worker.language.stop_words import japanese_words, stop_words
-
-_INFLECTED = re.compile(r"[\u4e00-\u9fff](?![はがをにのとでもへや]|から|まで)[\u3041-\u3096]")
 
 
 def mark_language(sentences: list[list[Word]], text: str, is_wanted: Callable[[], bool]) -> None:
@@ -35,13 +32,8 @@ def untagged_concepts(sentence: list[Word]) -> Iterator[NamedConcept]:
 def _parts(word: Word) -> list[Word]:
     """The English tokenizer leaves a Japanese clause whole, and a French article on its noun."""
     if word.language == "ja":
-        found = [(part[0], part.start()) for part in japanese_words(word.text) if not _is_stem(part)]
+        found = [(part[0], part.start()) for part in japanese_words(word.text)]
     else:
         elided = word.text.rfind("'") + 1 if word.language in ("fr", "it") else 0
         found = [(word.text[elided:], elided)]
     return [replace(word, text=text, lower=text.lower(), start=word.start + at) for text, at in found if text]
-
-
-def _is_stem(word: re.Match[str]) -> bool:
-    """One kanji, with an ending that is no particle, is a verb or an adjective."""
-    return bool(_INFLECTED.match(word.string, word.start()))
