@@ -313,15 +313,3 @@ def _kinds() -> dict[str, Value]:
     """Each spelling of a value, with the first spelling as its text."""
     groups = [(kind, group.split()) for kind, listed in _KINDS.items() for group in listed.split(",")]
     return {word: Value(kind, words[0]) for kind, words in groups for word in words if word.isalpha()}
-
-
-_OF_ONESELF = re.compile(
-    r"\b(?:my|mine|myself|i(?! (?:just |also )?(?:heard|think|believe|was told|saw|see|gather|checked)\b))\b",
-    re.IGNORECASE,
-)
-_OF_THE_GROUP = re.compile(r"\b(?:we|our|ours|us)\b", re.IGNORECASE)
-
-
-def is_personal(text: str) -> bool:
-    """Whether its speaker tells of themself, and not of something that a group has in common."""
-    return bool(_OF_ONESELF.search(text)) and not _OF_THE_GROUP.search(text)

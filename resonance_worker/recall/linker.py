@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from sqlite3 import Connection
@@ -17,6 +17,7 @@ from resonance_worker.journal.statements import Statements
 from resonance_worker.language import changes
 from resonance_worker.language.changes import Sentence
 from resonance_worker.language.foreign import is_foreign
+from resonance_worker.language.outright_changes import is_outright, is_personal
 from resonance_worker.recall.meaning import Meaning
 
 SURE = 0.75
@@ -264,11 +265,20 @@ class Linker:
     def _revision(self, pair: Pair) -> Revision:
         earlier, later = map(self._said.place, pair.rows)
         sureness = confidence(pair.features, self._weights)
+        if _WORTH_FOLLOWING <= sureness < SURE and self._is_outright(pair):
+            sureness = SURE
         # With equal times, nothing but their arrival says which of the two came later.
         is_unordered = earlier.at == later.at and earlier.event != later.event
         if sureness >= SURE and (is_unordered or self._personal(pair) or not self._tells_of_change(pair)):
             sureness = min(sureness, math.nextafter(SURE, 0))
         return Revision(earlier.message, later.message, sureness, pair.earlier_span, pair.later_span)
+
+    def _is_outright(self, pair: Pair) -> bool:
+        """The weights were fitted on oblique revisions and close misses, and doubt the plainest ones."""
+        if not pair.features["change"]:
+            return False
+        old, new = self._said_in(pair)
+        return any(is_outright(earlier.text, later.text) for earlier in old for later in new)
 
     def _may_link(self, pair: Pair) -> bool:
         return _has_grounds(pair) and self._personal(pair) < 2
@@ -277,12 +287,13 @@ class Linker:
         """How many of two speakers tell of themselves alone. Bob's move is no news of Dana's home."""
         if self._speakers[pair.rows[0]] == self._speakers[pair.rows[1]]:
             return 0
-        spans = zip(pair.rows, (pair.earlier_span, pair.later_span), strict=True)
-        return sum(changes.is_personal(self._text(row, span)) for row, span in spans)
+        return sum(is_personal(" ".join(one.text for one in said)) for said in self._said_in(pair))
 
-    def _text(self, row: int, span: tuple[int, int]) -> str:
-        start, stop = (end - self._said.place(row).start for end in span)
-        return " ".join(one.text for one in self._sentences[row] if start <= one.start < stop)
+    def _said_in(self, pair: Pair) -> Iterator[list[Sentence]]:
+        """The sentences of its earlier span, and then of its later."""
+        for row, span in zip(pair.rows, (pair.earlier_span, pair.later_span), strict=True):
+            start, stop = (end - self._said.place(row).start for end in span)
+            yield [one for one in self._sentences[row] if start <= one.start < stop]
 
     def _tells_of_change(self, pair: Pair) -> bool:
         """Resemblance alone is never enough, and the signs are read in English only."""
