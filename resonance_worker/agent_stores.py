@@ -46,7 +46,7 @@ class AgentStores:
         self.folder = folder.resolve() if folder else Path("/nonexistent")
         self.points = Points()
         """What recall has awarded. It is lost unless it is written to the journal before closing."""
-        self.centres: dict[tuple[int, int, int], Matrix] = {}
+        self.centres: dict[tuple[int, int, int, str], Matrix] = {}
         """Recall's mean vectors, by memory, its erasures and the passages sampled. They can be made again."""
         self.purging = threading.Lock()
         self._defaults = defaults

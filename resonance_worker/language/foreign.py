@@ -1,17 +1,10 @@
-"""Telling when a text is not in English, and which language it is in.
-
-To an English model all Russian sentences are alike, and so are all German ones.
-"""
+"""Telling when a text is not in English, and which language it is in."""
 
 import re
 from functools import cache
-from typing import TYPE_CHECKING
 
 from resonance_worker.language.stop_words import stop_words
 from resonance_worker.language.terms import FUNCTION_WORDS
-
-if TYPE_CHECKING:
-    from resonance_worker.language.reader import Language
 
 # spaCy's lists are too long to tell languages apart by: many of their words are English too.
 _COMMON_WORDS = {
@@ -51,10 +44,6 @@ _SCRIPTS = {
 }
 _OWN_LETTERS = {"es": "¿¡ñ", "de": "äöüß", "pt": "ãõ", "pl": "ąęłśźż", "tr": "ğış", "sv da nb": "åø"}
 _ENOUGH_CHARACTERS = 2000
-
-
-def is_unreadable(text: str, language: "Language") -> bool:
-    return is_foreign(text) and not language.is_multilingual()
 
 
 def language_of(text: str) -> str | None:

@@ -9,6 +9,7 @@ import numpy as np
 from resonance_worker.language.terms import terms
 from resonance_worker.recall.features import Features, term_uses
 from resonance_worker.recall.lexical import Floats
+from resonance_worker.recall.meaning import SAMPLE
 from resonance_worker.recall.model import Model
 from resonance_worker.recall.ranking import Candidates
 from resonance_worker.recall.style import Mask
@@ -24,23 +25,31 @@ _FEW = 12
 _WORDS = 0.3
 _DATE = 0.15
 _REPLY = 0.9
+_ASKING = 0.8
+_OVER_CHANCE = 1.4
+_MOST_EXCESS = 0.25
 
 
 def relevant(candidates: Candidates, log_odds: Floats, gate: Model) -> Mask:
     """Nothing, unless some message is closer than chance would make one. Then all that are not far behind."""
     allowed = np.array(candidates.allowed)
     closeness = np.where(allowed, _closeness(candidates), 0)
-    is_described = closeness.max() >= _bar(candidates.passages)
+    excess = _excess(candidates)
+    is_described = closeness.max() >= _bar(candidates.passages) + excess
     if candidates.is_pointed_at and (
         not is_described or len(closeness[allowed]) <= _FEW or candidates.query.only_dates
     ):
         return allowed
     crowding = min(1.0, candidates.passages / CROWD)
     is_crowded = crowding == 1 and allowed.any() and candidates.meaning is not None
-    if not (_is_open(gate, candidates, log_odds) if is_crowded else is_described):
+    is_open = _is_open(gate, candidates, log_odds) if is_crowded else is_described
+    # The gate expects a question to share words with its answer, which across languages it does not.
+    if not is_open and candidates.meaning and candidates.meaning.is_multilingual:
+        is_open, is_crowded = is_described, False
+    if not is_open:
         return np.zeros(len(closeness), bool)
     # Among many messages, the answer is often one that only its neighbours or its speaker point to.
-    close = allowed & ((closeness >= _LEAST) | is_crowded)
+    close = allowed & ((closeness >= _LEAST + excess) | is_crowded)
     kept: Mask = close & (log_odds >= log_odds[close].max() - _FAR_BEHIND - _FURTHER_IN_A_CROWD * crowding)
     return kept
 
@@ -81,6 +90,12 @@ def _bar(passages: int) -> float:
     return min(0.40, 0.24 + 0.03 * math.log(max(1, passages / 24)))
 
 
+def _excess(candidates: Candidates) -> float:
+    """What the bar must rise by, if this embedder finds more by chance in this memory than the default."""
+    chance = candidates.meaning.chance if candidates.meaning else 0.0
+    return min(_MOST_EXCESS, max(0.0, _OVER_CHANCE * chance - _bar(min(candidates.passages, SAMPLE))))
+
+
 def _closeness(candidates: Candidates) -> Floats:
     """In meaning, with credit for the query's words and dates. A reply has nearly that of what it answers."""
     pool, found = candidates.pool, candidates.features
@@ -91,9 +106,12 @@ def _closeness(candidates: Candidates) -> Floats:
         own += pool.best_passage(candidates.meaning.closeness(pool.passages.vectors))
     else:
         own += _WORDS * words
+    if candidates.meaning and candidates.meaning.is_multilingual:
+        # Such models are taught with paraphrases, so to them any two questions are somewhat alike.
+        own *= np.where(found["ends_asking"], _ASKING, 1)
     exact = (
         found["all_keywords"] * (candidates.keywords.emphasis.max(initial=0) == 1) + found["identifier"] > 0
     )
-    own = np.where(exact, np.maximum(own, _bar(candidates.passages)), own)
+    own = np.where(exact, np.maximum(own, _bar(candidates.passages) + _excess(candidates)), own)
     replies = found["answers_similar"] + found["replies_to_similar"] > 0
     return np.maximum(own, _REPLY * pool.shifted(own, -1) * replies)

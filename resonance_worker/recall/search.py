@@ -7,6 +7,7 @@ from datetime import UTC, tzinfo
 from sqlite3 import Connection
 from typing import Any
 
+from producer.contract import tracing
 from producer.contract.errors import UnavailableError
 from producer.contract.zones import zone_named
 from resonance_worker.agent_stores import AgentStores
@@ -14,7 +15,6 @@ from resonance_worker.journal import episodes, episodes_search, memories
 from resonance_worker.journal.episodes_search import Filters
 from resonance_worker.journal.memories import Memory
 from resonance_worker.language.embedding import TextRefusedError
-from resonance_worker.language.foreign import is_foreign, is_unreadable, without_function_words
 from resonance_worker.language.reader import Language
 from resonance_worker.language.terms import terms
 from resonance_worker.recall import aliases, instructions, notes, question, scope
@@ -22,6 +22,7 @@ from resonance_worker.recall.associations import Associations, Link, explained, 
 from resonance_worker.recall.linker import Revision
 from resonance_worker.recall.meaning import Meaning, Vector, meaning
 from resonance_worker.recall.model import Models, fitted
+from resonance_worker.recall.other_languages import in_own_language, is_unreadable
 from resonance_worker.recall.query import Query, read_query
 from resonance_worker.recall.ranking import Candidates, Ranking, survey
 from resonance_worker.recall.relevance import relevant
@@ -107,10 +108,9 @@ class Search:
         meant = aliases.expanded(text, known)
         speakers = dict.fromkeys(name for one in found.searched for name in episodes.speakers(db, one.id))
         query = found.query = read_query(meant, at=request.at, speakers=list(speakers), zone=found.zone)
-        if request.for_block and is_foreign(query.topic):
-            query = found.query = replace(query, terms=terms(without_function_words(query.topic)))
+        query = found.query = in_own_language(query, self._language, for_block=request.for_block)
         sense = self._meaning(query)
-        vector = sense.vector if sense else None
+        vector = sense.scaled if sense else None
         if request.for_block:
             self._find_instructions(vector, terms(meant))
             if "acknowledgement" in query.cues:
@@ -120,11 +120,13 @@ class Search:
             ties = (tie for each in associations for tie in each.messages().items())
             self._rank(text, query, sense, dict(sorted(ties, key=lambda tie: -tie[1])))
 
+    @tracing.stage("recall.instructions")
     def _find_instructions(self, vector: Vector | None, words: list[str]) -> None:
         own = self._found.searched[0]
         found = instructions.applying(self._db, own.id, vector=vector, terms=words, until=self._request.as_of)
         self._found.instructions = notes.held_by(own, found)
 
+    @tracing.stage("recall.notes")
     def _find_notes(
         self, text: str, query: Query, vector: Vector | None, named: list[dict[str, Any]]
     ) -> None:
@@ -137,6 +139,7 @@ class Search:
     def _spellings(self, text: str) -> list[list[str]]:
         return self._language.query_concepts(text, self._stores.parameters.lexicon) if text.strip() else []
 
+    @tracing.stage("recall.associations")
     def _associations(self, text: str, source: random.Random) -> list[Associations]:
         request, found, spellings = self._request, self._found, self._spellings(text)
         each = [Associations(self._stores, self._db, one, 2 * request.associations) for one in found.searched]
@@ -151,6 +154,7 @@ class Search:
             found.explained_links = explained(found.links, zip(knowing, links, strict=True))
         return knowing
 
+    @tracing.stage("recall.embed")
     def _meaning(self, query: Query) -> Meaning | None:
         try:
             if self._request.for_block and is_unreadable(query.topic, self._language):
@@ -164,6 +168,7 @@ class Search:
             self._found.degraded = "the embedder refused the query, so messages were found by keyword only"
         return None
 
+    @tracing.stage("recall.rank")
     def _rank(self, text: str, query: Query, sense: Meaning | None, associated: dict[int, float]) -> None:
         request = self._request
         # "Where did we leave off?" is about the asker's own conversations.
@@ -197,6 +202,7 @@ class Search:
         narrowed = (scope.labelled(db, memory, filters, text) for memory in searched)
         return next((one for one in narrowed if one != filters), filters)
 
+    @tracing.stage("recall.revisions")
     def _revisions(self, candidates: Candidates, rows: list[int]) -> list[Revision]:
         best = [candidates.pool.rows[row] for row in rows]
         links = revisions(
