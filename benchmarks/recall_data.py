@@ -72,7 +72,7 @@ def load(data: Path) -> list[Conversation]:
         raise SystemExit(
             f"{data} has no folder with events.jsonl and questions.jsonl. See benchmarks/README.md."
         )
-    return [*map(_labelled, folders), *chats(), *_people(data), _tickets(1), _tickets(2)]
+    return [*map(labelled, folders), *chats(), *_people(data), _tickets(1), _tickets(2)]
 
 
 def strangers(conversation: Conversation, every: Sequence[Conversation]) -> list[Question]:
@@ -92,7 +92,7 @@ def strangers(conversation: Conversation, every: Sequence[Conversation]) -> list
     return [replace(question, evidence=frozenset(), needs=()) for some in chosen for question in some]
 
 
-def _labelled(folder: Path) -> Conversation:
+def labelled(folder: Path) -> Conversation:
     conversation = Conversation(folder.name, _lines(folder / "events.jsonl"), [])
     for one in _lines(folder / "questions.jsonl"):
         evidence = frozenset(one["evidence"])

@@ -99,7 +99,7 @@ def _saved(file: Path) -> int:
 def _file_for(record: Record) -> str:
     if record["type"] == "mark":
         return MARKS
-    if record["kind"] == "summary" and "date" in record["details"]:
+    if record["kind"] == "summary" and "date" in record["details"] and record["current"]:
         return f"{SUMMARIES}/{record['details']['date']}_summary.json"
     if record["kind"] == "profile" or (record["kind"] == "preference" and "item" in record["details"]):
         return HISTORY
