@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from redis import RedisError
 
+from producer.contract import event_traces
 from producer.contract.errors import FolderLockedError, MismatchError, ResonanceError, UnavailableError
 from resonance_worker.jobs import dead_letters
 from resonance_worker.jobs.messages import QueuedEvent, QueueMessage
@@ -59,6 +60,10 @@ class IsolatingHandler:
         self._task = task
 
     def handle(self, batch: Sequence[QueueMessage], settlement: Settlement) -> None:
+        with event_traces.carrying(event_traces.in_jobs(message.body for message in batch)):
+            self._handle(batch, settlement)
+
+    def _handle(self, batch: Sequence[QueueMessage], settlement: Settlement) -> None:
         parts: dict[str, list[AgentEvents]] = defaultdict(list)
         for message in batch:
             if message.deaths and len(message.items) > 1:
@@ -110,7 +115,8 @@ class IsolatingHandler:
     ) -> Exception | None:
         trial = Settlement(settlement.redis, lane=oldest.lane)
         try:
-            self._task(agent, items, oldest.since, trial)
+            with event_traces.step(self.function.rpartition(".")[2], "CONSUMER", items):
+                self._task(agent, items, oldest.since, trial)
         except RedisError:
             raise
         except Exception as error:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from redis import Redis
 
+from producer.contract import event_traces
 from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE
 from resonance_worker.jobs import keys, messages
 from resonance_worker.jobs.messages import QueuedEvent
@@ -136,8 +137,7 @@ class Settlement:
     def save(self, queue: str, items: Sequence[QueuedEvent], *, since: datetime, deaths: int = 0) -> str:
         """The id of a new job, which is on no list yet."""
         function = EXTRACT_JOB if queue == EXTRACT_QUEUE else messages.APPLY_JOB
-        job_id, save = messages.write(
-            self.redis, queue, function, {"events": items}, since=since, deaths=deaths
-        )
+        body = {"events": items, **event_traces.job_fields(items)}
+        job_id, save = messages.write(self.redis, queue, function, body, since=since, deaths=deaths)
         self.commands += [save, ("SADD", keys.QUEUES, keys.waiting(queue))]
         return job_id
