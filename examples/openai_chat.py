@@ -1,4 +1,4 @@
-"""Memory around the plain OpenAI client. Needs `pip install openai` and OPENAI_API_KEY.
+"""Memory around the OpenAI client. Needs `pip install openai` and OPENAI_API_KEY.
 
 For the service, use `Producer(agent="assistant")` in place of `ResonanceMemory`.
 """
@@ -7,23 +7,13 @@ import os
 
 from openai import OpenAI
 
-from resonance import ResonanceMemory
+from resonance import ResonanceMemory, with_memory
 
 MODEL = os.environ.get("MODEL", "gpt-4.1-mini")
 
-
-def answer(client, memory, history, question, *, user):
-    context = memory.context(question, user=user)
-    history.append({"role": "user", "content": question})
-    system = {"role": "system", "content": f"You are a helpful assistant.\n\n{context}"}
-    reply = client.chat.completions.create(model=MODEL, messages=[system, *history]).choices[0].message
-    history.append(reply)
-    # The whole history can be passed each time: earlier exchanges are recognised, and not counted again.
-    memory.remember(history, user=user, context=context)
-    return reply.content
-
-
-with OpenAI() as client, ResonanceMemory("./assistant_memory") as memory:
-    # Each question starts with an empty history, so only memory can answer the second.
+with ResonanceMemory("./assistant_memory") as memory, with_memory(OpenAI(), memory) as client:
+    # Each question is sent alone, so only memory can answer the second.
     for question in ("My cat is called Biscuit.", "What is my cat called?"):
-        print(answer(client, memory, [], question, user="ana"))
+        messages = [{"role": "user", "content": question}]
+        completion = client.chat.completions.create(model=MODEL, messages=messages, user="ana")
+        print(completion.choices[0].message.content)

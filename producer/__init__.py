@@ -1,5 +1,6 @@
 """The agent's side of Resonance: a light client that remembers in the background and recalls on demand."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from producer.contract.errors import (
@@ -14,10 +15,13 @@ from producer.contract.errors import (
 )
 
 if TYPE_CHECKING:
+    from producer.async_client import AsyncProducer
     from producer.client import Producer
+    from producer.wrapper.clients import with_memory
 
 __all__ = [
     "AccessError",
+    "AsyncProducer",
     "FolderLockedError",
     "InvalidInputError",
     "LimitError",
@@ -26,14 +30,18 @@ __all__ = [
     "Producer",
     "ResonanceError",
     "UnavailableError",
+    "with_memory",
 ]
+_LAZY = {
+    "AsyncProducer": "producer.async_client",
+    "Producer": "producer.client",
+    "with_memory": "producer.wrapper.clients",
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         """Redis, RQ and httpx load only with `Producer`, so that errors and the event schema come cheap."""
-        if name != "Producer":
+        if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from producer.client import Producer
-
-        return Producer
+        return getattr(import_module(_LAZY[name]), name)

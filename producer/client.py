@@ -2,34 +2,20 @@
 
 import asyncio
 import os
-import time
-import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
-import orjson
-
 from producer.contract.arguments import UNSET, Unset, check_count, check_flag, check_id, check_seconds
-from producer.contract.conversation import KnownExchanges, raw_events
-from producer.contract.errors import InvalidInputError, LimitError, UnavailableError
-from producer.contract.events import accept
-from producer.contract.limits import MAX_TIMEOUT_SECONDS
+from producer.contract.masker import MaskFunction, Patterns, PersonalData
 from producer.contract.results import Counters
-from producer.delivery.process_exit import ends_by_termination
-from producer.delivery.replacements import Replacements
-from producer.delivery.sender import BackgroundSender
-from producer.memory import BaseMemory
+from producer.memory import BaseMemory, Result, blocking, finished
 from producer.options import Environment, SenderOptions
+from producer.outbox import Outbox
+from producer.service_methods import Connection, ServiceMethods, checked_timeout
 from producer.store_client import StoreClient
 
-WAIT_FOR_EVENTS = 60.0
-"""The default deadline, in seconds, of a call that waits for events to be stored."""
 FLUSH_TIMEOUT = 10.0
-GIVE_UP_AFTER = 600.0
-"""Seconds after which an event that has made one call fail is no longer waited for."""
-_FLUSH_BEFORE_FORGET = 2.0
-_LONGEST_WAIT = 86_400.0
 
 
 class Producer(BaseMemory):
@@ -51,6 +37,9 @@ class Producer(BaseMemory):
         user: str = "default",
         require_user: bool | None = None,
         mask_credentials: bool | None = None,
+        mask_personal_data: PersonalData | None = None,
+        mask_patterns: Patterns | None = None,
+        mask_function: MaskFunction | None = None,
         timeout: float = 5.0,
         strict: bool = False,
         max_buffered_events: int = 100_000,
@@ -60,23 +49,20 @@ class Producer(BaseMemory):
         environment = Environment(os.environ)
         super().__init__(user=user, require_user=environment.flag("require_user", require_user, False))
         self.agent = check_id(agent, "agent")
-        self._options = SenderOptions(
+        masker = environment.masker(mask_credentials, mask_personal_data, mask_patterns, mask_function)
+        options = SenderOptions(
             agent=self.agent,
             addresses=environment.addresses(url, redis_url, api_key),
             spool_dir=environment.folder("spool_dir", spool_dir),
-            mask=environment.flag("mask_credentials", mask_credentials, True),
+            mask=masker.credentials,
             max_events=check_count(max_buffered_events, "max_buffered_events"),
             max_bytes=check_count(max_buffered_bytes, "max_buffered_bytes"),
             max_spool_bytes=check_count(max_spool_bytes, "max_spool_bytes"),
         )
-        self._timeout = check_seconds(timeout, "timeout")
-        self._strict = check_flag(strict, "strict")
-        self._store = StoreClient(self._options.addresses.url, self._options.addresses.api_key)
-        self._known = KnownExchanges()
-        self._replacements = Replacements()
-        self._closed = False
-        self._senders: dict[int, BackgroundSender] = {}
-        self._sender.adopt_spool()
+        timeout, strict = check_seconds(timeout, "timeout"), check_flag(strict, "strict")
+        store = StoreClient(options.addresses.url, options.addresses.api_key)
+        self._outbox = Outbox(options, self._event_user, masker)
+        self._connection = Connection(self.agent, self._default_user, self._outbox, store, timeout, strict)
 
     def remember_interaction(
         self,
@@ -108,8 +94,8 @@ class Producer(BaseMemory):
             raw["user"] = user
         if shared is not None or replace is not None:
             raw |= {"shared": shared, "replace": replace}
-        receipt = self._submit(raw)
-        self._hand_over()
+        receipt = self._outbox.submit(raw)
+        self._outbox.hand_over()
         return receipt
 
     def remember(
@@ -127,7 +113,7 @@ class Producer(BaseMemory):
         replace: bool | None = None,
     ) -> str | None:
         """Remember an event, or a chat client's list of messages. The receipt is its last exchange's."""
-        receipt = self._submit_all(
+        receipt = self._outbox.submit_all(
             event,
             0.0,
             user=user,
@@ -140,7 +126,7 @@ class Producer(BaseMemory):
             shared=shared,
             replace=replace,
         )
-        self._hand_over()
+        self._outbox.hand_over()
         return receipt
 
     def remember_many(self, events: Iterable[Any], *, timeout: float = 0.0) -> list[str | None]:
@@ -150,144 +136,54 @@ class Producer(BaseMemory):
         """
         receipts: list[str | None] = []
         try:
-            timeout = _checked_timeout(timeout)
+            timeout = checked_timeout(timeout)
             for event in events:
-                receipts.append(self._submit_all(event, timeout))
+                receipts.append(self._outbox.submit_all(event, timeout))
         except Exception as error:
-            self._refuse(error)
-        self._hand_over()
+            self._outbox.refuse(error)
+        self._outbox.hand_over()
         return receipts
 
     def flush(self, timeout: float | None = None) -> bool:
         """Wait for the events accepted so far, and say whether they all reached Redis."""
-        return self._sender.flush(FLUSH_TIMEOUT if timeout is None else _checked_timeout(timeout))
+        return self._outbox.sender.flush(FLUSH_TIMEOUT if timeout is None else checked_timeout(timeout))
 
     def close(self, timeout: float = 5.0) -> None:
         """Send what can be sent in time, spool or count the rest, and let go of threads and connections."""
-        self._sender.close(_checked_timeout(timeout))
-        self._closed = True
-        self._store.close()
+        self._outbox.close(checked_timeout(timeout))
+        self._connection.store.close()
 
     def counters(self) -> Counters:
         """What became of this process's events, with the losses by reason."""
-        return self._sender.counters()
+        return self._outbox.sender.counters()
 
-    def increment_generation(self, user: str | Unset = UNSET, *, timeout: float = WAIT_FOR_EVENTS) -> int:
-        """Age a memory by one generation, once this producer's earlier events for it are stored."""
-        self._wait_until_stored(self._user(user), _checked_timeout(timeout))
-        return super().increment_generation(user)
+    increment_generation = blocking(ServiceMethods.increment_generation)
 
     def __repr__(self) -> str:
-        return f"Producer(agent={self.agent!r}, url={self._store.address!r})"
+        return f"Producer(agent={self.agent!r}, url={self._connection.store.address!r})"
 
-    @property
-    def _sender(self) -> BackgroundSender:
-        """This process's sender. A forked child starts afresh, and leaves the parent its own events."""
-        pid = os.getpid()
-        return self._senders.get(pid) or self._senders.setdefault(pid, self._new_sender())
-
-    def _new_sender(self) -> BackgroundSender:
-        owner = weakref.ref(self)
-        sender = BackgroundSender(self._options.batch_sender(), in_use=lambda: owner() is not None)
-        if self._closed:
-            sender.buffer.close()
-        return sender
-
-    def _wait_until_stored(self, user: str, timeout: float) -> None:
-        """Events that were erased or became dead letters are not waited for."""
-        sender, deadline = self._sender, time.monotonic() + timeout
-        if not sender.wait(timeout):
-            raise UnavailableError(f"Earlier events are still unsent. {sender.outage or 'Allow more time.'}")
-        unconfirmed = sender.batch_sender.unconfirmed
-        for owner, submitted in unconfirmed.awaited_by(user).items():
-            pending, _ = self._wait_for_events(owner, submitted, deadline - time.monotonic())
-            unconfirmed.discard(owner, submitted.keys() - set(pending))
-            if pending:
-                unconfirmed.expire(GIVE_UP_AFTER)
-                raise UnavailableError("Earlier events are not stored yet. `resonance status` shows why.")
-
-    def _submit(self, raw: object, timeout: float = 0.0) -> str | None:
-        try:
-            event = accept(raw, agent=self.agent, user=self._event_user, mask=False)
-            # orjson's result keeps the spare room of its work buffer, which the bound would not see.
-            line = bytes(memoryview(orjson.dumps(event)))
-            if not self._sender.submit(line, timeout):
-                return None
-            self._replacements.note(event)
-            return event["id"]
-        except Exception as error:
-            self._refuse(error)
-            return None
-
-    def _submit_all(self, given: object, timeout: float, **fields: object) -> str | None:
-        try:
-            raws = raw_events(given, **fields)
-            if isinstance(given, list | tuple):
-                return self._submit_exchanges(raws, timeout)
-            return self._submit(raws[0], timeout)
-        except Exception as error:
-            self._refuse(error)
-            return None
-
-    def _submit_exchanges(self, raws: list[Any], timeout: float) -> str | None:
-        """The last exchange is always sent. An earlier one is sent unless this producer has sent it."""
-        for raw in [*(raw for raw in raws[:-1] if raw not in self._known), raws[-1]]:
-            if receipt := self._submit(raw, timeout):
-                self._known.add(raw)
-        return receipt
-
-    def _hand_over(self) -> None:
-        if ends_by_termination():
-            self._sender.hand_over()
-
-    def _refuse(self, error: Exception) -> None:
-        # Only our own errors are known not to quote the event.
-        detail = (
-            str(error)
-            if isinstance(error, InvalidInputError)
-            else f"Reading it raised {type(error).__name__}."
-        )
-        self._sender.counts.lose("over_limit" if isinstance(error, LimitError) else "invalid", detail)
+    def _methods(self) -> ServiceMethods:
+        return _Blocking(self._connection)
 
     def _call(
         self, operation: str, arguments: dict[str, Any], *, timeout: float | None = None
     ) -> dict[str, Any]:
-        if operation in ("forget", "merge"):
-            # `submitted` covers what is buffered. Sent first, it does not pass through Redis after the purge.
-            self._sender.wait(_FLUSH_BEFORE_FORGET, spool=False)
-            timeout = MAX_TIMEOUT_SECONDS
-        return self._store.call(operation, {**arguments, "agent": self.agent}, timeout=timeout)
-
-    def _query(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        timeout = self._timeout_of(arguments)
-        sent = {name: value for name, value in arguments.items() if name != "strict"}
-        sent |= self._replacements.awaited_by(arguments)
-        # The store's deadline is the earlier one, so that what it has found by then still arrives.
-        sent["timeout"] = timeout - min(timeout / 4, 1.0)
-        try:
-            return self._tolerated(self._call(operation, sent, timeout=timeout), arguments)
-        except UnavailableError as error:
-            return self._tolerated({"degraded": str(error)}, arguments)
+        return finished(self._methods()._call(operation, arguments, timeout=timeout))
 
     async def _aquery(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """The deadline includes the wait for a free thread, which is long when the store hangs."""
-        timeout = self._timeout_of(arguments)
+        connection = self._connection
+        timeout = connection.timeout_of(arguments)
         try:
             return await asyncio.wait_for(super()._aquery(operation, arguments), timeout)
         except TimeoutError:
-            reason = f"The store at {self._store.address} did not answer in {timeout:.3g} s."
-            return self._tolerated({"degraded": reason}, arguments)
-
-    def _timeout_of(self, arguments: dict[str, Any]) -> float:
-        return float(arguments.get("timeout", WAIT_FOR_EVENTS if "after" in arguments else self._timeout))
-
-    def _tolerated(self, answer: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
-        if reason := answer.get("degraded"):
-            if arguments.get("strict", self._strict):
-                raise UnavailableError(reason) from None
-            self._sender.counts.warn(reason, "Recall is degraded")
-        return answer
+            reason = f"The store at {connection.store.address} did not answer in {timeout:.3g} s."
+            return connection.tolerated({"degraded": reason}, arguments)
 
 
-def _checked_timeout(timeout: object) -> float:
-    return check_seconds(timeout, "timeout", longest=_LONGEST_WAIT)
+class _Blocking(ServiceMethods):
+    async def _post(self, operation: str, body: dict[str, Any], timeout: float | None) -> dict[str, Any]:
+        return self._connection.store.call(operation, body, timeout=timeout)
+
+    async def _wait(self, work: Callable[[], Result]) -> Result:
+        return work()

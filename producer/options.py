@@ -8,13 +8,19 @@ from pathlib import Path
 
 from producer.contract.arguments import check_flag, is_service_link
 from producer.contract.errors import InvalidInputError
+from producer.contract.masker import (
+    FALSE_WORDS,
+    TRUE_WORDS,
+    Masker,
+    MaskFunction,
+    Patterns,
+    PersonalData,
+    masker,
+)
 from producer.delivery.batch_sender import BatchSender
 from producer.delivery.buffer import Buffer
 from producer.delivery.spool import Spool
 from producer.delivery.transports import HttpTransport, RedisTransport, Transport
-
-_TRUE = ("1", "true", "t", "yes", "y", "on")
-_FALSE = ("0", "false", "f", "no", "n", "off")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +74,20 @@ class Environment:
         url = url or f"http://127.0.0.1:{self._port('port', 7380)}"
         return Addresses(url, redis_url, self.text("api_key", api_key))
 
+    def masker(
+        self,
+        credentials: bool | None,
+        personal_data: PersonalData | None,
+        patterns: Patterns | None,
+        function: MaskFunction | None,
+    ) -> Masker:
+        return masker(
+            self.flag("mask_credentials", credentials, True),
+            self.text("mask_personal_data", None) if personal_data is None else personal_data,
+            self.text("mask_patterns", None) if patterns is None else patterns,
+            self.text("mask_function", None) if function is None else function,
+        )
+
     def text(self, name: str, given: str | None) -> str | None:
         """An empty argument stands for none at all, whatever the variable says."""
         if given is None:
@@ -84,9 +104,9 @@ class Environment:
         if given is not None:
             return check_flag(given, name)
         text = (self.text(name, None) or str(default)).lower()
-        if text not in _TRUE + _FALSE:
+        if text not in TRUE_WORDS + FALSE_WORDS:
             raise InvalidInputError(f"{_variable(name)} must be true or false.")
-        return text in _TRUE
+        return text in TRUE_WORDS
 
     def _port(self, name: str, default: int) -> int:
         text = self.text(name, None)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from producer import (
     AccessError,
+    AsyncProducer,
     FolderLockedError,
     InvalidInputError,
     LimitError,
@@ -12,6 +13,7 @@ from producer import (
     NotFoundError,
     ResonanceError,
     UnavailableError,
+    with_memory,
 )
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AccessError",
+    "AsyncProducer",
     "CompositeAgent",
     "FolderLockedError",
     "InvalidInputError",
@@ -55,6 +58,7 @@ __all__ = [
     "cosine_similarity",
     "format_memories_for_prompt",
     "score_memories",
+    "with_memory",
 ]
 
 _MODULES = {

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -20,12 +21,15 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from producer.contract.arguments import is_service_link
 from producer.contract.errors import InvalidInputError
+from producer.contract.masker import Masker, masker
 from resonance_worker.rules.parameters import Parameters
 
 PREFIX = "RESONANCE_"
 S3 = "s3://"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 GraphEngine = Literal["kuzu", "ladybug"]
+
+_masker = lru_cache(8)(masker)
 
 
 def _user_folder(variable: str, fallback: str) -> Path:
@@ -66,6 +70,18 @@ class ModelSettings(BaseSettings):
     model_threads: int = Field(1, ge=1, le=256)
     graph_engine: GraphEngine = "kuzu"
     mask_credentials: bool = True
+    mask_personal_data: str | None = None
+    mask_patterns: str | None = None
+    mask_function: str | None = None
+
+    @model_validator(mode="after")
+    def _check_masking(self) -> Self:
+        _ = self.masker
+        return self
+
+    @property
+    def masker(self) -> Masker:
+        return _masker(self.mask_credentials, self.mask_personal_data, self.mask_patterns, self.mask_function)
 
 
 class Settings(ModelSettings, Parameters):

@@ -10,8 +10,9 @@ from producer.contract import limits
 from producer.contract.arguments import UNSET, check_flag, check_id, check_shared, new_id
 from producer.contract.documents import DOCUMENT, checked_title, sections
 from producer.contract.errors import InvalidInputError, LimitError
+from producer.contract.masked_events import masked, with_masked_document
+from producer.contract.masker import Masker
 from producer.contract.masking import mask as mask_text
-from producer.contract.masking import mask_json
 from producer.contract.messages import Message, checked_content, checked_message
 from producer.contract.metadata import checked_metadata
 from producer.contract.pairs import checked_pairs, context_pairs
@@ -68,13 +69,15 @@ def accept(
     *,
     agent: str = "default",
     user: str | None = "default",
-    mask: bool = True,
+    mask: Masker | bool = True,
     again: bool = False,
+    keep_id: bool = False,
 ) -> Event:
     """Check an event, fill in what it lacks, and return a copy. Accepting that copy changes nothing.
 
     `agent` and `user` serve an event that names none. With `user=None`, it must name one. `again` is for an
     event that was accepted before, by a clock that may since have been corrected: no time is too far ahead.
+    `mask=True` masks credentials. Masking more may change an id that came from the text, unless `keep_id`.
     """
     if not isinstance(raw, (dict, Mapping)):
         raise InvalidInputError(f"An event must be an object, not {type(raw).__name__}.")
@@ -82,6 +85,11 @@ def accept(
         raise _unknown_field(raw)
     if user is None and "user" not in raw:
         raise InvalidInputError("user is required, because require_user is set.")
+    if isinstance(mask, Masker):
+        if mask.is_personal:
+            whole = accept(with_masked_document(raw, mask), agent=agent, user=user, mask=False, again=again)
+            return accept(masked(whole, mask, keep_id=keep_id), mask=False, again=True)
+        mask = mask.credentials
     given_id, session, at, submitted = raw.get("id"), raw.get("session"), raw.get("at"), raw.get("submitted")
     metadata, context = raw.get("metadata"), raw.get("context")
     zone = None if raw.get("time_zone") is None else check_zone(raw["time_zone"])
@@ -120,7 +128,7 @@ def mask_event(event: Event) -> Event:
         for message in event["messages"]:
             message["name"] = message["name"] and mask_text(message["name"])
     if event["metadata"]:
-        event["metadata"] = mask_json(event["metadata"])
+        event["metadata"] = Masker().json(event["metadata"])
     return event
 
 

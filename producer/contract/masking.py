@@ -6,8 +6,8 @@ classing characters are table look-ups. Masked text is never longer than the ori
 """
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import AnyStr
 
 MASK = "[masked]"
 
@@ -58,6 +58,18 @@ _LABELLED = tuple(
         rb"""authorization["']?:[ \t]*+["']?(?:bearer|basic|token)[ \t]++((?=[\w.~+/-]{8})[\w.~+/-]++=*+)""",
     )
 )
+# An unquoted name is code when it is an attribute of a usual object, or a variable named after what it holds.
+_OBJECTS = (
+    rb"self|this|cls|settings|config|conf|cfg|options|opts|args|params|props|os|process|env|environ|var|vars|"
+    rb"secrets|credentials|creds|request|req|response|resp|res|form|data|ctx|context|app|session|constants"
+)
+_NAME = rb"[a-z_]\w*+"
+_HOLDS_A_SECRET = rb"(?:passw(?:or)?d|pwd|secret|token|key)(?:_?v?\d\d?)?"
+_CODE = re.compile(
+    rb"(?:[:=][ \t]*+(?:(?:%b)(?:\.%b)++|\$\w*_%b)" % (_OBJECTS, _NAME, _HOLDS_A_SECRET)
+    + rb"|[ \t]=[ \t]++(?=[\w.]*?(?:[._]%b\b|\.\w*_))%b(?:\.%b)*+)\.?\Z" % (_HOLDS_A_SECRET, _NAME, _NAME)
+)
+_LONGEST_CODE = 120
 _SECRET_FIELD = re.compile(
     r"(?:(?:api|secret|access|private)[_ -]?key|secret|token|passw(?:or)?d|authorization)$", re.IGNORECASE
 )
@@ -66,18 +78,33 @@ _SECRET_FIELD = re.compile(
 def mask(text: str) -> str:
     data = text.encode("utf-8", "surrogatepass")
     spans = [*_vendor_keys(data), *_marked_secrets(data)]
-    return _replace(data, sorted(spans)).decode("utf-8", "surrogatepass") if spans else text
+    return without(data, spans).decode("utf-8", "surrogatepass") if spans else text
 
 
-def mask_json(value: Any, field: str = "") -> Any:
-    """Mask every string in a JSON value, and the whole of one whose field is named like a secret."""
-    if isinstance(value, str):
-        return MASK if len(value) >= len(MASK) and _SECRET_FIELD.search(field[-16:]) else mask(value)
-    if isinstance(value, dict):
-        return {name: mask_json(item, name) for name, item in value.items()}
-    if isinstance(value, list):
-        return [mask_json(item, field) for item in value]
-    return value
+def is_secret_field(name: str) -> bool:
+    return _SECRET_FIELD.search(name[-16:]) is not None
+
+
+def cover(length: int) -> str:
+    """What takes the place of that many characters."""
+    return MASK if length >= len(MASK) else "*" * length
+
+
+def without(text: AnyStr, spans: Iterable[Span]) -> AnyStr:
+    """Spans that overlap are covered as one."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    pieces: list[AnyStr] = []
+    done = 0
+    for start, end in merged:
+        mark = cover(end - start)
+        pieces += [text[done:start], mark.encode() if isinstance(text, bytes) else mark]
+        done = end
+    return text[:0].join([*pieces, text[done:]])
 
 
 def _vendor_keys(data: bytes) -> Iterator[Span]:
@@ -97,13 +124,9 @@ def _marked_secrets(data: bytes) -> Iterator[Span]:
         yield from (match.span(1) for match in _URL_PASSWORD.finditer(data))
     for rule in _LABELLED:
         if rule.search(lowered):
-            yield from (match.span(1) for match in rule.finditer(lowered))
+            yield from (match.span(1) for match in rule.finditer(lowered) if not _is_code(match))
 
 
-def _replace(data: bytes, spans: list[Span]) -> bytes:
-    pieces, done = [], 0
-    for start, end in spans:
-        if start >= done:
-            pieces += [data[done:start], MASK.encode() if end - start >= len(MASK) else b"*" * (end - start)]
-        done = max(done, end)
-    return b"".join([*pieces, data[done:]])
+def _is_code(match: re.Match[bytes]) -> bool:
+    """Whether the value only names the place where the secret is kept."""
+    return len(match[0]) <= _LONGEST_CODE and _CODE.search(match[0]) is not None

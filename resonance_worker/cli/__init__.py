@@ -5,6 +5,8 @@ everything else inside the command, so that `--help` answers at once.
 """
 
 import io
+import json
+import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated
@@ -73,8 +75,24 @@ def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
+    mask_personal_data: Annotated[
+        str | None,
+        typer.Option(metavar="KINDS", help="Mask all, or some of card,iban,national_id,phone,email."),
+    ] = None,
+    mask_pattern: Annotated[
+        list[str] | None, typer.Option(metavar="REGEX", help="Mask what this matches. May be repeated.")
+    ] = None,
+    mask_function: Annotated[
+        str | None, typer.Option(metavar="MODULE:FUNCTION", help="Pass every text through this function.")
+    ] = None,
 ) -> None:
-    """The options that come before a command."""
+    """The options that come before a command. As variables, they reach the processes that it starts too."""
+    masking = {
+        "RESONANCE_MASK_PERSONAL_DATA": mask_personal_data,
+        "RESONANCE_MASK_PATTERNS": json.dumps(mask_pattern) if mask_pattern else None,
+        "RESONANCE_MASK_FUNCTION": mask_function,
+    }
+    os.environ.update({name: value for name, value in masking.items() if value})
 
 
 def main() -> None:

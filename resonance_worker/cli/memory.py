@@ -50,7 +50,7 @@ class CommandMemory(BaseMemory):
 
     def remember(self, event: Any, **fields: Any) -> str:
         """Returns the id of the event, or of the last exchange in a list of messages."""
-        mask = self.settings.mask_credentials
+        mask = self.settings.masker
         raws = raw_events(event, **fields)
         events = [accept(raw, agent=self.agent, user=self._event_user, mask=mask) for raw in raws]
         with self.link() as link:
@@ -82,6 +82,8 @@ class CommandMemory(BaseMemory):
         self, operation: str, arguments: dict[str, Any], *, timeout: float | None = None
     ) -> dict[str, Any]:
         with self.link() as link:
+            if link.queued and self.settings.masker.changes(operation):
+                arguments = self.settings.masker.arguments(operation, arguments)
             return run(link, self.agent, operation, **arguments)
 
     def _await(self, events: Sequence[Event]) -> None:

@@ -19,6 +19,7 @@ from producer.contract.arguments import UNSET, Unset
 from producer.contract.conversation import raw_events
 from producer.contract.errors import InvalidInputError
 from producer.contract.events import Event, accept, interaction
+from producer.contract.masker import MaskFunction, Patterns, PersonalData, masker
 from producer.contract.results import Remembered
 from producer.contract.text import clean
 from producer.memory import BaseMemory
@@ -71,6 +72,9 @@ class ResonanceMemory(BaseMemory):
         user: str = "default",
         require_user: bool = False,
         mask_credentials: bool | None = None,
+        mask_personal_data: PersonalData | None = None,
+        mask_patterns: Patterns | None = None,
+        mask_function: MaskFunction | None = None,
         seed: int | None = None,
         **parameters: Any,
     ) -> None:
@@ -89,14 +93,20 @@ class ResonanceMemory(BaseMemory):
         self.graph_path = graph_path
         self.chroma_path = chroma_path
         self.chroma_collection_name = chroma_collection_name
-        self.debug, self._mask = debug, settings.mask_credentials
+        self.debug = debug
+        self._mask = masker(
+            settings.mask_credentials,
+            settings.mask_personal_data if mask_personal_data is None else mask_personal_data,
+            settings.mask_patterns if mask_patterns is None else mask_patterns,
+            settings.mask_function if mask_function is None else mask_function,
+        )
         if debug:
             _show_debug_log()
         self._clock = clock = _Clock()
         self._language = Language.from_settings(settings, embedder)
         self._folder = _open_folder(graph_path, _chroma_place(chroma_path, chroma_collection_name), settings)
         self._dispatcher = LocalDispatcher(
-            self._folder, self._language, settings, clock=clock, random=Random(seed)
+            self._folder, self._language, settings, clock=clock, random=Random(seed), masker=self._mask
         )
         weakref.finalize(self, self._folder.abandon).atexit = False
         try:

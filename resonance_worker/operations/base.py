@@ -20,6 +20,7 @@ from pydantic import (
 from producer.contract import limits
 from producer.contract.arguments import check_id
 from producer.contract.errors import InvalidInputError, LimitError
+from producer.contract.masker import Masker
 from producer.contract.times import parse_time
 from producer.contract.zones import check_zone
 from resonance_worker.agent_stores import AgentStores
@@ -64,13 +65,13 @@ class UserRequest(Request):
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """`now` is in microseconds, and `mask` says whether to mask credentials in text that is stored."""
+    """`now` is in microseconds, and `mask` is applied to text that is stored."""
 
     stores: AgentStores
     language: Language
     now: int
     random: Random
-    mask: bool
+    mask: Masker
 
 
 class Access(Enum):

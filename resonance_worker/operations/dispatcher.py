@@ -11,6 +11,7 @@ from typing_extensions import TypeVar
 
 from producer.contract import times, tracing
 from producer.contract.errors import NotFoundError
+from producer.contract.masker import Masker
 from resonance_worker import operations
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.agents import Agents
@@ -53,11 +54,12 @@ class Dispatcher(Generic[Source]):
         wait: float = 0.0,
         clock: Callable[[], int] = times.now,
         random: Random | None = None,
+        masker: Masker | None = None,
     ) -> None:
         """`wait` is how long to wait for a folder that another process holds."""
         self.agents = agents
         self.language = language
-        self._mask = settings.mask_credentials
+        self._mask = masker or settings.masker
         self._wait = wait
         self._clock = clock
         self._random = random or Random()

@@ -6,7 +6,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictF
 
 from producer.contract import limits, times
 from producer.contract.errors import InvalidInputError
-from producer.contract.masking import mask, mask_json
 from producer.contract.results import Detail
 from producer.contract.text import clean
 from resonance_worker.language.findings import meanings
@@ -70,14 +69,15 @@ def submitted_at(given: int | None) -> int:
 
 
 def mask_note(call: Call, note: StoredNote) -> StoredNote:
-    if call.mask and note.is_item:
-        # Its value and key must come back as they were put.
-        note.content, note.tags = mask(note.content), [mask(tag) for tag in note.tags]
-    elif call.mask:
-        note.content, note.details = mask(note.content), mask_json(note.details)
-        note.context = note.context and mask(note.context)
-        note.category = note.category and mask(note.category)
-        note.tags = [mask(tag) for tag in note.tags]
+    mask = call.mask
+    note.content, note.tags = mask.text(note.content), [mask.text(tag) for tag in note.tags]
+    if note.is_item:
+        # Its key must come back as it was put.
+        note.context = note.context and mask.item(note.context)
+    else:
+        note.details = mask.json(note.details)
+        note.context = note.context and mask.text(note.context)
+        note.category = note.category and mask.text(note.category)
     note.tags = list(dict.fromkeys(note.tags))
     return note
 

@@ -9,7 +9,6 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from producer.contract.masking import mask
 from producer.contract.times import format_time
 from resonance_worker.journal import concepts, marks, memories, messages, tagged
 from resonance_worker.journal.points import Points
@@ -55,7 +54,7 @@ def tag(call: Call, request: TagRequest) -> Tagged:
 
 
 def _keys(call: Call, tags: list[str]) -> list[str]:
-    keys = (tag_key(mask(tag) if call.mask else tag)[: fields.MAX_LABEL_CHARS] for tag in tags)
+    keys = (tag_key(call.mask.text(tag))[: fields.MAX_LABEL_CHARS] for tag in tags)
     return [key for key in dict.fromkeys(keys) if key]
 
 

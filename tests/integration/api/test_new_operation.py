@@ -29,9 +29,8 @@ def known(call: Call, request: UserRequest) -> Known:
 OPERATIONS = [Operation("known", "Look for a user", UserRequest, Known, known, access=Access.READ)]
 '''
 METHOD = """
-    def knows(self, user: str | Unset = UNSET) -> bool:
-        return bool(self._run("known", user=user)["known"])
-
+    async def knows(self, user: str | Unset = UNSET) -> bool:
+        return bool((await self._run("known", user=user))["known"])
 """
 PROGRAM = """
 import json
@@ -73,8 +72,10 @@ def run(program, folder):
 
 def test_one_module_and_one_method_serve_both_doors(tmp_path):
     copy_with_module(tmp_path, MODULE)
-    client = tmp_path / "producer/memory.py"
-    client.write_text(client.read_text().replace("    def __enter__", METHOD + "    def __enter__"))
+    methods, client = tmp_path / "producer/methods/memories.py", tmp_path / "producer/memory.py"
+    methods.write_text(methods.read_text() + METHOD)
+    line = "    knows = blocking(Methods.knows)\n"
+    client.write_text(client.read_text().replace("    def __enter__", line + "    def __enter__"))
     done = run(PROGRAM, tmp_path)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == {

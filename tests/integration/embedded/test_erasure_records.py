@@ -57,7 +57,7 @@ def test_a_record_is_not_dated_as_purged_while_the_old_vector_index_is_there(mem
 
 
 def test_records_are_listed_by_user_and_across_pages(memory, monkeypatch):
-    monkeypatch.setattr("producer.memory.MAX_ERASURES_PAGE", 2)
+    monkeypatch.setattr("producer.methods.memories.MAX_ERASURES_PAGE", 2)
     for user in "abaab":
         memory.forget(user, purge=False)
 

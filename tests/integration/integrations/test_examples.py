@@ -1,4 +1,4 @@
-"""Every file in examples/, with the real client packages, against a stand-in for the model's API."""
+"""Every chat in examples/, with the real client packages, against a stand-in for the model's API."""
 
 import json
 import runpy
@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.stand_in import stand_in
 
-EXAMPLES = sorted((Path(__file__).parents[3] / "examples").glob("*.py"))
+EXAMPLES = sorted((Path(__file__).parents[3] / "examples").glob("*_chat.py"))
 
 
 def model(request):

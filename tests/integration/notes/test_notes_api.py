@@ -96,7 +96,7 @@ def test_a_query_is_only_text(shared, user, query):
 
 
 def test_search_pages_through_all_notes(shared, user, monkeypatch):
-    monkeypatch.setattr("producer.memory.MAX_NOTES_PAGE", 2)
+    monkeypatch.setattr("producer.methods.notes.MAX_NOTES_PAGE", 2)
     for number in range(5):
         shared.add_note(f"Note {number}", user=user, tags=[], importance=number / 10)
     assert contents(shared.search_notes(user=user, limit=None)) == [f"Note {n}" for n in (4, 3, 2, 1, 0)]

@@ -217,7 +217,7 @@ def test_generation_does_not_advance_past_an_event_that_never_lands(store, make_
     for _ in range(2):
         with pytest.raises(UnavailableError, match="not stored yet"):
             memory.increment_generation(timeout=0)
-        monkeypatch.setattr("producer.client.GIVE_UP_AFTER", 0)
+        monkeypatch.setattr("producer.service_methods.GIVE_UP_AFTER", 0)
     assert store.bodies("/v1/advance") == []
     assert memory.increment_generation() == 1
 

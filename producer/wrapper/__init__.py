@@ -1,0 +1,1 @@
+"""Memory around the clients of OpenAI and Anthropic. Neither package is imported here."""
