@@ -52,7 +52,7 @@ def entry(db: Connection, user: str, note_id: str) -> Entry | None:
 def _entries(db: Connection, condition: str, **values: str | None) -> Iterator[Entry]:
     found = db.execute(f"{_LISTED} WHERE {condition}", {"kind": items.KIND, **values})
     for row, note_id, user, path, key, created, indexed in found:
-        # Anyone may write a note of this kind, and a merge gives the second of two with one id another.
+        # Anyone may write a note of this kind, which does not make it an item.
         is_whole = isinstance(path, str) and isinstance(key, str) and isinstance(created, int)
         if is_whole and note_id == items.note_id(path, key):
             yield Entry(created, row, items.namespace_of(path, user), key, bool(indexed))

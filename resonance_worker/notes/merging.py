@@ -4,6 +4,7 @@ from sqlite3 import Connection
 
 from resonance_worker.journal import contributions
 from resonance_worker.notes import rows, statements
+from resonance_worker.rules import items
 from resonance_worker.rules.notes import CORRECTED_TO, REPLACED_BY, StoredNote
 
 
@@ -12,7 +13,7 @@ def prepare(db: Connection, source: int, target: int) -> list[int]:
     notes, renamed = list(rows.of_memory(db, source)), {}
     for note in notes:
         if rows.by_key(db, target, note.key):
-            key = contributions.free_key(db, note.key, source, target, table="notes")
+            key = _free_key(db, note, target)
             query = "UPDATE OR IGNORE statements SET key = ? WHERE note = ? AND event = '' AND key = ?"
             db.execute(query, (key, note.id, note.key))
             renamed[note.key], note.key = key, key
@@ -23,6 +24,19 @@ def prepare(db: Connection, source: int, target: int) -> list[int]:
             note.details |= changed
             rows.save(db, note)
     return [note.id for note in notes]
+
+
+def _free_key(db: Connection, note: StoredNote, target: int) -> str:
+    """An item's id comes from its own key, so that is what changes, in the note's details."""
+    if not note.is_item:
+        return contributions.free_key(db, note.key, note.memory, target, table="notes")
+    path, first = str(note.details.get("namespace")), note.details.get("key")
+    number, key = 1, note.key
+    while rows.by_key(db, target, key) or rows.by_key(db, note.memory, key):
+        number += 1
+        key = items.note_id(path, f"{first}~{number}")
+    note.details["key"] = f"{first}~{number}"
+    return key
 
 
 def finish(db: Connection, moved: list[int]) -> None:

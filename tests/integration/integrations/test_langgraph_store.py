@@ -228,6 +228,15 @@ def test_items_outlive_an_export_and_follow_their_user(memory, store, tmp_path):
     assert found.created_at == store.get(ANA, KEY).created_at and found.score > 0.1
 
 
+def test_a_merge_moves_items_to_the_accounts_namespace_and_keeps_both_of_one_key(memory, store):
+    store.batch([PutOp(ANA, "k", {"of": "ana"}), PutOp(BOB, "k", {"of": "bob"}), PutOp(BOB, "k~2", {})])
+    memory.merge("bob", into="ana")
+    assert (store.list_namespaces(), keys(store.search(ANA))) == ([ANA], ["k", "k~3", "k~2"])
+    assert [store.get(ANA, key).value["of"] for key in ("k", "k~3")] == ["ana", "bob"]
+    store.delete(ANA, "k~3")
+    assert len(memory.search_notes(user="ana")) == 2
+
+
 def test_the_notes_api_cannot_spoil_an_item(memory, store):
     store.put(ANA, "k", {"text": "Loves pizza"})
     [note] = memory.search_notes(user="ana")
