@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+import anyio
 import httpx
 
 from producer import calls
@@ -77,6 +78,8 @@ class AsyncStoreClient:
     def __init__(self, store: StoreClient) -> None:
         self._options, self._address = store.options, store.address
         self._clients: dict[asyncio.AbstractEventLoop, httpx.AsyncClient] = {}
+        # This imports what httpx would otherwise import during the first call, holding up the loop.
+        anyio.get_available_backends()
 
     async def call(
         self, operation: str, body: Mapping[str, Any], *, timeout: float | None = None
