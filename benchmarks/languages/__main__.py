@@ -22,7 +22,7 @@ def main() -> None:
     with TemporaryDirectory() as folder, ResonanceMemory(folder, embedder=options.embedder, seed=0) as memory:
         for size in ("small", "crowded"):
             asked = people(options.split, crowded=size == "crowded")
-            answers = [one for person in asked for one in ask(memory, person, f"{size}-{person.language}")]
+            answers = [one for person in asked for one in ask(memory, person, f"{size}-{person.name}")]
             for name, group in _groups(answers):
                 cells = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in figures(group))
                 print(f"| {size} | {name} | {' | '.join(cells)} |")

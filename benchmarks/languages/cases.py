@@ -19,6 +19,7 @@ class Question(NamedTuple):
 
 
 class Person(NamedTuple):
+    name: str
     language: str
     events: list[dict]
     questions: list[Question]
@@ -28,23 +29,25 @@ def people(split: str, *, crowded: bool) -> list[Person]:
     """Each has the distractors of their own language, or if `crowded`, those of every language."""
     distractors = _sections("distractors")
     found = []
-    for language, lines in _sections(split.replace("-", "_")).items():
+    for name, lines in _sections(split.replace("-", "_")).items():
+        language = name.split()[0]
         exchanges = [line for line in lines if not line.startswith("?")]
         for other in distractors if crowded else [language]:
             exchanges += [f"{other}-{line}" for line in distractors[other]]
         random.Random(language).shuffle(exchanges)
         events = [_event(line, place) for place, line in enumerate(exchanges)]
-        found.append(Person(language, events, [_question(line) for line in lines if line.startswith("?")]))
+        questions = [_question(line) for line in lines if line.startswith("?")]
+        found.append(Person(name, language, events, questions))
     return found
 
 
 def _sections(name: str) -> dict[str, list[str]]:
-    sections, language = defaultdict(list), ""
+    sections, heading = defaultdict(list), ""
     for line in Path(__file__).with_name(f"{name}.txt").read_text("utf-8").splitlines():
         if line.startswith("="):
-            language = line[1:].strip()
+            heading = line[1:].strip()
         elif line and not line.startswith("#"):
-            sections[language].append(line)
+            sections[heading].append(line)
     return sections
 
 
