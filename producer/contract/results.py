@@ -73,6 +73,7 @@ class Note(TypedDict):
     points: int
     reinforcements: int
     fades: bool
+    pinned: bool
     origin: Origin
     current: bool
     session: str | None

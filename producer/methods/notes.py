@@ -8,6 +8,7 @@ from producer import calls
 from producer.contract.arguments import (
     UNSET,
     Unset,
+    check_flag,
     listed,
     new_id,
 )
@@ -42,11 +43,13 @@ class NoteMethods(Caller):
         id: str | None = None,
         fades: bool = False,
         merge: Literal["embedding", "substring"] | None = None,
+        pinned: bool = False,
     ) -> AddedNote:
         """Write a note. Repeating an `id` changes nothing, so pass one to make a retry safe.
 
         With `merge`, a duplicate of an earlier note reinforces that one instead. A note that `fades`
-        loses confidence while it is not reinforced, and is deleted in the end.
+        loses confidence while it is not reinforced, and is deleted in the end. One that is `pinned` is in
+        every context block, and does not fade.
         """
         note = calls.note_arguments(
             id=new_id() if id is None else id,
@@ -62,6 +65,7 @@ class NoteMethods(Caller):
             at=at,
             fades=fades,
             merge=merge,
+            pinned=check_flag(pinned, "pinned") or None,
         )
         return cast(AddedNote, await self._run("notes/add", user=user, **note))
 
@@ -77,6 +81,7 @@ class NoteMethods(Caller):
         days: float | None = None,
         completed: bool | None = None,
         fades: bool | None = None,
+        pinned: bool | None = None,
         history: bool = False,
         order: Order | None = None,
         limit: int | None = 20,
@@ -94,6 +99,7 @@ class NoteMethods(Caller):
             "days": days,
             "completed": completed,
             "fades": fades,
+            "pinned": pinned,
             "history": history,
             "order": order,
         }
@@ -117,6 +123,7 @@ class NoteMethods(Caller):
         tags: Iterable[str] | None = None,
         context: str | None = None,
         details: Mapping[str, Detail | date] | None = None,
+        pinned: bool | None = None,
     ) -> Note:
         """Change the fields that are given. `details` is merged, and a key set to None is removed."""
         changes = calls.note_arguments(
@@ -127,6 +134,7 @@ class NoteMethods(Caller):
             tags=tags,
             context=context,
             details=details,
+            pinned=pinned,
         )
         return cast(Note, await self._run("notes/update", user=user, id=id, **changes))
 

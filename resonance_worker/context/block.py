@@ -8,6 +8,7 @@ from producer.contract.pairs import association_line
 from resonance_worker.context import render, sources
 from resonance_worker.context.choose import Budget, Selection
 from resonance_worker.context.notes import NoteName, NoteSources
+from resonance_worker.context.pinned import pinned_notes
 from resonance_worker.context.quoting import CHARACTERS_PER_TOKEN, inert
 from resonance_worker.context.render import MEDIUM, STRONG, WEAK, Source
 from resonance_worker.journal.episodes import MessageRow
@@ -18,7 +19,8 @@ from resonance_worker.recall.search import SearchResult
 
 EPISODES = 60
 
-# Shares of the budget that come before messages. What the messages leave goes to the same kinds again.
+# Shares of the budget that come after pinned notes and before messages.
+# What the messages leave goes to the same kinds again.
 WISHES_SHARE = 0.25
 NOTES_SHARE = 0.12
 STRONG_SHARE = 0.03
@@ -31,11 +33,15 @@ _PER_LINE = {STRONG: 8, MEDIUM: 5, WEAK: 3}
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """`messages` and `notes` are those that `text` quotes, in order of choice."""
+    """`messages` and `notes` are those that `text` quotes, in order of choice.
+
+    `pins_left_out` counts the pinned notes that it does not quote whole.
+    """
 
     text: str
     messages: list[MessageRow]
     notes: list[NoteName]
+    pins_left_out: int
 
 
 def compose(
@@ -46,15 +52,17 @@ def compose(
     found = replace(found, ranking=found.ranking and replace(found.ranking, rows=found.ranking.rows[:most]))
     asked = found.query.terms if found.query else []
     notes = NoteSources(asked, found.zone, asker=found.searched[0].user, longest=longest)
+    pins = notes.of(pinned_notes(db, found.searched, until=as_of))
     wishes = notes.of(found.instructions)
     facts = notes.of(note for note in found.notes if note["kind"] != "instruction")
     messages = dict(_messages(db, found, notes, model or fitted().sentences, longest=longest, as_of=as_of))
     budget = Budget(tokens)
     if not budget.spend(f"{render.OPENING}\n{render.CLOSING}"):
-        return Block("", [], [])
+        return Block("", [], [], len(pins))
     chosen, associations = Selection(budget), _Associations(found, budget)
     # One familiar word in a query about something else is no reason to bring up that word's associations.
     is_familiar = as_of is None and bool(messages or facts or found.understood)
+    left_out = sum(not chosen.take_whole(pin) for pin in pins)
     chosen.fill(wishes, most=tokens * WISHES_SHARE)
     chosen.fill(facts, most=max(tokens * NOTES_SHARE, min(_ONE_NOTE, tokens / 3)))
     if is_familiar:
@@ -68,6 +76,7 @@ def compose(
         render.render(chosen.parts, associations.lines),
         [messages[source] for source in chosen.lines if source in messages],
         [ids[source] for source in chosen.lines if source in ids],
+        left_out,
     )
 
 

@@ -51,6 +51,10 @@ class Selection:
         self._said: set[tuple[str, str, str]] = set()
         self._word_pairs: set[tuple[str, str]] = set()
 
+    def take_whole(self, source: Source) -> bool:
+        """False, with nothing spent, if it does not fit."""
+        return len(source.text) <= self.budget.left * CHARACTERS_PER_TOKEN and self._add(source.parts, 0)
+
     def fill(self, sources: Iterable[Source], *, most: float) -> None:
         """Spend up to `most` tokens on parts of `sources`."""
         keep, ties, misfits = max(0, self.budget.left - most), count(), 0

@@ -53,12 +53,13 @@ class NoteSources:
 
     def _source(self, note: Mapping[str, Any]) -> Source:
         if (name := note_name(note)) not in self.by_id:
-            is_wish = note["kind"] == "instruction" and note["memory"] == self._asker
+            is_wish = note["kind"] == "instruction" and note["memory"] == self._asker and not note["pinned"]
+            heading = render.PINNED if note["pinned"] else render.WISHES if is_wish else render.NOTES
             day = str(local_time(parse_time(note["at"]), self._zone).date())
             label = "user" if is_wish else self._label(note)
             # Of two wishes that disagree, a reader should come to the later one last.
             order = (parse_time(note["at"]) if is_wish else 0, len(self.by_id))
-            source = Source(render.WISHES if is_wish else render.NOTES, day, label, note["content"], order)
+            source = Source(heading, day, label, note["content"], order)
             self._divide(source, note.get("score", 0), whole=_WHOLE_INSTRUCTION if is_wish else self._longest)
             self.by_id[name] = source
         return self.by_id[name]

@@ -1,4 +1,4 @@
-"""Retention that spares nothing: old events are erased as `forget` would erase them."""
+"""Retention that spares only pinned notes: old events are erased as `forget` would erase them."""
 
 from sqlite3 import Connection
 
@@ -8,7 +8,7 @@ from resonance_worker.engine.forget import erase_events
 from resonance_worker.journal import erasures, events, memories
 from resonance_worker.journal.erasures import Erased
 from resonance_worker.journal.tombstones import Tombstones
-from resonance_worker.notes import recording
+from resonance_worker.notes import recording, statements
 
 _BATCH = 500
 
@@ -36,6 +36,7 @@ def _is_due(db: Connection, memory: int, before: int) -> bool:
 
 
 def _erase_batch(stores: AgentStores, db: Connection, memory: memories.Memory, before: int) -> Erased:
+    statements.adopt_pinned(db, memory.id, before)
     if rows := events.older_than(db, memory.id, before, _BATCH):
         erased, gone = erase_events(stores, db, memory, rows)
         Tombstones(db, memory.user).add_events(gone, times.stamp())

@@ -50,7 +50,7 @@ def keep_former(db: Connection, before: StoredNote, after: StoredNote, now: int)
     source = json.dumps([before.key, now, before.content, before.details])
     details = {name: value for name, value in before.details.items() if name != REPLACED_BY}
     details |= {CORRECTED_TO: before.key, CORRECTED_AT: format_time(now)}
-    former = replace(before, id=0, origin="message", details=details, points=0, fades_from=None)
+    former = replace(before, id=0, origin="message", details=details, points=0, fades_from=None, pinned=False)
     former.key = hashlib.sha256(source.encode()).hexdigest()[:32]
     if rows.by_key(db, former.memory, former.key) is None:
         rows.write(db, former, rows.vectors(db, [before.id]).get(before.id, b""))

@@ -41,6 +41,9 @@ class Rivals:
         # What is asked for in one message is meant to hold together.
         if not rule or self._messages[later] == self._messages[earlier]:
             return False
+        # The rule can be wrong, and only a caller may undo a pin.
+        if self.notes[earlier].pinned:
+            return False
         a, b = self._vectors[later], self._vectors[earlier]
         return rule(self.notes[later], self.notes[earlier], float(a @ b) if len(a) == len(b) else 0.0)
 

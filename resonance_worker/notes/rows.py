@@ -32,7 +32,8 @@ _FORMER = f"NOT current AND origin = 'message' AND json_extract(details, '$.{COR
 def _note(row: Sequence[Any]) -> StoredNote:
     values = dict(zip(_FIELDS, row, strict=True))
     decoded = {name: json.loads(values[name]) for name in ("tags", "details")}
-    return StoredNote(**{**values, **decoded, "current": bool(values["current"])})
+    flags = {name: bool(values[name]) for name in ("current", "pinned")}
+    return StoredNote(**{**values, **decoded, **flags})
 
 
 def _select(db: Connection, condition: str, *values: Any) -> list[StoredNote]:
@@ -94,15 +95,18 @@ def of_memory(db: Connection, memory: int) -> Iterator[StoredNote]:
 
 
 def fading(db: Connection, *, since_before: int, memory: int | None, limit: int) -> list[StoredNote]:
-    condition = "fades_from <= ?1 AND (?2 IS NULL OR memory = ?2) LIMIT ?3"
+    condition = "fades_from <= ?1 AND NOT pinned AND (?2 IS NULL OR memory = ?2) LIMIT ?3"
     return _select(db, condition, since_before, memory, limit)
 
 
 def minor_summaries(db: Connection, memory: int, *, before: int, importance: float) -> list[StoredNote]:
     daily = array(name for name, kind in KINDS.items() if kind.daily)
-    return _select(
-        db, f"memory = ? AND kind {AMONG} AND at < ? AND importance < ?", memory, daily, before, importance
-    )
+    condition = f"memory = ? AND kind {AMONG} AND at < ? AND importance < ? AND NOT pinned"
+    return _select(db, condition, memory, daily, before, importance)
+
+
+def pinned(db: Connection, memory: int, *, completed: bool = False) -> list[StoredNote]:
+    return _select(db, "memory = ? AND pinned AND (? OR NOT completed)", memory, completed)
 
 
 def after_row(db: Connection, row: int, *, limit: int) -> list[StoredNote]:

@@ -35,6 +35,7 @@ _CONDITIONS = {
     "since": "at >= :since",
     "completed": "completed = :completed",
     "fades": "(fades_from IS NOT NULL) = :fades",
+    "pinned": "pinned = :pinned",
     "current": "current = :current",
 }
 
@@ -52,6 +53,7 @@ class Filter:
     since: int | None = None
     completed: bool | None = None
     fades: bool | None = None
+    pinned: bool | None = None
     current: bool | None = True
 
 

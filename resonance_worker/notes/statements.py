@@ -68,6 +68,15 @@ def any_older(db: Connection, memory: int, before: int) -> bool:
     )
 
 
+def adopt_pinned(db: Connection, memory: int, before: int) -> None:
+    """Make pinned notes that rest only on old messages the caller's own, so that they outlast those."""
+    for note in rows.pinned(db, memory, completed=True):
+        if note.at < before and all(statement.event for statement in of_note(db, note.id)):
+            note.origin, note.event = "caller", None
+            rows.save(db, note)
+            add(db, note, [Statement("", note.key, note.session, note.at, note.submitted)])
+
+
 def _withdraw(db: Connection, condition: str, *values: object) -> set[int]:
     return {
         note for (note,) in db.execute(f"DELETE FROM statements WHERE {condition} RETURNING note", values)
@@ -113,6 +122,9 @@ def twins(db: Connection, note: StoredNote) -> list[StoredNote]:
 def absorb_twins(db: Connection, note: StoredNote) -> None:
     for twin in twins(db, note):
         add(db, note, of_note(db, twin.id))
+        if twin.pinned and not note.pinned:
+            note.pinned = True
+            rows.save(db, note)
         for former in rows.former_versions(db, [twin]):
             former.details[CORRECTED_TO] = note.key
             rows.save(db, former)

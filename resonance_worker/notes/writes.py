@@ -39,6 +39,7 @@ def add(db: Connection, note: StoredNote, vector: bytes, duplicate: Callable[[],
     if twin := next((twin for twin in twins if twin.origin != "scheduler"), None):
         _restate(db, twin, note, vector)
     if earlier := twin or duplicate():
+        earlier.pinned |= note.pinned
         return Added(reinforce(db, earlier, statement), reinforced=True)
     rows.write(db, note, vector)
     return Added(_state(db, note, statement), created=True)

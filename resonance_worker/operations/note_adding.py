@@ -38,6 +38,7 @@ class AddRequest(UserRequest):
     id: Id | None = Field(None, description="Repeating an id changes nothing, which makes a retry safe.")
     submitted: Time | None = None
     fades: Flag = Field(False, description="Lose confidence while not reinforced, and be deleted in the end.")
+    pinned: Flag = Field(False, description="Put it in every context block, and keep it from fading.")
     merge: Literal["embedding", "substring"] | None = Field(
         None, description="Reinforce a duplicate instead."
     )
@@ -68,7 +69,7 @@ def _drafted(call: Call, request: AddRequest) -> StoredNote:
     note = StoredNote(0, request.id or new_id(), kind, content, at, fields.submitted_at(request.submitted))
     note.category, note.context, note.session = request.category, request.context, request.session
     note.details, note.tags, note.confidence = details, request.tags or [], request.confidence
-    note.fades_from = at if request.fades else None
+    note.fades_from, note.pinned = at if request.fades else None, request.pinned
     return fields.mask_note(call, note)
 
 

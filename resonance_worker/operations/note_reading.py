@@ -38,6 +38,7 @@ class SearchRequest(UserRequest):
     days: fields.Days | None = Field(None, description="Only notes from this many days back.")
     completed: Flag | None = None
     fades: Flag | None = None
+    pinned: Flag | None = None
     history: Flag = Field(False, description="Include superseded notes.")
     order: Order | None = Field(
         None, description="By default relevance with a query, and importance without."
@@ -68,7 +69,7 @@ def search_notes(call: Call, request: SearchRequest) -> Found:
 
 def _filter(call: Call, request: SearchRequest, memory: int) -> Filter:
     same = request.model_dump(
-        include={"ids", "kinds", "category", "tags", "min_importance", "completed", "fades"}
+        include={"ids", "kinds", "category", "tags", "min_importance", "completed", "fades", "pinned"}
     )
     since = None if request.days is None else call.now - round(request.days * times.DAY)
     return Filter(memory, **same, since=since, current=None if request.history else True)

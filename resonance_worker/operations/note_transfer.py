@@ -48,6 +48,7 @@ class NoteRecord(_Record):
     details: fields.Details = Field(default_factory=dict)
     points: Count = 0
     reinforcements: Count = 0
+    pinned: Flag = False
     origin: Origin = "caller"
     current: Flag = Field(True, description="For people to read. It is worked out again from the statements.")
     at: Time
@@ -119,6 +120,8 @@ def _mark_record(mark: marks.Mark) -> dict[str, Any]:
 
 def _note_record(db: Connection, note: StoredNote) -> dict[str, Any]:
     shown = {name: value for name, value in note.public().items() if name in NoteRecord.model_fields}
+    if not note.pinned:
+        del shown["pinned"]  # An earlier release refuses a field that it does not know.
     moments = {"submitted": note.submitted, "edited": note.edited or None}
     moments |= {"corrected": note.corrected or None, "fades_from": note.fades_from}
     said = [

@@ -12,7 +12,7 @@ from resonance_worker.engine import tick
 from resonance_worker.journal import memories
 from resonance_worker.notes import decay, rows, statements, writes
 from resonance_worker.operations import erasure, note_fields
-from resonance_worker.operations.base import Access, Call, Id, Operation, Time, UserRequest
+from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Time, UserRequest
 from resonance_worker.rules.note_kinds import kind_named, usual_importance, wording
 from resonance_worker.rules.notes import IMPORTANT, StoredNote
 
@@ -27,6 +27,7 @@ class UpdateRequest(UserRequest):
     confidence: note_fields.Share | None = None
     tags: note_fields.Tags | None = None
     context: note_fields.Context | None = None
+    pinned: Flag | None = None
     details: note_fields.Details | None = Field(
         None, description="Merged into the note's. A null removes one."
     )
@@ -57,12 +58,16 @@ def update(call: Call, request: UpdateRequest) -> Note:
 
 
 def _changed(call: Call, before: StoredNote, request: UpdateRequest) -> StoredNote:
-    given = request.model_dump(include={"content", "category", "confidence", "context"}, exclude_none=True)
+    given = request.model_dump(
+        include={"content", "category", "confidence", "context", "pinned"}, exclude_none=True
+    )
     if before.is_item and (given.keys() & {"content", "context", "category"} or request.details):
         raise InvalidInputError(
             "This note holds an item of a LangGraph store. Use the store to put a new value."
         )
     note, kind = replace(before, **given), kind_named(before.kind)
+    if before.pinned and not note.pinned and note.fades_from is not None:
+        note.fades_from = call.now  # Or it would lose at once all that the pin had spared it.
     if request.details is None and note.content != before.content:
         note.details = dict(kind.reworded(note.category, note.details, note.content))
     note.details = note_fields.checked_details(note.kind, note.details | (request.details or {}))

@@ -13,7 +13,7 @@ from producer.contract.results import ContextBlock, Episode, RecallResult
 from producer.contract.text import clean
 from producer.contract.times import format_time
 from producer.contract.zones import query_times
-from resonance_worker.context import block
+from resonance_worker.context import block, pinned
 from resonance_worker.context.notes import NoteName, note_name
 from resonance_worker.context.quoting import tokens
 from resonance_worker.journal import memories
@@ -132,7 +132,7 @@ def build_context(call: Call, request: ContextRequest) -> ContextBlock:
         "message_ids": [message.key for message in made.messages],
         "note_ids": [id for _, id in made.notes],
         "tokens": tokens(made.text),
-        "degraded": found.degraded,
+        "degraded": "; ".join(filter(None, (found.degraded, pinned.left_out(made.pins_left_out)))) or None,
     }
 
 

@@ -93,6 +93,7 @@ class StoredNote:
     edited: int = 0
     corrected: int = 0
     fades_from: int | None = None
+    pinned: bool = False
     id: int = 0
 
     @property
@@ -119,6 +120,7 @@ class StoredNote:
             points=self.points + unwritten_points,
             reinforcements=self.reinforcements,
             fades=self.fades_from is not None,
+            pinned=self.pinned,
             origin=self.origin,
             current=self.current,
             session=self.session,
