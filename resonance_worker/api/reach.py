@@ -8,7 +8,7 @@ from producer.contract.errors import AccessError
 from resonance_worker.operations.base import Operation, Request
 from resonance_worker.settings import ApiKey
 
-NAMING = ("user", "into", "author")
+NAMING = ("user", "into")
 """The fields that name one memory. `shared` names several."""
 _NEEDS_NO_MEMORY = frozenset({"notes/extract"})
 _SETS_THE_GRAPH = ("generation", "pairs")
@@ -40,6 +40,8 @@ class Reach:
 
     def require_event(self, event: Mapping[str, Any]) -> None:
         self.require(event, writes=True)
+        if "author" in event:
+            self._require("author", event["author"]["user"], self.owned)
         # A late generation would fade all of the shared memory's associations, which is to erase them.
         if any(name in event for name in _SETS_THE_GRAPH) and not self.owned.issuperset(_shared(event)):
             raise AccessError("This API key may not set generation or pairs in a shared memory.")

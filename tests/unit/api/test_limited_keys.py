@@ -24,18 +24,21 @@ REQUIRED = {
     "id": "n1",
     "ids": ["e1"],
     "into": "visitor",
+    "item_key": "drink",
     "message_id": "e1:0",
+    "namespace": ["memories"],
     "query": "tea",
     "records": [],
     "session": "s1",
     "tags": ["tea"],
     "text": "tea",
     "time_zone": "Europe/Oslo",
+    "value": "{}",
 }
 """A value for each argument that some operation requires."""
 NAME_NO_MEMORY = {
     *("after", "agent", "concept", "event_id", "exclude_events", "exclude_session", "id", "ids"),
-    *("message_id", "note_id", "other", "request_id", "role", "session"),
+    *("message_id", "namespace", "note_id", "other", "prefix", "request_id", "role", "session"),
 }
 """The arguments that hold ids of other things. One that can name a memory belongs in `reach.NAMING`."""
 
@@ -47,6 +50,7 @@ def keyed(tmp_path_factory, redis):
             said = "tea ginger" if user in ("acme", "handbook") else "tea zorvane"
             store.land(said, user=user, id="e1", session="s1")
             store.post("notes/add", ADMIN, user=user, id="n1", content=said).raise_for_status()
+            ask(store, "items/put", ADMIN, user=user, value=f'{{"drink": "{said}"}}').raise_for_status()
         yield store
 
 
@@ -125,14 +129,39 @@ def test_every_other_route_is_refused(keyed):
     assert statuses == [200, 403]
 
 
-@pytest.mark.parametrize("stray", [{"user": "dana"}, {}, {"user": "acme"}, {"user": "handbook"}], ids=str)
+@pytest.mark.parametrize(
+    "name", [one for one in PERSONAL if "shared" in OPERATIONS[one].request.model_fields]
+)
+def test_each_shared_memory_that_a_call_names_is_checked(keyed, name):
+    named = (["acme", "handbook", "visitor"], ["acme", "dana"], ["default"])
+    assert [ask(keyed, name, user="bob", shared=shared).status_code for shared in named] == [200, 403, 403]
+
+
+@pytest.mark.parametrize("other", ["dana", "acme", "handbook"])
+def test_both_sides_of_a_merge_must_be_the_keys_users(keyed, other):
+    sides = ({"user": "bob", "into": other}, {"user": other, "into": "bob"})
+    assert [keyed.post("merge", BOB, **one).status_code for one in sides] == [403, 403]
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [
+        *({"user": "dana"}, {}, {"user": "acme"}, {"user": "handbook"}),
+        *({"user": "bob", "shared": shared} for shared in (["acme", "dana"], ["handbook"], "dana")),
+        {"user": "bob", "shared": ["acme"], "generation": 1000},
+        {"user": "bob", "author": {"user": "dana", "id": "e1"}},
+    ],
+    ids=str,
+)
 def test_one_event_out_of_reach_stops_the_batch(keyed, queued, stray):
     response = keyed.post("events", BOB, events=[{**HELLO, "user": "bob"}, HELLO | stray])
     assert (response.status_code, response.json()["detail"][:11], queued()) == (403, "events[1]: ", [])
 
 
 def test_events_of_the_keys_users_are_queued(keyed, queued):
-    keyed.post("events", BOB, events=[{**HELLO, "user": "bob"}, {**HELLO, "user": "visitor"}])
+    keyed.post(
+        "events", BOB, events=[{**HELLO, "user": "bob"}, {**HELLO, "user": "visitor", "shared": ["acme"]}]
+    )
     assert [event["user"] for event in queued()] == ["bob", "visitor"]
 
 
