@@ -12,6 +12,7 @@ from resonance_worker.cli.options import (
     DISTRIBUTION,
     AgentOption,
     PathOption,
+    SharedOption,
     UserOption,
     open_memory,
 )
@@ -138,6 +139,7 @@ def mcp(
         list[str] | None,
         typer.Option(help="With --http and an API key: an Origin to accept, such as https://app.example."),
     ] = None,
+    shared: SharedOption = None,
 ) -> None:
     """Serve a memory to MCP clients. It needs no running service, and several can share one memory."""
     from producer.contract.errors import ResonanceError
@@ -147,15 +149,22 @@ def mcp(
     from resonance_worker.integrations.mcp_server import build_server
 
     with open_memory(agent, user, path, hold=False) as memory:
-        server = build_server(memory, user=user)
+        server = build_server(memory, user=user, shared=shared or ())
         if http:
-            _serve_http(server, memory.settings, agent, user, host, port, allow_origin or [])
+            _serve_http(server, memory.settings, agent, user, shared or [], host, port, allow_origin or [])
         else:
             server.run("stdio")
 
 
 def _serve_http(
-    server: "MCPServer", settings: "Settings", agent: str, user: str, host: str, port: int, origins: list[str]
+    server: "MCPServer",
+    settings: "Settings",
+    agent: str,
+    user: str,
+    shared: list[str],
+    host: str,
+    port: int,
+    origins: list[str],
 ) -> None:
     import uvicorn
 
@@ -173,8 +182,9 @@ def _serve_http(
         raise InvalidInputError(
             "--allow-origin would let those pages read the memory. Set RESONANCE_API_KEY."
         )
+    app = http_app(server, keyring, agent, origins, user=user, shared=shared)
     config = uvicorn.Config(
-        http_app(server, keyring, agent, origins, user=user),
+        app,
         log_level="warning",
         ws="none",
         timeout_graceful_shutdown=5,

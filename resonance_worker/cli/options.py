@@ -19,6 +19,7 @@ OnlyAgentOption = Annotated[
     str | None, typer.Option("--agent", "-a", help="Only this agent, rather than all.")
 ]
 UserOption = Annotated[str, typer.Option("--user", "-u", help="The user whose memory to use.")]
+SharedOption = Annotated[list[str] | None, typer.Option("--shared", help="A shared memory to use as well.")]
 PathOption = Annotated[
     Path | None,
     typer.Option("--path", help="An in-process memory's folder (its graph_path), instead of an agent."),

@@ -10,16 +10,22 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from producer.contract.errors import AccessError, ResonanceError
-from resonance_worker.api.access import Keyring, check_origin, names_this_machine
+from resonance_worker.api.access import Grant, Keyring, check_origin, names_this_machine
 from resonance_worker.api.arguments import BodyReader, check_values
 from resonance_worker.api.endpoint import MAX_CALL_BYTES, response_for_error
 from resonance_worker.operations.base import Access
 
 
 def http_app(
-    server: MCPServer, keyring: Keyring, agent: str, origins: Collection[str] = (), *, user: str | None = None
+    server: MCPServer,
+    keyring: Keyring,
+    agent: str,
+    origins: Collection[str] = (),
+    *,
+    user: str | None = None,
+    shared: Collection[str] = (),
 ) -> ASGIApp:
-    """`origins` are those whose pages may call it, with a key. `user` is the one that the server serves."""
+    """`origins` are those whose pages may call it, with a key. `user` and `shared` are the server's."""
     inner = server.streamable_http_app(
         stateless_http=True,
         json_response=True,
@@ -34,7 +40,9 @@ def http_app(
             return await inner(scope, receive, send)
         request = Request(scope, receive)
         try:
-            _admit(request.headers, keyring, agent, user, allowed)
+            scope["reach"] = reach = _admit(request.headers, keyring, agent, allowed).reach
+            if reach and not (user in reach.owned and reach.readable.issuperset(shared)):
+                raise AccessError("This API key does not reach the memories that this server serves.")
             async with bodies.receive(request, MAX_CALL_BYTES) as body:
                 check_values(body)
         except ResonanceError as error:
@@ -45,9 +53,7 @@ def http_app(
     return CORSMiddleware(guarded, allow_origins=sorted(allowed), allow_methods=["*"], allow_headers=["*"])
 
 
-def _admit(
-    headers: Headers, keyring: Keyring, agent: str, user: str | None, origins: Collection[str]
-) -> None:
+def _admit(headers: Headers, keyring: Keyring, agent: str, origins: Collection[str]) -> Grant:
     if keyring.is_empty:
         check_origin(headers)
     elif not _comes_from(headers, origins):
@@ -55,8 +61,7 @@ def _admit(
     grant = keyring.grant_for(headers.get("authorization", ""))
     grant.require(Access.BOTH)
     grant.require_agent(agent)
-    if grant.reach and user not in grant.reach.owned:
-        raise AccessError("This API key does not reach the user that this server serves.")
+    return grant
 
 
 def _comes_from(headers: Headers, origins: Collection[str]) -> bool:

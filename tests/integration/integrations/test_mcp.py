@@ -81,6 +81,80 @@ def test_what_is_remembered_and_noted_can_be_forgotten_down_to_the_bytes(server,
     assert not any(b"zorvane" in path.read_bytes().lower() for path in tmp_path.rglob("*") if path.is_file())
 
 
+def test_notes_are_filtered_by_tag_corrected_and_pinned(server):
+    async def use():
+        async with Client(server) as client:
+            note = await call(client, "add_note", content="Deploys on Friday", tags=["release"])
+            await call(client, "add_note", content="Indents with tabs", tags=["style"])
+            assert (await call(client, "search_notes", tags=["release"]))["notes"] == [note]
+            assert (await call(client, "context", query="thanks")) == {"context": ""}
+            note = await call(client, "update_note", id=note["id"], content="Never deploys", pinned=True)
+            assert (await call(client, "search_notes", tags=["release"], pinned=True))["notes"] == [note]
+            assert "Never deploys" in (await call(client, "context", query="thanks"))["context"]
+            return await client.call_tool("search_notes", {"tag": "release"})
+
+    misspelt = asyncio.run(use())
+    assert misspelt.is_error and "no argument 'tag'" in misspelt.content[0].text
+
+
+def test_projects_stay_apart_and_share_the_persons_memory(tmp_path):
+    async def use(shop, blog):
+        async with Client(shop) as one, Client(blog) as other:
+            await call(one, "remember", user_input="The database is Postgres.")
+            await call(one, "remember", user_input="My editor is Helix.", shared=["ana"])
+            note = await call(one, "add_note", content="Indents with tabs", memory="ana", pinned=True)
+            found = (await call(other, "recall", query="database and editor"))["messages"]
+            assert [(each["text"], each["memory"]) for each in found] == [("My editor is Helix.", "ana")]
+            assert (await call(other, "search_notes", pinned=True))["notes"] == [note]
+            assert "Indents with tabs" in (await call(other, "context", query="Write a parser"))["context"]
+            assert (await call(other, "forget", by="note_id", value=note["id"], memory="ana"))["notes"] == 1
+            strays = {
+                "remember": {"user_input": "Hi", "shared": ["shop"]},
+                "add_note": {"content": "Hi", "memory": "shop"},
+                "update_note": {"id": "n", "memory": "shop"},
+                "forget": {"by": "concept", "value": "Postgres", "memory": "shop"},
+            }
+            return [await other.call_tool(*stray) for stray in strays.items()]
+
+    with open_memory(path=tmp_path / "memory") as memory:
+        refusals = asyncio.run(
+            use(*(build_server(memory, user=one, shared=["ana"]) for one in ("shop", "blog")))
+        )
+    assert all(one.is_error and "memories are blog, ana" in one.content[0].text for one in refusals)
+
+
+@pytest.mark.parametrize(
+    ("listed", "allowed"),
+    [
+        ({}, None),
+        ({"shared_read_only": ["ana"]}, [True, False, False]),
+        ({"shared": ["ana"]}, [True, True, False]),
+        ({"users": ["shop", "ana"]}, [True, True, True]),
+    ],
+)
+def test_over_http_the_callers_key_decides_what_a_shared_memory_takes(tmp_path, listed, allowed):
+    calls = {
+        "search_notes": {},
+        "remember": {"user_input": "Hi", "shared": ["ana"]},
+        "add_note": {"content": "Hi", "memory": "ana"},
+    }
+    keyring = Keyring(load_settings(api_keys=[{"key": KEY, "users": ["shop"], **listed}]))
+    headers = {"Authorization": f"Bearer {KEY}", "Accept": "application/json, text/event-stream"}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+    with open_memory(path=tmp_path / "memory") as memory:
+        scope = {"user": "shop", "shared": ["ana"]}
+        app = http_app(build_server(memory, **scope), keyring, "default", **scope)
+        with TestClient(app, "http://127.0.0.1", headers=headers) as client:
+            answers = [
+                client.post("/mcp", json=request | {"params": {"name": name, "arguments": arguments}})
+                for name, arguments in calls.items()
+            ]
+    if allowed is None:
+        assert {answer.status_code for answer in answers} == {403}
+    else:
+        assert [not answer.json()["result"]["isError"] for answer in answers] == allowed
+
+
 def test_model_that_repeats_what_it_recalled_does_not_strengthen_it(server):
     async def echo():
         async with Client(server) as client:
@@ -107,14 +181,18 @@ def test_tools_are_described_and_none_reaches_another_user_or_a_whole_memory(ser
 
     tools, refusals = asyncio.run(inspect())
     assert [tool.name for tool in tools if tool.description] == [
+        "context",
         "recall",
         "remember",
         "add_note",
+        "update_note",
         "search_notes",
         "forget",
     ]
-    assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["forget"]
-    assert not any({"user", "agent"} & tool.input_schema["properties"].keys() for tool in tools)
+    assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["update_note", "forget"]
+    assert not any(
+        {"user", "agent", "memory", "shared"} & tool.input_schema["properties"].keys() for tool in tools
+    )
     assert all(refusal.is_error for refusal in refusals)
     assert "concept must not be empty" in refusals[-1].content[0].text
 
