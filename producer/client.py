@@ -111,6 +111,7 @@ class Producer(BaseMemory):
         context: object = None,
         shared: Sequence[str] | None = None,
         replace: bool | None = None,
+        tool_results: bool = False,
     ) -> str | None:
         """Remember an event, or a chat client's list of messages. The receipt is its last exchange's."""
         receipt = self._outbox.submit_all(
@@ -125,6 +126,7 @@ class Producer(BaseMemory):
             context=context,
             shared=shared,
             replace=replace,
+            tool_results=tool_results,
         )
         self._outbox.hand_over()
         return receipt

@@ -2,6 +2,7 @@
 
 import os
 import weakref
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
@@ -52,7 +53,7 @@ class Outbox:
     def submit_all(self, given: object, timeout: float, **fields: object) -> str | None:
         try:
             raws = raw_events(given, **fields)
-            if isinstance(given, list | tuple):
+            if isinstance(given, list | tuple) or (isinstance(given, Mapping) and "history" in given):
                 return self._submit_exchanges(raws, timeout)
             return self.submit(raws[0], timeout)
         except Exception as error:

@@ -10,10 +10,11 @@ from producer.contract import limits
 from producer.contract.arguments import UNSET, check_flag, check_id, check_shared, new_id
 from producer.contract.documents import DOCUMENT, checked_title, sections
 from producer.contract.errors import InvalidInputError, LimitError
+from producer.contract.former_ids import checked_former_ids, recognisable
 from producer.contract.masked_events import masked, with_masked_document
 from producer.contract.masker import Masker
 from producer.contract.masking import mask as mask_text
-from producer.contract.messages import Message, checked_content, checked_message
+from producer.contract.messages import Message, checked_content, checked_messages
 from producer.contract.metadata import checked_metadata
 from producer.contract.pairs import checked_pairs, context_pairs
 from producer.contract.text import utf8_size
@@ -49,12 +50,15 @@ class Event(TypedDict):
     replace: NotRequired[bool]
     title: NotRequired[str]
     author: NotRequired[Author]
+    formerly: NotRequired[dict[str, list[int]]]
     generation: NotRequired[int]
     pairs: NotRequired[list[list[str]]]
 
 
 _FIELDS = frozenset({*Event.__annotations__, "user_input", "agent_response", "document"})
-_RARE_FIELDS = frozenset({"shared", "replace", "title", "document", "author", "generation", "pairs"})
+_RARE_FIELDS = frozenset(
+    {"shared", "replace", "title", "document", "author", "formerly", "generation", "pairs"}
+)
 
 
 def interaction(user_input: object, agent_response: object, **fields: object) -> dict[str, Any]:
@@ -148,7 +152,8 @@ def _messages(raw: Mapping[str, Any], event_id: str) -> list[Message]:
 def _exchange(raw: Mapping[str, Any], event_id: str) -> list[Message]:
     if "user_input" not in raw or "agent_response" not in raw:
         raise InvalidInputError("An event must have messages, or both user_input and agent_response.")
-    asked, answered = checked_content(raw["user_input"]), checked_content(raw["agent_response"])
+    asked = checked_content(raw["user_input"], "user")
+    answered = checked_content(raw["agent_response"], "assistant")
     return [
         {"id": f"{event_id}:0", "role": "user", "name": None, "content": asked},
         {"id": f"{event_id}:1", "role": "assistant", "name": None, "content": answered},
@@ -161,17 +166,18 @@ def _listed_messages(raw: Mapping[str, Any], event_id: str) -> list[Message]:
         raise InvalidInputError("An event has either messages, or user_input and agent_response, not both.")
     if not isinstance(listed, list | tuple) or not listed:
         raise InvalidInputError("messages must be a list of at least one message.")
-    if len(listed) > limits.MAX_MESSAGES:
-        raise LimitError(f"An event is over the limit of {limits.MAX_MESSAGES} messages. Split it.")
     messages, size = [], 0
-    for position, item in enumerate(listed):
-        messages.append(checked_message(item, f"{event_id}:{position}"))
-        size += utf8_size(messages[-1]["content"])
+    # An export has `pairs`, and is restored as it was stored.
+    for message in checked_messages(listed, event_id, verbatim=raw.get("pairs") is not None):
+        messages.append(message)
+        size += utf8_size(message["content"])
+        if len(messages) > limits.MAX_MESSAGES:
+            raise LimitError(f"An event is over the limit of {limits.MAX_MESSAGES} messages. Split it.")
         if size > limits.MAX_EVENT_BYTES:
             raise LimitError(f"An event is over the limit of {limits.MAX_EVENT_BYTES} bytes. Split it.")
     if len({message["id"] for message in messages}) < len(messages):
         raise InvalidInputError("Two messages of one event have the same id.")
-    return messages
+    return recognisable(messages, listed, event_id, raw.get("session"))
 
 
 def _checked_time(value: object, what: str, days_ahead: int | None, zone: tzinfo = UTC) -> str:
@@ -188,6 +194,8 @@ def _add_imported(event: Event, raw: Mapping[str, Any]) -> None:
         event["generation"] = generation
     if raw.get("pairs") is not None:
         event["pairs"] = checked_pairs(raw["pairs"], "pairs")
+    if raw.get("formerly") is not None:
+        event["formerly"] = checked_former_ids(raw["formerly"], len(event["messages"]))
     if (author := raw.get("author")) is not None:
         if not isinstance(author, Mapping) or author.keys() != {"user", "id"}:
             raise InvalidInputError("author is for exports. For a name of your own, use metadata.")

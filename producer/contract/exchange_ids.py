@@ -16,8 +16,21 @@ from producer.contract.text import clean
 
 Said = Sequence[Mapping[str, Any]]
 
-_SHAPE = re.compile("[0-9a-f]{32}")
+_SHAPE = re.compile("[0-9a-f]{32}(?:-[0-9a-f]{8})?")
 _MASKED = re.compile(rf"{re.escape(MASK)}|:\*+@")
+
+
+def exchanges(messages: Sequence[dict[str, Any]]) -> list[list[dict[str, Any]]]:
+    """An exchange ends where the user speaks again after the assistant."""
+    found: list[list[dict[str, Any]]] = []
+    is_answered = True
+    for message in messages:
+        if not found or (message["role"] == "user" and is_answered):
+            found.append([])
+        found[-1].append(message)
+        if message["role"] != "tool":
+            is_answered = message["role"] == "assistant"
+    return found
 
 
 def exchange_id(messages: Said, session: object) -> str:
@@ -27,14 +40,30 @@ def exchange_id(messages: Said, session: object) -> str:
 
 
 def growing_ids(messages: Said, session: object) -> Iterator[str]:
-    """The id that an exchange had when it held one message, then two, and so on."""
+    """The id that an exchange had when it held one message, then two, and so on.
+
+    Tools' results count only where nobody spoke, so that starting to keep them doubles no history.
+    """
     state = hashlib.sha256(b"[%b,[" % orjson.dumps(clean(str(session or ""))))
-    for position, message in enumerate(messages):
-        said = [message["role"], clean(str(message["name"] or "")), message["content"]]
-        state.update(b"," * bool(position) + orjson.dumps(said))
+    is_spoken, comma = any(message["role"] != "tool" for message in messages), b""
+    for message in messages:
+        if message["role"] != "tool" or not is_spoken:
+            said = [message["role"], clean(str(message["name"] or "")), message["content"]]
+            state.update(comma + orjson.dumps(said))
+            comma = b","
         closed = state.copy()
         closed.update(b"]]")
         yield closed.hexdigest()[:32]
+
+
+def repeated_id(key: str, previous: str, times: int) -> str:
+    """The id of an exchange that occurs once more, and has now followed `previous` that many times."""
+    return f"{key}-{hashlib.sha256(f'{previous}:{times}'.encode()).hexdigest()[:8]}"
+
+
+def first_id(event_id: str) -> str:
+    """The id of the first occurrence of a history's exchange."""
+    return event_id.partition("-")[0]
 
 
 def numbered(messages: Said, event_id: str, occurrence: int) -> list[dict[str, Any]]:
@@ -51,7 +80,9 @@ def occurrence_in(event_id: str, message_id: str) -> int:
 def repetition_of(event: Mapping[str, Any]) -> str | None:
     """For an exchange that ends a history in which it occurs earlier too, a name for this occurrence."""
     first: str = event["messages"][0]["id"]
-    return first if occurrence_in(event["id"], first) > 1 else None
+    if occurrence_in(event["id"], first) < 2:
+        return None
+    return first_id(event["id"]) + first.removeprefix(event["id"])
 
 
 def is_from_history(event: Mapping[str, Any]) -> bool:
@@ -62,6 +93,6 @@ def is_from_history(event: Mapping[str, Any]) -> bool:
     if messages[0]["id"] != f"{key}:0":
         return occurrence_in(key, messages[0]["id"]) > 0
     # The id was made before the masking, so that of a masked exchange cannot be checked.
-    return exchange_id(messages, event["session"]) == key or any(
+    return exchange_id(messages, event["session"]) == first_id(key) or any(
         _MASKED.search(message["content"]) for message in messages
     )

@@ -165,6 +165,7 @@ class ResonanceMemory(BaseMemory):
         context: object = None,
         shared: Sequence[str] | None = None,
         replace: bool | None = None,
+        tool_results: bool = False,
     ) -> Remembered:
         """Remember an event, or a chat client's list of messages. A repeated id counts as nothing found."""
         raws = raw_events(
@@ -178,6 +179,7 @@ class ResonanceMemory(BaseMemory):
             context=context,
             shared=shared,
             replace=replace,
+            tool_results=tool_results,
         )
         return self._store([[self._accept(raw) for raw in raws]])[0]
 

@@ -8,7 +8,13 @@ from sqlite3 import Connection
 
 from producer.contract import times
 from producer.contract.events import Event
-from producer.contract.exchange_ids import growing_ids, is_from_history, occurrence_in, repetition_of
+from producer.contract.exchange_ids import (
+    first_id,
+    growing_ids,
+    is_from_history,
+    occurrence_in,
+    repetition_of,
+)
 from producer.contract.times import parse_time
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.engine.forget import erase_events
@@ -31,6 +37,28 @@ class Admission:
 
     def admit(self, extraction: Extraction, *, is_stored: bool) -> tuple[Extraction | None, bool]:
         """What may be stored of it, and whether the event that has its id is still stored."""
+        surviving, is_stored = self._admit(extraction, is_stored=is_stored)
+        if surviving and not is_stored and "formerly" in extraction.event:
+            return self._new_since_former(extraction.event, surviving)
+        return surviving, is_stored
+
+    def _new_since_former(self, event: Event, surviving: Extraction) -> tuple[Extraction | None, bool]:
+        """An earlier version may have stored or erased this exchange under another id."""
+        former = event["formerly"]
+        is_erased = any(self._tombstones.ever("event", key) for key in former)
+        held = [
+            position
+            for key, positions in former.items()
+            if self._stored_messages(key)
+            for position in positions
+        ]
+        if not is_erased and (new := _without_those(event, held, surviving)):
+            return new, False
+        # Whoever waits for this id learns that it will not come.
+        self._drop(event)
+        return None, not is_erased
+
+    def _admit(self, extraction: Extraction, *, is_stored: bool) -> tuple[Extraction | None, bool]:
         event = extraction.event
         is_anew = self._is_said_anew(event)
         if not self._tombstones.exist:
@@ -41,9 +69,12 @@ class Admission:
         if surviving and not is_anew and is_from_history(event):
             surviving = self._not_erased_before(event, surviving)
         if surviving is None:
-            submitted = parse_time(event["submitted"])
-            self._tombstones.add_events({event["id"]: submitted}, submitted)
+            self._drop(event)
         return surviving, False
+
+    def _drop(self, event: Event) -> None:
+        submitted = parse_time(event["submitted"])
+        self._tombstones.add_events({event["id"]: submitted}, submitted)
 
     def _is_said_anew(self, event: Event) -> bool:
         """True once for each repetition, so that a history which ends in one can be sent again too."""
@@ -74,15 +105,15 @@ class Admission:
         return _without(extraction, erased)
 
     def _not_erased_before(self, event: Event, surviving: Extraction) -> Extraction | None:
-        if self._tombstones.ever("event", event["id"]):
+        if any(self._tombstones.ever("event", key) for key in (event["id"], first_id(event["id"]))):
             return None
-        erased = {event["messages"][position]["id"] for position in self._erased_opening(event)}
-        places = [place for place, one in enumerate(surviving.event["messages"]) if one["id"] in erased]
-        return _without(surviving, places) if places else surviving
+        return _without_those(event, self._erased_opening(event), surviving)
 
     def _erased_opening(self, event: Event) -> list[int]:
-        """An exchange that was sent before it was complete had another id, which may have been erased."""
+        """It had other ids before it was complete and when it first occurred, which may have been erased."""
         earlier = list(enumerate(growing_ids(event["messages"][:-1], event["session"]), 1))
+        if (first := first_id(event["id"])) != event["id"]:
+            earlier.append((len(event["messages"]), first))
         for length, key in reversed(earlier):
             if kept := self._stored_messages(key):
                 places = {one.removeprefix(f"{key}:").partition(":")[0] for one in kept}
@@ -119,6 +150,13 @@ class Admission:
 
     def _stored_messages(self, key: str) -> list[str]:
         return messages.keys_in(self._db, self._memory.id, key) if self._memory else []
+
+
+def _without_those(event: Event, positions: list[int], surviving: Extraction) -> Extraction | None:
+    """`positions` are those in `event`, of which `surviving` may have lost messages already."""
+    gone = {event["messages"][position]["id"] for position in positions}
+    places = [place for place, one in enumerate(surviving.event["messages"]) if one["id"] in gone]
+    return _without(surviving, places) if places else surviving
 
 
 def _without(extraction: Extraction, positions: list[int]) -> Extraction | None:

@@ -11,6 +11,7 @@ from langgraph.runtime import Runtime
 
 from producer.contract.conversation import spoken_messages
 from producer.contract.exchange_ids import numbered
+from producer.contract.former_ids import former_messages
 from producer.memory import BaseMemory
 from resonance_worker.integrations.history import last_turn, query_of
 
@@ -42,7 +43,7 @@ class MemoryNodes:
     ) -> dict[str, str]:
         turn, scope = last_turn(state["messages"]), self._scope(config, runtime)
         if spoken := spoken_messages(turn):
-            event_id = _turn_id(turn, spoken, scope["session"])
+            event_id = _turn_id(turn, scope["session"])
             # Numbered as a history's are, so that a turn that was forgotten stays so when it is replayed.
             said = numbered(spoken, event_id, 1)
             self._memory.remember({"id": event_id, "messages": said, "context": state.get("memory"), **scope})
@@ -61,7 +62,7 @@ class MemoryNodes:
         return scope
 
 
-def _turn_id(turn: Sequence[AnyMessage], spoken: list[dict[str, Any]], session: str | None) -> str:
+def _turn_id(turn: Sequence[AnyMessage], session: str | None) -> str:
     """The same when a node is retried or replayed from a checkpoint, so the turn is counted once."""
-    identity = [session, [message.id for message in turn], [message["content"] for message in spoken]]
+    identity = [session, [message.id for message in turn], [one["content"] for one in former_messages(turn)]]
     return hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]

@@ -8,10 +8,11 @@ from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from producer.contract import limits
+from producer.contract.conversation import KnownExchanges, raw_events
 from producer.contract.errors import AccessError, InvalidInputError, LimitError
-from producer.contract.events import Event, accept
+from producer.contract.events import Author, Event, accept
 from producer.contract.limits import MAX_BATCH_EVENTS, MAX_BODY_BYTES
-from producer.contract.messages import MAX_MESSAGE_ID_CHARS
+from producer.contract.messages import FORMS, INSTRUCTION_ROLES, MAX_MESSAGE_ID_CHARS, Message, role_of
 from producer.contract.wire import enqueue_events
 from resonance_worker.api.access import Grant
 from resonance_worker.api.arguments import MAX_BULK_VALUES
@@ -20,11 +21,14 @@ from resonance_worker.api.routes import Backend
 from resonance_worker.operations.base import Access
 from resonance_worker.settings import Settings
 
+MAX_BATCH_EXCHANGES = 20_000
+
 # These types only describe the body, for the OpenAPI schema. `accept` does the checking.
 Id = Annotated[str, Field(min_length=1, max_length=limits.MAX_ID_CHARS)]
 Time = Annotated[
     str, Field(description="ISO 8601. Without an offset it is UTC.", examples=["2026-03-01T09:30:00Z"])
 ]
+Title = Annotated[str, Field(max_length=limits.MAX_ID_CHARS)] | None
 Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
 Pairs = Annotated[list[Pair], Field(max_length=limits.MAX_PAIRS)]
 Content = Annotated[
@@ -63,15 +67,28 @@ class _Envelope(TypedDict, total=False):
         Pairs | str | dict[str, Any] | None,
         Field(description="What the agent was given: pairs of concepts, a context block or a recall result."),
     ]
+    shared: Annotated[
+        Annotated[list[Id], Field(max_length=limits.MAX_SHARED)] | None,
+        Field(description="Other memories of this agent that are to know the event too."),
+    ]
+    replace: Annotated[bool | None, Field(description="Take the place of the event that has this `id`.")]
     generation: Annotated[int, Field(ge=0, le=limits.MAX_GENERATION)] | None
     pairs: Pairs | None
 
 
 @with_config(ConfigDict(extra="forbid"))
 class NewEvent(_Envelope):
-    """`agent` and `user` are "default" when left out. `generation` and `pairs` are for imports."""
+    """`agent` and `user` are "default" when left out. `generation`, `pairs` and `author` are for imports.
+
+    Messages that hold a system prompt or have `parts` are a chat client's list, and are read as a `history`.
+    """
 
     messages: Annotated[list[NewMessage], Field(min_length=1, max_length=limits.MAX_MESSAGES)]
+    title: NotRequired[Title]
+    author: NotRequired[Author | None]
+    formerly: NotRequired[
+        Annotated[dict[str, list[int]] | None, Field(description="Set when a history is read. Leave it out.")]
+    ]
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -83,12 +100,37 @@ class NewExchange(_Envelope):
 
 
 @with_config(ConfigDict(extra="forbid"))
+class NewHistory(_Envelope):
+    """Each exchange becomes an event whose id comes from its text, so sending it again adds nothing."""
+
+    history: Annotated[
+        list[dict[str, Any] | list[Any]],
+        Field(
+            min_length=1,
+            description=f"A chat client's messages, as {FORMS} write them.",
+            examples=[[{"role": "user", "content": "Is Porto rainy?"}]],
+        ),
+    ]
+    tool_results: NotRequired[Annotated[bool, Field(description="Keep what tools answered, as their words.")]]
+
+
+@with_config(ConfigDict(extra="forbid"))
+class NewDocument(_Envelope):
+    """Plain text or Markdown. It replaces any earlier version with its `id`."""
+
+    document: Annotated[str, Field(min_length=1)]
+    title: NotRequired[Title]
+
+
+@with_config(ConfigDict(extra="forbid"))
 class EventBatch(TypedDict):
-    events: Annotated[list[NewEvent | NewExchange], Field(max_length=limits.MAX_BATCH_EVENTS)]
+    events: Annotated[
+        list[NewEvent | NewExchange | NewHistory | NewDocument], Field(max_length=limits.MAX_BATCH_EVENTS)
+    ]
 
 
 class Receipts(TypedDict):
-    """The events' ids, in the order sent."""
+    """The events' ids, in the order sent. That of a history is its last exchange's."""
 
     ids: list[str]
 
@@ -98,7 +140,7 @@ def endpoints(backend: Backend) -> list[Endpoint]:
         Endpoint(
             "POST",
             "/v1/events",
-            partial(_post, backend),
+            partial(_post, backend, KnownExchanges()),
             Access.WRITE,
             "Queue events: all of them, or none",
             request=EventBatch,
@@ -111,8 +153,10 @@ def endpoints(backend: Backend) -> list[Endpoint]:
     ]
 
 
-async def _post(backend: Backend, incoming: ApiRequest) -> Response:
-    return await backend.pools.events.run(_enqueue, backend, incoming.grant, _batch(incoming.arguments))
+async def _post(backend: Backend, known: KnownExchanges, incoming: ApiRequest) -> Response:
+    return await backend.pools.events.run(
+        _enqueue, backend, known, incoming.grant, _batch(incoming.arguments)
+    )
 
 
 def _batch(arguments: dict[str, Any]) -> list[object]:
@@ -124,17 +168,53 @@ def _batch(arguments: dict[str, Any]) -> list[object]:
     return events
 
 
-def _enqueue(backend: Backend, grant: Grant, batch: list[object]) -> Response:
-    events = [_accepted(raw, place, grant, backend.settings) for place, raw in enumerate(batch)]
+def _enqueue(backend: Backend, known: KnownExchanges, grant: Grant, batch: list[object]) -> Response:
+    events: list[Event] = []
+    exchanges: list[Event] = []
+    ids, room = [], MAX_BATCH_EXCHANGES
+    for place, given in enumerate(batch):
+        *earlier, last = _accepted(given, place, grant, backend.settings, room)
+        room -= len(earlier) + 1
+        events += [*(event for event in earlier if event not in known), last]
+        exchanges += [*earlier, last] if earlier else []
+        ids.append(last["id"])
     if events:
         enqueue_events(backend.redis, events)
-    return answer(Receipts(ids=[event["id"] for event in events]), 202)
+    for event in exchanges:
+        known.add(event)
+    return answer(Receipts(ids=ids), 202)
 
 
-def _accepted(raw: object, place: int, grant: Grant, settings: Settings) -> Event:
+def _accepted(given: object, place: int, grant: Grant, settings: Settings, room: int) -> list[Event]:
+    user = None if settings.require_user else "default"
     try:
-        event = accept(raw, user=None if settings.require_user else "default", mask=settings.mask_credentials)
-        grant.require_event(event)
+        raws = raw_events(_with_history(given))
+        if len(raws) > room:
+            raise LimitError(f"The batch is over the limit of {MAX_BATCH_EXCHANGES} exchanges. Split it.")
+        events = [accept(raw, user=user, mask=settings.mask_credentials) for raw in raws]
+        grant.require_agent(events[0]["agent"])
     except (InvalidInputError, AccessError) as error:
         raise type(error)(f"events[{place}]: {error} No event of this batch was queued.") from None
-    return event
+    return events
+
+
+def _with_history(given: object) -> object:
+    """Callers post a chat client's list as `messages` too, and its system prompt is no memory."""
+    if not isinstance(given, dict) or not isinstance(given.get("messages"), list) or "history" in given:
+        return given
+    if "tool_results" not in given and not _is_chat_list(given["messages"], "submitted" in given):
+        return given
+    return {"history" if name == "messages" else name: value for name, value in given.items()}
+
+
+def _is_chat_list(messages: list[Any], is_stamped: bool) -> bool:
+    """An event that a `Producer` or an export has written keeps its system messages."""
+    if is_stamped and all(
+        isinstance(one, dict) and one.keys() == Message.__required_keys__ for one in messages
+    ):
+        return False
+    roles = {role_of(one) for one in messages}
+    has_parts = any(isinstance(one, dict) and "parts" in one and "content" not in one for one in messages)
+    return has_parts or (
+        ("user" in roles or "assistant" in roles) and not roles.isdisjoint(INSTRUCTION_ROLES)
+    )

@@ -33,6 +33,8 @@ def test_an_exchange_that_is_said_once_more_lands_and_can_be_erased_again(memory
     for _ in range(2):
         memory.remember(history, **SCOPE)
         assert holds_address(memory)
+        if "event_id" in selector:
+            selector = {"event_id": raw_events(history, **SCOPE)[-1]["id"]}
         memory.forget("ana", **selector)
         memory.remember(history, **SCOPE)
         assert not holds_address(memory)
@@ -59,7 +61,7 @@ def test_the_same_thing_can_be_said_anew(memory, say):
 
 def test_a_repetition_from_before_the_erasure_is_not_taken_for_a_new_one(memory):
     memory.remember(HISTORY + ADDRESS, **SCOPE)
-    assert memory.stats("ana")["events"] == 2
+    assert memory.stats("ana")["events"] == 3
     memory.forget("ana")
     memory.remember(HISTORY + ADDRESS, **SCOPE)
     assert memory.stats("ana")["events"] == 0

@@ -110,4 +110,5 @@ def test_derived_ids_are_those_of_the_first_release(session, released):
         {"role": "user", "name": "Ana", "content": "Rainy?"},
         {"role": "assistant", "content": "Often."},
     ]
-    assert ids_of(history * 3, session=session) == [released] * 3
+    first, second, third = ids_of(history * 3, session=session)
+    assert first == released and len({first, second, third}) == 3
