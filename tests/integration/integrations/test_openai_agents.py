@@ -96,3 +96,41 @@ def test_run_that_pauses_for_approval_is_remembered_once_it_ends(memory):
     state.approve(paused.interruptions[0])
     run(memory, agent, state)
     assert texts(memory, "Oslo") == {"Weather in Oslo?", "Cold."}
+
+
+def resumed(memory, *, agent_options=(), **options):
+    tool = function_tool(weather, needs_approval=True)
+    agent = scripted(function_call("weather", {}, call_id="c1"), "Cold.", tools=[tool], **dict(agent_options))
+    paused = run(memory, agent, "Weather in Oslo?", **options)
+    state = paused.to_state()
+    state.approve(paused.interruptions[0])
+    return agent, state
+
+
+STOP = {"tool_use_behavior": "stop_on_first_tool"}
+
+
+@pytest.mark.parametrize(
+    ("options", "agent_options", "answer"),
+    [
+        ({"conversation_id": "c"}, {}, "Cold."),
+        ({"auto_previous_response_id": True}, {}, "Cold."),
+        ({}, STOP, "RAW"),
+    ],
+)
+def test_resumed_run_whose_model_never_sees_the_question_remembers_it(memory, options, agent_options, answer):
+    run(memory, *resumed(memory, agent_options=agent_options, **options), **options)
+    assert texts(memory, "Oslo") == {"Weather in Oslo?", answer}
+
+
+def test_recovered_question_passes_through_the_callers_filter(memory):
+    async def redact(call):
+        return replace(call.model_data, input=[{"role": "user", "content": "Weather somewhere?"}])
+
+    async def resume(agent, state):
+        turn = MemoryTurn(memory, user="ana")
+        config = turn.run_config(replace(UNTRACED, call_model_input_filter=redact))
+        turn.remember(await Runner.run(agent, state, run_config=config))
+
+    asyncio.run(resume(*resumed(memory, agent_options=STOP)))
+    assert texts(memory, "Oslo") == {"Weather somewhere?", "RAW"}
