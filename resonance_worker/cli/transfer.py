@@ -44,7 +44,12 @@ def import_files(
     with closing(connect(settings, path)) as link, closing(Staging()) as staging, _progress() as progress:
         options = replace(options, only_agent=DEFAULT) if path else options
         reader = ImportReader(
-            staging, report, options, mask=settings.mask_credentials, require_user=settings.require_user
+            staging,
+            report,
+            options,
+            mask=settings.mask_credentials,
+            require_user=settings.require_user,
+            warn=remark,
         )
         reading = progress.add_task("Reading", total=None)
         for file in files:

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from producer.contract.errors import InvalidInputError
+from producer.contract.limits import MAX_MESSAGE_BYTES
+from producer.contract.messages import checked_content
+from producer.contract.parts import text_of
 from producer.contract.times import parse_time
 from resonance_worker.importers.reading import Entry, FileContext, Item, Skip, digest
 
@@ -14,6 +17,8 @@ SYSTEM = Skip("system prompts and hidden context")
 TOOLS = Skip("tool calls and results")
 NO_TEXT = Skip("messages without text")
 EMPTY = Skip("empty conversations")
+THOUGHTS = Skip("thoughts of the model")
+ERRORS = Skip("error messages")
 ABANDONED = Skip("messages on abandoned branches")
 
 _ROLES: Mapping[str, str | Skip] = {
@@ -27,11 +32,28 @@ _ROLES: Mapping[str, str | Skip] = {
 
 
 class ChatMessage(NamedTuple):
+    """`former` is its text as version 0.1.0 read it, where that differs. An event's id comes from it."""
+
     role: str
     content: str
     id: str | None = None
     name: str | None = None
     at: str | None = None
+    former: str | None = None
+
+
+def message_text(content: object) -> str:
+    """Blocks, thoughts and encoded files go when the event is accepted, unless they put it over the limit."""
+    text = text_of(content)
+    return checked_content(text, "user") if len(text) > MAX_MESSAGE_BYTES else checked_content(text)
+
+
+def times_of(written: Iterable[object], context: FileContext, begun: object = None) -> list[str | None]:
+    """A message without a time has that of the one before it."""
+    times, at = [], context.dates.read(begun)
+    for one in written:
+        times.append(at := context.dates.read(one) or at)
+    return times
 
 
 def known_role(label: object) -> str | Skip | None:
@@ -102,10 +124,12 @@ class EventBuilder:
 
     def _identity(self, turns: list[ChatMessage]) -> dict[str, Any]:
         session = self._fields.get("session")
+        turns = [turn for turn in turns if turn.former != ""] or turns
         if self._whole and session and turns[-1].id:
             # The last message fixes the whole exchange, even in a tree of edits.
             return {"id": digest(session, turns[-1].id)}
-        event_id = self._context.content_id(self._fields, self._opening, turns)
+        said = [(turn.role, turn.former or turn.content, turn.id, turn.name, turn.at) for turn in turns]
+        event_id = self._context.content_id(self._fields, self._opening, said)
         if self._whole and not session:
             self._opening = self._opening or event_id
             return {"id": event_id, "session": self._opening}

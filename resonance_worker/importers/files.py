@@ -7,13 +7,23 @@ from typing import Any
 from producer.contract.errors import InvalidInputError
 from resonance_worker.importers import export, tables
 from resonance_worker.importers.dates import DateReader
-from resonance_worker.importers.fields import FieldNames, quoted
-from resonance_worker.importers.formats import chatgpt, claude, mem0, transcripts
+from resonance_worker.importers.fields import FieldNames
+from resonance_worker.importers.formats import (
+    chatgpt,
+    claude,
+    librechat,
+    mem0,
+    open_webui,
+    telegram,
+    transcripts,
+)
+from resonance_worker.importers.formats.claude_code import BOOKKEEPING, TranscriptReader
 from resonance_worker.importers.formats.rows import RowReader, written_time
 from resonance_worker.importers.json_layout import layout
 from resonance_worker.importers.json_values import JsonValue, values_of_document, values_of_lines
 from resonance_worker.importers.reading import (
     MAX_RECORD_KEYS,
+    SUPPORTED,
     FileContext,
     Item,
     Notice,
@@ -23,6 +33,7 @@ from resonance_worker.importers.reading import (
     UnknownFormatError,
     UnreadableError,
     over_the_limit,
+    unsupported,
 )
 from resonance_worker.importers.sources import (
     DAMAGE,
@@ -34,7 +45,7 @@ from resonance_worker.importers.sources import (
     sources,
 )
 
-_READERS = (export, chatgpt, claude, mem0, transcripts)
+_READERS = (export, chatgpt, claude, librechat, open_webui, telegram, mem0, transcripts)
 OTHER_FILES = Skip("files that hold no chats")
 
 Counters = Callable[[], Callable[[str], int]]
@@ -53,7 +64,7 @@ def read_path(path: Path, options: ReadOptions, counters: Counters) -> Iterator[
             found = True
             yield source.name, Notice("It holds no records.")
     if not found:
-        yield str(path), Problem("", "It holds no file in a format that can be read.")
+        yield str(path), Problem("", f"It holds no file in a format that can be read. {SUPPORTED}")
 
 
 def read_records(
@@ -114,13 +125,13 @@ def read_values(
     values: Iterable[JsonValue | Item], context: FileContext, *, incidental: bool
 ) -> Iterator[Item]:
     """An `incidental` file whose first record is unknown raises UnknownFormatError."""
-    rows = RowReader(context)
+    rows, transcript = RowReader(context), TranscriptReader(context)
     for index, value in enumerate(values):
         if not isinstance(value, JsonValue):
             yield value
             continue
         try:
-            yield from _read_value(value, context, rows)
+            yield from _read_value(value, context, rows, transcript)
         except UnreadableError:
             raise
         except RecursionError:
@@ -130,6 +141,7 @@ def read_values(
                 raise
             yield Problem(value.place, str(error))
     yield from rows.end()
+    yield from transcript.end()
 
 
 def times_in(values: Iterable[JsonValue | Item], options: ReadOptions) -> Iterator[str]:
@@ -142,15 +154,21 @@ def times_in(values: Iterable[JsonValue | Item], options: ReadOptions) -> Iterat
             yield str(written_time(FieldNames.of(tuple(value.data), options.columns).values(value.data)))
 
 
-def _read_value(value: JsonValue, context: FileContext, rows: RowReader) -> Iterator[Item]:
+def _read_value(
+    value: JsonValue, context: FileContext, rows: RowReader, transcript: TranscriptReader
+) -> Iterator[Item]:
     if value.undecoded:
         raise InvalidInputError(UNDECODABLE)
+    if value.chat is not None:
+        return telegram.read_message(value.data, value.chat, value.place, context)
     if isinstance(value.data, list) and value.data and all(isinstance(one, dict) for one in value.data):
         return transcripts.read({"conversation": value.data}, value.place, context)
     if not isinstance(value.data, dict):
-        raise UnknownFormatError("A record must be a JSON object.")
+        raise UnknownFormatError(f"A record must be a JSON object. {SUPPORTED}")
     if len(value.data) > MAX_RECORD_KEYS:
         raise over_the_limit(MAX_RECORD_KEYS, "keys")
+    if transcript.recognises(value.data):
+        return transcript.read(value.data, value.place)
     for reader in _READERS:
         if reader.recognises(value.data):
             items: Iterator[Item] = reader.read(value.data, value.place, context)
@@ -163,12 +181,11 @@ def _row(record: dict[str, Any], value: JsonValue, context: FileContext, rows: R
     if names.shape is None and transcripts.is_message(record):
         turn = transcripts.message_of(record, context)
         yield from rows.add(turn, value.place, transcripts.format_of(record), value.array, {})
+    elif names.shape is None and TranscriptReader.may_be_bookkeeping(record):
+        yield BOOKKEEPING
     elif names.shape is None:
-        keys = ", ".join(map(quoted, list(record)[:8])) or "none"
-        raise UnknownFormatError(
-            f"No format that can be read has these keys: {keys}. An event has messages, or user_input and "
-            "agent_response; --column names others."
-        )
+        advice = "An event has messages, or user_input and agent_response; --column names others."
+        raise unsupported("It has the keys", record, advice)
     else:
         yield from names.check(context.options)
         format = "events" if names.shape == "event" else "messages"

@@ -12,10 +12,20 @@ from producer.contract.masking import mask
 from producer.contract.text import clean
 from producer.contract.times import parse_time
 from resonance_worker.importers import user_folder
-from resonance_worker.importers.fields import quoted, simplified
+from resonance_worker.importers.fields import FieldNames, quoted, simplified
 from resonance_worker.importers.files import read_path, read_records
-from resonance_worker.importers.reading import Entry, Item, Notice, Problem, ReadOptions, Skip, digest
-from resonance_worker.importers.report import ImportReport
+from resonance_worker.importers.reading import (
+    IN_METADATA,
+    Entry,
+    Item,
+    Notice,
+    Problem,
+    ReadOptions,
+    Skip,
+    digest,
+    id_in,
+)
+from resonance_worker.importers.report import MOST_NOTICES, ImportReport
 from resonance_worker.importers.staging import UNDATED, Owner, Staged, Staging
 
 DEFAULT = "default"
@@ -24,9 +34,21 @@ REPEATS = "repeats within the import"
 
 
 class ImportReader:
+    """`warn` is told at once of what may pool users, while nothing is stored yet."""
+
     def __init__(
-        self, staging: Staging, report: ImportReport, options: ReadOptions, *, mask: bool, require_user: bool
+        self,
+        staging: Staging,
+        report: ImportReport,
+        options: ReadOptions,
+        *,
+        mask: bool,
+        require_user: bool,
+        warn: Callable[[str], None] = lambda _: None,
     ) -> None:
+        self._warn = warn
+        self._warned: set[str] = set()
+        self._first_account: str | None = None
         self._staging = staging
         self._report = report
         self._options = options
@@ -37,8 +59,20 @@ class ImportReader:
 
     def read(self, path: Path, progress: Callable[[], None] = lambda: None) -> None:
         for file, item in self._items(path):
+            if isinstance(item, Entry):
+                self._check_account(item.data.get("account"), clean(file))
             self._take(clean(file), item)
             progress()
+
+    def _check_account(self, account: str | None, file: str) -> None:
+        """A chat program's id for its user names no memory. But an administrator's export holds many."""
+        self._first_account = self._first_account or account
+        is_settled = "user" in self._options.columns or (self._options.reassign and self._options.user)
+        if account not in (None, self._first_account) and not is_settled:
+            raise InvalidInputError(
+                f"{file} holds the chats of a second account, so nothing was imported. Pass --column "
+                "user=user_id to give each account its own memory, or --user NAME --reassign to pool them."
+            )
 
     def _items(self, path: Path) -> Iterator[tuple[str, Item]]:
         if not user_folder.is_user_folder(path):
@@ -71,11 +105,38 @@ class ImportReader:
         agent = self._agent(data.pop("agent", None))
         if entry.kind == "parameters":
             return Staged(entry.kind, Owner(agent, ""), data, file, entry.place)
-        owner = Owner(agent, self._owner("user", data.pop("user", None), self._options.user))
+        owner = Owner(agent, self._owner("user", self._named_user(data), self._options.user))
         staged = Staged(entry.kind, owner, data, file, entry.place)
         if entry.kind == "event":
             return self._event(staged)
         return self._fact(staged) if entry.kind == "fact" else staged
+
+    def _named_user(self, data: dict[str, Any]) -> str | None:
+        named, account = data.pop("user", None), data.pop("account", None)
+        column, metadata = self._options.columns.get("user"), data.get("metadata") or data.get("details")
+        metadata = metadata if isinstance(metadata, dict) else {}
+        if column and column.startswith(IN_METADATA):
+            named = id_in(metadata.get(column.removeprefix(IN_METADATA)), column)
+            if named is None and not self._options.user:
+                raise InvalidInputError(f"It has no {quoted(column)}. Pass --user for such records.")
+        elif (
+            named is None
+            and not self._options.reassign
+            and (key := FieldNames.of(tuple(metadata)).taken.get("user"))
+        ):
+            self._warn_of_pooling(key)
+        return named or (account if column else None)
+
+    def _warn_of_pooling(self, key: str) -> None:
+        if key not in self._warned and len(self._warned) < MOST_NOTICES:
+            self._warned.add(key)
+            warning = (
+                f"{quoted(IN_METADATA + key)} may say whose a record is, but all that name no user go to "
+                f"{quoted(self._options.user or DEFAULT)}. To keep them apart, "
+                f"pass --column user={IN_METADATA}{key[:40]}."
+            )
+            self._report.notice(warning)
+            self._warn(warning)
 
     def _agent(self, named: str | None) -> str:
         if self._options.only_agent is None:

@@ -1,8 +1,8 @@
 """The records of a JSON or JSON Lines file, one at a time, in little memory.
 
 A record is a value at the top of the file, an element of an array there, or an element of the array in a
-wrapper such as `{"results": [...]}`. The standard decoder reads each one. Streaming parsers will not do:
-they stop for good at half an emoji, which real exports contain.
+wrapper such as `{"results": [...]}`, or a message of a Telegram chat. The standard decoder reads each one.
+Streaming parsers will not do: they stop for good at half an emoji, which real exports contain.
 """
 
 import itertools
@@ -15,6 +15,7 @@ from functools import partial
 from typing import Any, NamedTuple, TextIO
 
 from producer.contract.errors import LimitError
+from resonance_worker.importers.formats import telegram
 from resonance_worker.importers.reading import (
     MAX_RECORD_CHARS,
     MAX_RECORD_KEYS,
@@ -38,13 +39,17 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonValue(NamedTuple):
-    """`array` numbers the array that holds the value. `undecoded` marks bytes of another encoding."""
+    """`array` numbers the array that holds the value. `undecoded` marks bytes of another encoding.
+
+    `chat` has the fields that came before a message of a Telegram chat, which may be too long to read whole.
+    """
 
     data: Any
     line: int | None
     array: int | None = None
     position: int | None = None
     undecoded: bool = False
+    chat: dict[str, Any] | None = None
 
     @property
     def place(self) -> str:
@@ -139,22 +144,28 @@ class _Cursor:
                 yield from self._record()
             self._take(",")
 
-    def _object(self) -> Iterator[JsonValue | Item]:
+    def _object(self, outer: dict[str, Any] | None = None) -> Iterator[JsonValue | Item]:
         line = self._line
         try:
-            yield from self._record_or_wrapper()
+            yield from self._record_or_wrapper(dict(outer or {}))
         except LimitError as error:
             yield Problem(f"line {line}", str(error))
             self._skip(depth=1)
 
-    def _record_or_wrapper(self) -> Iterator[JsonValue | Item]:
+    def _record_or_wrapper(self, fields: dict[str, Any]) -> Iterator[JsonValue | Item]:
         line, wrapped, undecoded, size = self._line, False, False, _RecordSize()
-        fields: dict[str, Any] = {}
         for _ in self._entries("{", "}"):
             key = self._key(fields, size)
             if key in WRAPPERS and self._peek() == "[" and not self._at_turns(key):
                 wrapped = True
                 yield from self._elements()
+            elif key == "messages" and self._peek() == "[" and "id" in fields and telegram.is_chat(fields):
+                wrapped = True
+                for one in self._elements():
+                    yield one._replace(chat=fields) if isinstance(one, JsonValue) else one
+            elif key in telegram.CHAT_LISTS and self._peek() == "{" and telegram.OWNER in fields:
+                wrapped = True
+                yield from self._chats({telegram.OWNER: fields[telegram.OWNER]})
             else:
                 value = self._value(size)
                 fields[key], undecoded = value.data, undecoded or value.undecoded
@@ -162,6 +173,14 @@ class _Cursor:
             yield JsonValue(fields, line, undecoded=undecoded)
         elif fields.get("next"):
             yield Notice('It is partial: one page of a longer list, as "next" is set. Import the others too.')
+
+    def _chats(self, owner: dict[str, Any]) -> Iterator[JsonValue | Item]:
+        for _ in self._entries("{", "}"):
+            if self._key({}, _RecordSize()) != "list":
+                self._value()
+                continue
+            for _ in self._entries("[", "]"):
+                yield from self._object(owner)
 
     def _key(self, taken: dict[str, Any], size: _RecordSize) -> str:
         if self._peek() != '"':

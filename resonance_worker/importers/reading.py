@@ -3,9 +3,10 @@
 import hashlib
 import json
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from producer.contract.errors import InvalidInputError, LimitError
@@ -14,6 +15,13 @@ from resonance_worker.importers.dates import DateOrder, DateReader
 MAX_RECORD_CHARS = 32 << 20
 MAX_RECORD_VALUES = 1_000_000
 MAX_RECORD_KEYS = 10_000
+
+IN_METADATA = "metadata."
+"""In `--column user=`, what precedes a key of the metadata."""
+SUPPORTED = (
+    "Supported are ChatGPT, Claude, Claude Code, LibreChat, Open WebUI, Telegram (JSON), mem0, ShareGPT, "
+    "message lists (OpenAI, Anthropic, Gemini, LangChain), our own events and exports, and CSV or TSV tables."
+)
 
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
@@ -132,3 +140,8 @@ class UnreadableError(InvalidInputError):
 
 class UnknownFormatError(InvalidInputError):
     """A file or a record is in no format that we know."""
+
+
+def unsupported(what: str, keys: Iterable[str], advice: str = "") -> UnknownFormatError:
+    shown = ", ".join(json.dumps(key[:40], ensure_ascii=False) for key in islice(keys, 8)) or "none"
+    return UnknownFormatError(f"This format is unsupported. {what} {shown}. {SUPPORTED} {advice}".strip())

@@ -12,6 +12,8 @@ from producer.contract.errors import InvalidInputError
 from resonance_worker.importers.fields import FieldNames, quoted, simplified
 from resonance_worker.importers.formats.rows import RowReader, written_time
 from resonance_worker.importers.reading import (
+    IN_METADATA,
+    SUPPORTED,
     FileContext,
     Item,
     Problem,
@@ -57,8 +59,9 @@ def find_header(stream: TextIO, options: ReadOptions) -> Header:
                 return Header(number, delimiter, tuple(map(str.strip, cells)), names)
             if not nearest and (lacking := _lacking(names)):
                 nearest = f"Line {number} looks like the header, but has no column for {lacking}. "
+    unknown = f"This format is unsupported. It is not JSON, nor a table with a known header. {SUPPORTED} "
     raise UnknownFormatError(
-        f"{nearest or 'It is not JSON, nor a table with a header that can be read. '}"
+        f"{nearest or unknown}"
         "A table has user_input and agent_response, or role and content. "
         "Name other columns as in --column user_input=Frage --column agent_response=Antwort."
     )
@@ -94,7 +97,7 @@ def _check(header: Header, options: ReadOptions) -> Iterator[Item]:
         if counts[simplified(name)] > 1:
             raise UnreadableError(f"Two columns are called {quoted(name)}. Rename one.")
     for field, name in options.columns.items():
-        if simplified(name) not in counts:
+        if simplified(name) not in counts and not name.startswith(IN_METADATA):
             raise UnreadableError(f"No column is called {quoted(name)}, which --column gives for {field}.")
     yield from header.names.check(options)
 

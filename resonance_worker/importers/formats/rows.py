@@ -6,10 +6,18 @@ from typing import Any
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.events import accept
-from producer.contract.messages import checked_content
+from producer.contract.former_ids import former_text
 from producer.contract.zones import check_zone
-from resonance_worker.importers.exchanges import NO_TEXT, ChatMessage, EventBuilder, chat_message, known_role
+from resonance_worker.importers.exchanges import (
+    NO_TEXT,
+    ChatMessage,
+    EventBuilder,
+    chat_message,
+    known_role,
+    message_text,
+)
 from resonance_worker.importers.fields import FieldNames, owners, simplified
+from resonance_worker.importers.formats import librechat
 from resonance_worker.importers.reading import (
     MAX_RECORD_VALUES,
     Entry,
@@ -53,8 +61,12 @@ class RowReader:
             yield self._event(given, fields | ({"at": at} if at else {}), zone, place, format)
             return
         label = given.get("role") or given.get("name")
+        if librechat.BY_USER in row:
+            label = librechat.role_by(row[librechat.BY_USER])
+        content = given["content"]
+        former = former_text(content) if isinstance(content, list) else None
         identity = {name: id_in(given.get(name), name) for name in ("id", "name")}
-        turn = chat_message(label, checked_content(given["content"]), at=at, **identity)
+        turn = chat_message(label, message_text(content), at=at, former=former, **identity)
         if known_role(label) is None:
             yield _PEOPLE
         yield from self.add(

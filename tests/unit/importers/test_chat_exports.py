@@ -153,3 +153,13 @@ def test_claudes_newest_branch_is_taken(read):
 def test_an_empty_conversation_is_counted_and_is_no_failure(read):
     result = read(claude())
     assert (result.report.skipped, result.report.failures) == ({"empty conversations": 1}, 0)
+
+
+def test_a_paste_in_claude_is_kept_and_changes_no_other_event(read):
+    paste = {"file_name": "paste.txt", "extracted_content": "Dear landlady, I live in Ghent"}
+    turns = [("human", "Hi"), ("assistant", "Hello"), ("human", ""), ("assistant", "A polite letter.")]
+    bare = [{"uuid": str(key), "sender": sender, "text": text} for key, (sender, text) in enumerate(turns)]
+    result = read(claude(*bare[:2], bare[2] | {"attachments": [paste]}, bare[3]))
+    [message] = result.events[0]["messages"]
+    assert (message["role"], message["content"]) == ("attachment", paste["extracted_content"])
+    assert result.events[1:] == read(claude(*bare)).events and not result.report.skipped

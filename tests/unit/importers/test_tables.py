@@ -172,3 +172,29 @@ def test_a_date_column_and_a_time_column_are_joined(read):
     assert (
         read("Date,Time,prompt,response\n2024-02-01,13:30,Hi,Yo\n").events[0]["at"] == "2024-02-01T13:30:00Z"
     )
+
+
+@pytest.mark.parametrize("spelling", ["202403140930", "20240314093000", "20240314T0930"])
+def test_a_date_written_in_one_run_of_digits_is_no_unix_time(read, spelling):
+    assert read(dated(spelling)).events[0]["at"] == "2024-03-14T09:30:00Z"
+
+
+@pytest.mark.parametrize("spelling", ["24-03-14", "24/03/14", "24.03.14"])
+def test_a_year_that_could_be_first_or_last_is_not_guessed(read, spelling):
+    result = read(dated(spelling))
+    assert not result.events and "year first or last" in result.problems[0]
+    assert read(dated(spelling), date_order="year-first").events[0]["at"] == "2024-03-14T00:00:00Z"
+    assert read(dated(spelling), date_order="day-first").events[0]["at"] == "2014-03-24T00:00:00Z"
+
+
+def test_the_other_dates_of_a_file_may_show_where_the_year_is(read):
+    assert read(dated("24-03-14", "25-03-2014")).events[0]["at"] == "2014-03-24T00:00:00Z"
+    assert read(dated("14/03/24")).events[0]["at"] == "2024-03-14T00:00:00Z"
+
+
+def test_an_owner_in_the_metadata_is_warned_of_and_can_be_used(read):
+    content = 'prompt,response,metadata\nHi,Yo,"{""user_id"": ""ana""}"\nHi,Yo,"{""user_id"": 7}"\n'
+    [notice] = read(content).report.notices
+    assert "--column user=metadata.user_id" in notice
+    result = read(content, columns={"user": "metadata.user_id"})
+    assert ({event["user"] for event in result.events}, result.report.notices) == ({"ana", "7"}, [])
