@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from sqlite3 import Connection
 
+from producer.contract import tracing
 from producer.contract.events import Event
 from producer.contract.exchange_ids import repetition_of
 from resonance_worker.agent_stores import AgentStores
@@ -26,6 +27,7 @@ from resonance_worker.settings import Settings
 
 
 class LocalDispatcher(Dispatcher[AgentSource]):
+    @tracing.stage("remember")
     def remember(self, events: Sequence[Event]) -> list[Outcome]:
         """Extract and store. When this returns, the events are on disk and can be recalled."""
         outcomes = []
@@ -39,10 +41,14 @@ class LocalDispatcher(Dispatcher[AgentSource]):
         with stores.journal.read() as db:
             foregone = [_foregone(db, event) for event in events]
         fresh = [event for event, outcome in zip(events, foregone, strict=True) if outcome is None]
-        outcomes = iter(
-            apply(stores, self.language.extract(fresh, stores.parameters.lexicon)) if fresh else ()
-        )
+        outcomes = iter(self._store(stores, fresh) if fresh else ())
         return [outcome or next(outcomes) for outcome in foregone]
+
+    def _store(self, stores: AgentStores, events: Sequence[Event]) -> list[Outcome]:
+        with tracing.span("extract"):
+            extractions = self.language.extract(events, stores.parameters.lexicon)
+        with tracing.span("commit"):
+            return apply(stores, extractions)
 
 
 def _foregone(db: Connection, event: Event) -> Outcome | None:

@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from producer.contract import times
+from producer.contract import event_traces, times
 from producer.contract.errors import InvalidInputError, UnavailableError
 from producer.contract.events import Event, accept
 from producer.contract.wire import EXTRACT_QUEUE
@@ -112,7 +112,8 @@ def apply(
         _wait_for_journal(stores)
         lexicon = stores.parameters.lexicon
         current = [one for one in extractions if _is_current(one, lexicon, embedder)]
-        outcomes = apply_to_stores(stores, current) if current else []
+        with event_traces.step("commit", "INTERNAL", [one.event for one in current]):
+            outcomes = apply_to_stores(stores, current) if current else []
     for status, count in Counter(outcome.status for outcome in outcomes).items():
         settlement.count(status, count)
         if status == "erased":

@@ -25,8 +25,8 @@ _FEW = 12
 _WORDS = 0.3
 _DATE = 0.15
 _REPLY = 0.9
-_ASKING = 0.8
-_OVER_CHANCE = 1.4
+_IMPERSONAL = 0.7
+_OVER_CHANCE = 1.3
 _MOST_EXCESS = 0.25
 
 
@@ -34,8 +34,7 @@ def relevant(candidates: Candidates, log_odds: Floats, gate: Model) -> Mask:
     """Nothing, unless some message is closer than chance would make one. Then all that are not far behind."""
     allowed = np.array(candidates.allowed)
     closeness = np.where(allowed, _closeness(candidates), 0)
-    excess = _excess(candidates)
-    is_described = closeness.max() >= _bar(candidates.passages) + excess
+    is_described = closeness.max() >= _bar(candidates.passages) + _excess(candidates)
     if candidates.is_pointed_at and (
         not is_described or len(closeness[allowed]) <= _FEW or candidates.query.only_dates
     ):
@@ -49,7 +48,7 @@ def relevant(candidates: Candidates, log_odds: Floats, gate: Model) -> Mask:
     if not is_open:
         return np.zeros(len(closeness), bool)
     # Among many messages, the answer is often one that only its neighbours or its speaker point to.
-    close = allowed & ((closeness >= _LEAST + excess) | is_crowded)
+    close = allowed & ((closeness >= _LEAST) | is_crowded)
     kept: Mask = close & (log_odds >= log_odds[close].max() - _FAR_BEHIND - _FURTHER_IN_A_CROWD * crowding)
     return kept
 
@@ -107,11 +106,18 @@ def _closeness(candidates: Candidates) -> Floats:
     else:
         own += _WORDS * words
     if candidates.meaning and candidates.meaning.is_multilingual:
-        # Such models are taught with paraphrases, so to them any two questions are somewhat alike.
-        own *= np.where(found["ends_asking"], _ASKING, 1)
+        own *= _discount(candidates)
     exact = (
         found["all_keywords"] * (candidates.keywords.emphasis.max(initial=0) == 1) + found["identifier"] > 0
     )
     own = np.where(exact, np.maximum(own, _bar(candidates.passages) + _excess(candidates)), own)
     replies = found["answers_similar"] + found["replies_to_similar"] > 0
     return np.maximum(own, _REPLY * pool.shifted(own, -1) * replies)
+
+
+def _discount(candidates: Candidates) -> Floats:
+    """A multilingual model's chance matches are mostly with questions, and with the assistant's replies."""
+    tells = np.array([row.is_firsthand for row in candidates.pool.rows]) & (
+        candidates.features["ends_asking"] == 0
+    )
+    return np.where(tells | ("assistant" in candidates.query.cues), 1.0, _IMPERSONAL)

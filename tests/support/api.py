@@ -28,6 +28,12 @@ class Words:
 
     embedder_name = "test"
     dimensions = 16
+    calibration = None
+
+    def is_multilingual(self):
+        return False
+
+    seems_multilingual = is_multilingual
 
     def embed(self, texts):
         return np.array([vector_of(text) for text in texts], dtype=np.float32).reshape(-1, 16)

@@ -53,13 +53,19 @@ def worth_parsing(text: str) -> bool:
     return any(cue(text) if callable(cue) else re.search(rf"\b(?:{cue})\b", plain) for cue in cues)
 
 
-def find(doc: "Doc", *, message: int, at: int) -> list[Finding]:
-    """The findings in a user's message, in order. `at` is when it was said."""
+def find(
+    doc: "Doc", *, message: int, at: int, is_foreign: Callable[[str], bool] | None = None
+) -> list[Finding]:
+    """The findings in a user's message, in order. `at` is when it was said.
+
+    The English parser finds orders in much that is not English, so foreign sentences are passed over.
+    """
     if doc.lang_ != "en" or not worth_parsing(doc.text):
         return []
     found = (
         Finding(message, kind, content or wording(kind, category, details) or "", category, details, b"", due)
         for sentence in islice(sentences(doc), MOST_SENTENCES)
+        if not (is_foreign and is_foreign(sentence.words))
         for kind, finder in _finders().items()
         for details, category, content, due in finder.find(sentence, at)
     )
