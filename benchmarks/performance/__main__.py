@@ -8,7 +8,18 @@ from pathlib import Path
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 
-from benchmarks.performance import copying, erasure, ingest, large, lookups, many, recalls, report, start_up  # noqa: E402
+from benchmarks.performance import (  # noqa: E402
+    copying,
+    erasure,
+    fairness,
+    ingest,
+    large,
+    lookups,
+    many,
+    recalls,
+    report,
+    start_up,
+)
 from benchmarks.performance.workload import Workload  # noqa: E402
 
 PARTS = {
@@ -16,6 +27,7 @@ PARTS = {
     for part in (
         ingest.producer,
         ingest.ingest,
+        fairness.fairness,
         large.large,
         recalls.recall,
         recalls.million,

@@ -1,15 +1,17 @@
 """The way in: the caller's cost, CPU per event, and events a second from end to end."""
 
 import logging
+import math
 import statistics
 import time
 
 from benchmarks import producer_speed
-from benchmarks.performance import baselines, report
+from benchmarks.performance import baselines, disk, report
 from benchmarks.performance.rig import Rig, running, wait_until
 from benchmarks.performance.workload import Workload
 
-CPU_TARGETS = {"chat": 1.3, "assistant": 1.0}
+CPU_TARGETS = {"chat": 0.9, "assistant": 0.35}
+ROUNDS = 5
 
 
 def producer(workload: Workload) -> None:
@@ -35,8 +37,7 @@ def ingest(workload: Workload) -> None:
         _latency(rig, workload)
         for kind, target in CPU_TARGETS.items():
             events = workload.events(kind, agent=kind)
-            models = baselines.models_cpu_seconds(events, workload.language)
-            cpu, seconds, _ = send(rig, kind, events)
+            models, cpu, seconds = _in_turns(rig, kind, events, workload)
             each = 1000 / len(events)
             report.compare(
                 f"CPU per event, all processes: {kind}", cpu * each, models * each, "ms", at_most=target
@@ -45,15 +46,33 @@ def ingest(workload: Workload) -> None:
             report.gain(
                 f"Events a second, end to end: {kind}", len(events) / seconds, direct, "/s", at_least=10
             )
-            size = sum(
-                path.stat().st_size for path in rig.folder(kind).rglob("*") if not path.name.endswith("-wal")
-            )
-            report.note(f"Disk per event: {kind}", size / len(events) / 1000, "kB")
+            _disk(rig, kind, len(events), workload)
         for role, megabytes in rig.megabytes().items():
             report.note(f"Memory after that: {role}", megabytes, "MB")
 
 
-def send(rig: Rig, agent: str, events: list) -> tuple[float, float, float]:
+def _in_turns(rig: Rig, agent: str, events: list, workload: Workload) -> tuple[float, float, float]:
+    """The bare models' CPU seconds, the service's, and its seconds. A slow minute slows both alike."""
+    size, models, cpu, seconds = math.ceil(len(events) / ROUNDS), 0.0, 0.0, 0.0
+    for start in range(0, len(events), size):
+        some, before = events[start : start + size], rig.cpu_seconds() - time.process_time()
+        models += baselines.models_cpu_seconds(some, workload.language)
+        behind = rig.cpu_seconds() - time.process_time() - before  # The indexes may have been catching up.
+        used, took, _ = send(rig, agent, some, flush=start + size >= len(events))
+        cpu, seconds = cpu + behind + used, seconds + took
+    return models, cpu, seconds
+
+
+def _disk(rig: Rig, agent: str, events: int, workload: Workload) -> None:
+    folder, figure = rig.folder(agent), f"Disk per event: {agent}"
+    if agent == "assistant":
+        baseline = disk.kilobytes_stored_twice(folder, workload.language.dimensions) / events
+        report.compare(figure, disk.kilobytes(folder) / events, baseline, "kB", at_most=0.5)
+    else:
+        report.note(figure, disk.kilobytes(folder) / events, "kB")
+
+
+def send(rig: Rig, agent: str, events: list, *, flush: bool = True) -> tuple[float, float, float]:
     """CPU seconds and seconds until both indexes hold the events, and seconds until all were extracted."""
     extracted, stored = rig.count("extracted") + len(events), rig.count("stored") + len(events)
     cpu, began = rig.cpu_seconds(), time.perf_counter()
@@ -62,7 +81,8 @@ def send(rig: Rig, agent: str, events: list) -> tuple[float, float, float]:
         wait_until(lambda: rig.count("extracted") >= extracted)
     extraction = time.perf_counter() - began
     wait_until(lambda: rig.count("stored") >= stored)
-    rig.call("flush", agent)
+    if flush:
+        rig.call("flush", agent)
     return rig.cpu_seconds() - cpu, time.perf_counter() - began, extraction
 
 
