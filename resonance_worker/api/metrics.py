@@ -67,6 +67,9 @@ class _ServiceMetrics(Collector):
         yield _gauge("parked_events", "Events of the backlog that wait for a repair.", report["parked"])
         yield _gauge("lag_seconds", "Age of the oldest event in the backlog.", report["oldest_age"] or 0)
         yield _gauge("live_wait_seconds", "Age of its oldest live event.", report["live_wait"] or 0)
+        yield _gauge(
+            "unfinished_messages", "Stored messages that are still being read.", report["unfinished"]
+        )
         yield _gauge("dead_letters", "Events that kept failing.", report["dead_letters"])
         if "copy_lag" in report:
             yield _gauge("copy_lag_seconds", "Age of the oldest change not yet copied.", report["copy_lag"])

@@ -85,6 +85,8 @@ def show_status(report: Mapping[str, Any]) -> None:
     ]
     if report.get("live_wait"):
         rows.insert(1, ["live events", f"the oldest has waited {report['live_wait']:.1f} s"])
+    if report.get("unfinished"):
+        rows.append(["long events", f"{count(report['unfinished'], 'message')} still being read"])
     if "copy_lag" in report:
         rows.append(["copy", f"{report['copy_lag']:.1f} s behind" if report["copy_lag"] else "up to date"])
     if report["address"] or report["counters"]:

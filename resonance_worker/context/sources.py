@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -18,6 +19,8 @@ from resonance_worker.context.worth import Text, Wanted, chances
 from resonance_worker.journal import episodes
 from resonance_worker.journal.episodes import Candidate, MessageRow
 from resonance_worker.language.sentences import Sentence, is_elliptical, sentences
+from resonance_worker.recall.excerpts import Scored, best_passages, covering, scored
+from resonance_worker.recall.lexical import Keywords
 from resonance_worker.recall.linker import SURE, Revision
 from resonance_worker.recall.model import Model
 from resonance_worker.recall.pool import Pool
@@ -61,11 +64,11 @@ def read(db: Connection, ranking: Ranking, *, longest: int) -> list[Message]:
     }
     answers = dict(_replies(ranking, worths))
     ids = {*worths, *answers, *answers.values(), *(id for link in ranking.revisions for id in link[:2])}
-    passages = _passages(ranking, ids)
+    passages = scored(pool.passages, ids, ranking.candidates.meaning)
     revised = {id: span for link in ranking.revisions for id, span in zip(link[:2], link[3:], strict=True)}
     found = []
     for row in episodes.exchanges(db, ids, 0):
-        text = _text(row, passages.get(row.id, []), revised.get(row.id), longest)
+        text = _text(row, passages.get(row.id, []), ranking.candidates.keywords, revised.get(row.id), longest)
         if text.sentences:
             found.append(Message(row, text, worths.get(row.id, 0), answers.get(row.id)))
     return found
@@ -76,7 +79,8 @@ def _worth_reading(ranking: Ranking) -> Iterator[int]:
     lengths = np.zeros(len(pool.rows), np.int64)
     np.maximum.at(lengths, pool.passage_rows, pool.passages.stops)
     for row in ranking.rows:
-        is_long = lengths[row] > _LONG and pool.rows[row].role != "user"
+        # The end of a message may have no vector, and its terms then tell that it is long.
+        is_long = max(lengths[row], len(pool.rows[row].terms)) > _LONG and pool.rows[row].role != "user"
         long += is_long
         if (not is_long or long <= _MOST_LONG) and not _only_acknowledges(pool, row):
             yield row
@@ -118,36 +122,19 @@ def _is_bare_answer(text: str) -> bool:
     return len(text) <= _SHORT_REPLY and bool(_YES_OR_NO.match(text))
 
 
-def _passages(ranking: Ranking, ids: set[int]) -> dict[int, list[tuple[float, int, int]]]:
-    """Each message's passages, as their closeness to the query and their range."""
-    passages, meaning = ranking.candidates.pool.passages, ranking.candidates.meaning
-    own = np.flatnonzero(np.isin(passages.messages, list(ids)))
-    closeness = meaning.closeness(passages.vectors[own]) if meaning and len(own) else np.zeros(len(own))
-    found: dict[int, list[tuple[float, int, int]]] = {}
-    columns = (passages.messages[own], closeness, passages.starts[own], passages.stops[own])
-    for message, close, start, stop in zip(*(column.tolist() for column in columns), strict=True):
-        found.setdefault(message, []).append((close, start, stop))
-    return found
-
-
 def _text(
-    row: MessageRow, passages: list[tuple[float, int, int]], revised: tuple[int, int] | None, longest: int
+    row: MessageRow, embedded: list[Scored], keywords: Keywords, revised: tuple[int, int] | None, longest: int
 ) -> Text:
     content = row.content
-    ranges = [(0, len(content))]
+    passages, ranges = covering(content, embedded), [(0, len(content))]
     if len(content) > _WHOLE:
-        best = [passage[1:] for passage in sorted(passages, reverse=True)[:_BEST_PASSAGES]] or [(0, _WHOLE)]
+        best = best_passages(content, passages, keywords, _BEST_PASSAGES)
         ranges = _merged([*best, *([revised] if revised else [])])
     parts: list[Sentence] = []
     for start, stop in ranges:
         parts += [one.moved(len(parts)) for one in sentences(content, start, stop, longest=longest)]
-    closeness = [0.0] * len(parts)
-    if len(passages) > 1:
-        top = max(passages)[0]
-        closeness = [
-            max((close for close, start, stop in passages if start <= one.start < stop), default=0) - top
-            for one in parts
-        ]
+    top, starts = max(passages, default=(0.0,))[0], [passage[1] for passage in passages]
+    closeness = [passages[bisect_right(starts, one.start) - 1][0] - top for one in parts]
     return Text(content, parts, closeness, row.role == "user")
 
 

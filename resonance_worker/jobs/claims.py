@@ -11,7 +11,7 @@ from redis import Redis, ResponseError
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.members import Member
 from resonance_worker.jobs.settlement import Settlement
-from resonance_worker.jobs.transaction import commit, evaluate
+from resonance_worker.jobs.transaction import Word, commit, evaluate
 
 WAIT_SECONDS = 1
 BULK_WAITS = 16
@@ -138,7 +138,7 @@ class Claims:
         lanes = keys.lanes(self._queue)
         names = [self._waiting, self._held, keys.HEARTBEATS, keys.SUSPENDED, lanes, keys.COUNTERS]
         prefixes = [keys.job(""), keys.lane(self._queue, ""), keys.BULK]
-        arguments = (self._name, *prefixes, *self._limits, int(self._lanes_first))
+        arguments: list[Word] = [self._name, *prefixes, *self._limits, int(self._lanes_first)]
         jobs = evaluate(self._redis, _CLAIM, names, arguments)
         if jobs is None:
             return None

@@ -25,6 +25,7 @@ from resonance_worker.jobs import rq_adapter
 #   resonance:kept              set     the names of the lists below
 #   resonance:kept:N:M:FOLDER   list    ids of jobs that M applied, and that shard N's copy may lack
 #   resonance:copies            hash    shard -> how far behind its copy is, as JSON
+#   resonance:unfinished        hash    agent -> how many of its messages its store has yet to finish
 #   resonance:dead              hash    dead letter id -> whose event it is and why it failed, as JSON
 #   resonance:dead-events     * hash    dead letter id -> the event
 #   resonance:lexicons          hash    agent -> the parameters that shape its extraction, as JSON
@@ -41,6 +42,7 @@ MEMBERS = "resonance:members"
 HEARTBEATS = "resonance:heartbeats"
 KEPT = "resonance:kept"
 COPIES = "resonance:copies"
+UNFINISHED = "resonance:unfinished"
 DEAD = "resonance:dead"
 DEAD_EVENTS = "resonance:dead-events"
 LEXICONS = "resonance:lexicons"

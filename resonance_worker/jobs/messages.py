@@ -80,6 +80,9 @@ def event_of(item: QueuedEvent) -> Event:
 
 def pack(extraction: Extraction) -> QueuedEvent:
     packed = _EXTRACTION.dump_python(extraction, mode="json", exclude={"event"})
+    for reading in packed["readings"]:
+        if not reading["rest"]:
+            del reading["rest"]
     for finding in packed["findings"]:
         if not finding["due_words"]:
             del finding["due_words"]

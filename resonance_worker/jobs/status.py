@@ -60,8 +60,9 @@ class StatusReport(TypedDict):
 
     `backlog` counts events accepted and not yet stored, and `parked` those of them that wait for a
     repair. `oldest_age` is the seconds that the oldest has waited, and `live_wait` the same without bulk
-    and parked events. `persistent` is null when Redis does not say. With a copy off the machine,
-    `copy_lag` is the age in seconds of the oldest change that it lacks.
+    and parked events. `unfinished` counts the stored messages of long events that still lack vectors or
+    notes. `persistent` is null when Redis does not say. With a copy off the machine, `copy_lag` is the
+    age in seconds of the oldest change that it lacks.
     """
 
     ready: bool
@@ -70,6 +71,7 @@ class StatusReport(TypedDict):
     parked: int
     oldest_age: float | None
     live_wait: float | None
+    unfinished: int
     workers: int
     stores: int
     shards: int
@@ -96,6 +98,7 @@ def report(redis: Redis, settings: Settings) -> StatusReport:
             parked=0,
             oldest_age=None,
             live_wait=None,
+            unfinished=0,
             workers=0,
             stores=0,
             shards=settings.shards,
@@ -131,6 +134,7 @@ def _report(redis: Redis, settings: Settings) -> StatusReport:
         parked=measure_backlog(redis, parked).events if parked else 0,
         oldest_age=backlog.age,
         live_wait=live_wait,
+        unfinished=sum(map(int, redis.hvals(keys.UNFINISHED))),
         workers=roles.count("worker"),
         stores=roles.count("store"),
         shards=shards,

@@ -5,7 +5,9 @@ from sqlite3 import Connection
 
 from resonance_worker.journal import concepts, keywords, memories, meta
 from resonance_worker.journal.rows import AMONG, array, gathered, insert, last_id
-from resonance_worker.rules.records import Extraction, Reading
+from resonance_worker.rules.records import Extraction, Passage, Reading
+
+_ADD_PASSAGES = "INSERT INTO passages (memory, message, start, stop, vector)"
 
 
 def add(
@@ -36,6 +38,23 @@ def reread(db: Connection, memory: int, readings: Mapping[int, Reading], ids: Ma
     _index(db, memory, readings, ids)
 
 
+def add_passages(db: Connection, memory: int, row: int, more: Sequence[Passage]) -> None:
+    if more:
+        insert(db, _ADD_PASSAGES, [(memory, row, *one) for one in more])
+        memories.add_counts(db, memory, passages=len(more))
+        # What is cached of a user's statements catches up only with newer messages.
+        query = """UPDATE memories SET erasures = erasures + 1
+                   WHERE id = ? AND (SELECT role FROM messages WHERE id = ?) = 'user'"""
+        db.execute(query, (memory, row))
+
+
+def set_concepts(db: Connection, by_row: Mapping[int, Sequence[int]]) -> None:
+    _drop_mentions(db, by_row)
+    packed = [(concepts.pack(ids), row) for row, ids in by_row.items()]
+    db.executemany("UPDATE messages SET concepts = ? WHERE id = ?", packed)
+    insert(db, "INSERT INTO mentions", sorted({(one, row) for row, ids in by_row.items() for one in ids}))
+
+
 def delete(db: Connection, memory: int, rows: Collection[int]) -> None:
     _drop_mentions(db, rows)
     _unindex(db, memory, rows)
@@ -58,7 +77,7 @@ def _columns(reading: Reading, ids: Mapping[str, int]) -> tuple[bytes, str, str]
 def _index(db: Connection, memory: int, readings: Mapping[int, Reading], ids: Mapping[str, int]) -> None:
     read = readings.items()
     passages = [(memory, row, one.start, one.end, one.vector) for row, it in read for one in it.passages]
-    insert(db, "INSERT INTO passages (memory, message, start, stop, vector)", passages)
+    insert(db, _ADD_PASSAGES, passages)
     insert(db, "INSERT INTO mentions", sorted({(ids[name], row) for row, it in read for name in it.concepts}))
     keywords.add(db, [(memory, row, " ".join(it.terms)) for row, it in read])
     terms = sum(len(it.terms) for it in readings.values())

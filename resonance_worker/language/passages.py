@@ -1,6 +1,7 @@
 """Cutting a message into passages that an embedder can take whole."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 MAX_CHARACTERS = 1000
@@ -12,19 +13,30 @@ _BREAKS = tuple(
     re.compile(pattern)
     for pattern in (r"\n\s*\n", r"\n", r"[.!?][\"')\]]*\s|[。！？]", r"[,;:]\s|[，、；]", r"\s")
 )
+_ROUGH = re.compile(
+    r"\S(?:.{0,999}+\Z|.{500,999}(?=\n)|.{500,998}[.!?。](?!\w)|.{500,999}(?=\s)|.{0,999})",
+    re.DOTALL,
+)
 _VISIBLE = re.compile(r"\S")
 _DECORATION = re.compile(r"[*`#|\u2500-\u259f]{2,}|[|\u2500-\u259f]|([-=_~.])\1{2,}")
 
 
 def split(text: str) -> list[tuple[int, int]]:
     """`(start, end)` of each passage. Together they hold all of the text but the space between them."""
-    spans = []
-    end = 0
+    return list(spans(text))
+
+
+def spans(text: str, start: int = 0) -> Iterator[tuple[int, int]]:
+    end = start
     while visible := _VISIBLE.search(text, end):
         start = visible.start()
         end = _passage_end(text, start)
-        spans.append((start, start + len(text[start:end].rstrip())))
-    return spans
+        yield start, start + len(text[start:end].rstrip())
+
+
+def rough_spans(text: str, start: int, stop: int) -> list[tuple[int, int]]:
+    """Like `split` for a range, but quick enough for recall: whole lines, sentences or words that fit."""
+    return [(one.start(), one.start() + len(one[0].rstrip())) for one in _ROUGH.finditer(text, start, stop)]
 
 
 def embedded_text(passage: str, name: str | None = None) -> str:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
     from resonance_worker.language.concepts.mentions import MentionFinder
     from resonance_worker.language.concepts.pipeline import RenewedPipeline
+    from resonance_worker.language.extraction import Extractor
 
 
 class Language:
@@ -88,11 +89,16 @@ class Language:
         """One float32 row of unit length for each text."""
         return self._embedder.embed(texts) if texts else np.empty((0, self.dimensions), np.float32)
 
-    def extract(self, events: Sequence[Event], lexicon: Lexicon) -> list[Extraction]:
+    def extract(
+        self, events: Sequence[Event], lexicon: Lexicon, *, hurried: bool = False
+    ) -> list[Extraction]:
         """What the store needs of each event. One event's result never depends on the others."""
+        return self.extractor(lexicon).extract(events, hurried=hurried)
+
+    def extractor(self, lexicon: Lexicon) -> "Extractor":
         from resonance_worker.language.extraction import Extractor
 
-        return Extractor(self._finder(lexicon), lexicon, self.embed, self.embedder_name).extract(events)
+        return Extractor(self._finder(lexicon), lexicon, self.embed, self.embedder_name)
 
     def concepts(self, text: str, lexicon: Lexicon) -> list[str]:
         """The concepts of `text` as a user's message, in order of first mention."""

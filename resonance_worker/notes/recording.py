@@ -19,7 +19,9 @@ REEMBED_BATCH = 64
 MOST_TAGS = 16
 
 
-def record(db: Connection, memory: int, extraction: Extraction, *, again: bool = False) -> None:
+def record(
+    db: Connection, memory: int, extraction: Extraction, *, again: bool = False, first_position: int = 0
+) -> None:
     """Turn an event's findings into notes. With `again`, they take the place of those found before."""
     if not extraction.findings and not again:
         return
@@ -30,7 +32,7 @@ def record(db: Connection, memory: int, extraction: Extraction, *, again: bool =
     for message in event["messages"] if again else ():
         if message["content"] and message["id"] not in settled:
             touched |= statements.withdraw_message(db, memory, event["id"], message["id"])
-    for position, finding in enumerate(extraction.findings if _speaks_for_user(event) else ()):
+    for position, finding in enumerate(extraction.findings if speaks_for_user(event) else (), first_position):
         statement = _statement(event, finding, position)
         if statement.key not in settled:
             tags = _tags(finding, extraction.readings[finding.message].concepts)
@@ -87,7 +89,7 @@ def reembed(db: Connection, embed: Embed) -> None:
         after = batch[-1].id
 
 
-def _speaks_for_user(event: Event) -> bool:
+def speaks_for_user(event: Event) -> bool:
     """A contribution is another user's. Where several speak, there is no telling whose tastes are whose."""
     speakers = {message["name"] for message in event["messages"] if message["role"] == "user"} - {None}
     return "author" not in event and len(speakers) <= 1

@@ -22,6 +22,17 @@ class Passage(NamedTuple):
     vector: Base64Bytes
 
 
+class Rest(NamedTuple):
+    """What a worker left of a message for its store to do.
+
+    Passages from `start` on have yet to be embedded, unless it is None. If the message is `unread`, its
+    concepts and findings are missing or incomplete.
+    """
+
+    start: int | None
+    unread: bool
+
+
 @dataclass(frozen=True, slots=True)
 class Reading:
     """What was found in one message."""
@@ -30,6 +41,7 @@ class Reading:
     passages: list[Passage]
     terms: list[str]
     periods: list[Period]
+    rest: Rest | None = None
 
 
 @dataclass(frozen=True, slots=True)

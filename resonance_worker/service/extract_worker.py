@@ -24,8 +24,6 @@ from resonance_worker.settings import Settings
 logger = logging.getLogger(__name__)
 
 SORTED_AT_ONCE = BatchSize(jobs=256, bytes=2_000_000)
-TURN = effort.SECOND // 4
-"""A live event waits for the turn that is under way."""
 REMOTE_TURN = effort.SECOND
 """An endpoint's time goes by the request more than by the text."""
 PAUSE_ABOVE = 0.85
@@ -34,7 +32,7 @@ GRACE_SECONDS = 2
 
 
 def build_worker(redis: Redis, settings: Settings, language: Language, stopping: threading.Event) -> Worker:
-    turn = REMOTE_TURN if settings.embedder_url else TURN
+    turn = REMOTE_TURN if settings.embedder_url else effort.TURN
     extracting = IsolatingHandler(EXTRACT_QUEUE, EXTRACT_JOB, partial(tasks.extract, language, settings))
     return Worker(
         redis,

@@ -14,7 +14,8 @@ from resonance_worker.jobs.shards import move_orphaned_jobs
 from resonance_worker.jobs.sorting import SortingHandler
 from resonance_worker.jobs.status import report
 from resonance_worker.jobs.worker import Worker
-from resonance_worker.service.extract_worker import SORTED_AT_ONCE, TURN
+from resonance_worker.rules.effort import TURN
+from resonance_worker.service.extract_worker import SORTED_AT_ONCE
 from tests.support.queues import Recorder, join, numbered, said, work_until
 
 

@@ -103,7 +103,7 @@ def test_late_in_a_long_answer_only_what_concerns_the_question_is_read(quick):
     assert "otter" not in found.concepts
 
 
-def test_a_megabyte_is_covered_by_passages_while_the_tagger_reads_a_little(quick, monkeypatch):
+def test_of_a_megabyte_that_repeats_itself_the_models_read_a_little(quick, monkeypatch):
     text = "Zorvane keeps bees.\n\n" + FILLER * 15_000 + "The spare key is under the flowerpot."
     tagged, tag = [], Pipeline.tag
     monkeypatch.setattr(
@@ -112,7 +112,8 @@ def test_a_megabyte_is_covered_by_passages_while_the_tagger_reads_a_little(quick
     reading = extract(quick, exchange(text)).readings[0]
     assert sum(map(len, tagged)) < 20_000
     assert {"zorvane", "flowerpot"} <= set(reading.concepts)
-    assert (reading.passages[0].start, reading.passages[-1].end) == (0, len(text))
+    first, last = reading.passages
+    assert (first.start, last.end) == (0, len(text))
 
 
 def test_a_passage_carries_the_vector_of_its_text_under_its_speakers_name(language):

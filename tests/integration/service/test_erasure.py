@@ -35,7 +35,7 @@ def traces(rig, redis_server):
 
 def dead_letter(rig, language, monkeypatch, event):
     with monkeypatch.context() as patch:
-        patch.setattr(language, "extract", lambda *_: int(SECRET))
+        patch.setattr(language, "extract", lambda *_, **__: int(SECRET))
         rig.land(event)
 
 

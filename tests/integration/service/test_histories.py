@@ -63,7 +63,7 @@ def test_a_history_from_a_clock_that_is_far_behind_takes_nothing_that_is_stored(
 
 def test_an_exchange_that_was_erased_as_a_dead_letter_stays_erased(rig, language, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(language, "extract", lambda *_: int("no number"))
+        patch.setattr(language, "extract", lambda *_, **__: int("no number"))
         rig.land(*sent(ADDRESS))
     rig.call("forget", user="ana")
     assert drop_erased_letters(rig.redis, rig.agents) == 1

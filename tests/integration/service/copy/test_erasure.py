@@ -70,7 +70,7 @@ def test_an_exchange_that_was_erased_on_its_way_stays_erased_after_a_restore(
     rig.copier.confirm("default")
     with monkeypatch.context() as patch:
         if held_as == "dead letter":
-            patch.setattr(language, "extract", lambda *_: int("no number"))
+            patch.setattr(language, "extract", lambda *_, **__: int("no number"))
         rig.land(*original)
     rig.tick()
     assert (kept_events(rig), rig.redis.hlen(keys.DEAD)) == ([], 0)
