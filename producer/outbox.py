@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from producer.contract import event_traces
 from producer.contract.conversation import KnownExchanges, raw_events
 from producer.contract.errors import InvalidInputError, LimitError
 from producer.contract.events import accept
@@ -42,6 +43,7 @@ class Outbox:
             event = accept(raw, agent=self._options.agent, user=self._user, mask=self._mask)
             # orjson's result keeps the spare room of its work buffer, which the bound would not see.
             line = bytes(memoryview(orjson.dumps(event)))
+            event_traces.begin(event)
             if not self.sender.submit(line, timeout):
                 return None
             self.replacements.note(event)

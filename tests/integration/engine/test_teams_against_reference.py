@@ -37,6 +37,7 @@ class WordModels:
     """Reads a query as `extracted` reads an event."""
 
     embedder_name = "test"
+    calibration = None
 
     def embed(self, texts):
         return np.array([vector_of(text) for text in texts])
