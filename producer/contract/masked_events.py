@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from producer.contract.exchange_ids import exchange_id, is_from_history, numbered, occurrence_in
+from producer.contract.exchange_ids import exchange_id, first_id, is_from_history, numbered, occurrence_in
 from producer.contract.limits import MAX_MESSAGE_BYTES
 from producer.contract.masker import Masker
 
@@ -41,7 +41,7 @@ def _identity(event: Mapping[str, Any], messages: list[dict[str, Any]], *, keep_
     A repetition's id also holds a hash of the exchange before it, so it becomes that of the first occurrence.
     """
     key, session = event["id"], event["session"]
-    if exchange_id(event["messages"], session) != key.partition("-")[0]:
+    if exchange_id(event["messages"], session) != first_id(key):
         return {}
     occurrence = occurrence_in(key, messages[0]["id"])
     if keep_id:

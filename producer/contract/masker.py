@@ -23,6 +23,7 @@ FALSE_WORDS = ("0", "false", "f", "no", "n", "off")
 
 _NOTE_TEXTS = ("content", "context", "category", "details", "tags", "context_tags")
 _WRITE_TEXT = ("notes/add", "notes/update", "notes/tag", "notes/restore", "items/put")
+_ITEM = "store_item"
 _SHORTEST_NUMBER = 10**6
 
 
@@ -55,7 +56,7 @@ class Masker:
             return MASK if is_secret else self.text(value, field)
         if isinstance(value, dict):
             return dict(zip(self._names(value), map(self.json, value.values(), map(str, value)), strict=True))
-        if isinstance(value, list):
+        if isinstance(value, list | tuple):
             return [self.json(item, field) for item in value]
         if self.is_personal and type(value) in (int, float) and value >= _SHORTEST_NUMBER and value % 1 == 0:
             masked = self.text(written := str(int(value)), field)
@@ -77,13 +78,22 @@ class Masker:
 
     def item(self, value: str) -> str:
         """A stored item's JSON. Programs read it back, so only what the caller asked for is masked."""
-        parsed = json.loads(value) if self.is_personal else None
+        if not self.is_personal:
+            return value
+        try:
+            parsed = json.loads(value)
+        except ValueError:
+            raise InvalidInputError("The value of a stored item must be JSON.") from None
         masked = replace(self, credentials=False).json(parsed)
         return value if masked == parsed else json.dumps(masked, ensure_ascii=False)
 
     def note(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """A copy of a note's fields as JSON. One of a wrong type is left for the store to refuse."""
-        return {**fields, **{name: self.json(fields[name]) for name in _NOTE_TEXTS if fields.get(name)}}
+        masked = {name: self.json(fields[name]) for name in _NOTE_TEXTS if fields.get(name)}
+        if fields.get("kind") == _ITEM and isinstance(value := fields.get("context"), str):
+            # Its details are its key.
+            masked |= {"context": self.item(value), "details": fields.get("details")}
+        return {**fields, **masked}
 
     def _names(self, value: dict[Any, Any]) -> Iterable[Any]:
         """Keys can be addresses too. Those that become alike are numbered, so that no value is lost."""

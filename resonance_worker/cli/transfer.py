@@ -42,12 +42,11 @@ def import_files(
         raise NotFoundError(f"There is no file {missing[0]}.")
     settings, report = load_settings(), ImportReport()
     with closing(connect(settings, path)) as link, closing(Staging()) as staging, _progress() as progress:
-        options = replace(options, only_agent=DEFAULT) if path else options
+        options = replace(options, only_agent=DEFAULT if path else None, masker=settings.masker)
         reader = ImportReader(
             staging,
             report,
             options,
-            mask=settings.mask_credentials,
             require_user=settings.require_user,
             warn=remark,
         )

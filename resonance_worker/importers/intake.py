@@ -8,7 +8,6 @@ from typing import Any
 from producer.contract.arguments import check_id
 from producer.contract.errors import InvalidInputError
 from producer.contract.events import accept
-from producer.contract.masking import mask
 from producer.contract.text import clean
 from producer.contract.times import parse_time
 from resonance_worker.importers import user_folder
@@ -42,7 +41,6 @@ class ImportReader:
         report: ImportReport,
         options: ReadOptions,
         *,
-        mask: bool,
         require_user: bool,
         warn: Callable[[str], None] = lambda _: None,
     ) -> None:
@@ -52,7 +50,7 @@ class ImportReader:
         self._staging = staging
         self._report = report
         self._options = options
-        self._mask = mask
+        self._mask = options.masker
         self._require_user = require_user
         self._first_agent: str | None = None
         self._spellings: dict[tuple[str, str], str] = {}
@@ -109,6 +107,8 @@ class ImportReader:
         staged = Staged(entry.kind, owner, data, file, entry.place)
         if entry.kind == "event":
             return self._event(staged)
+        if entry.kind == "note" and self._mask.is_personal and isinstance(data["note"], dict):
+            return staged._replace(data=data | {"note": self._mask.note(data["note"])})
         return self._fact(staged) if entry.kind == "fact" else staged
 
     def _named_user(self, data: dict[str, Any]) -> str | None:
@@ -175,8 +175,8 @@ class ImportReader:
 
     def _fact(self, staged: Staged) -> Staged:
         content = clean(staged.data["content"])
-        data: dict[str, Any] = staged.data | {"content": mask(content) if self._mask else content}
-        return staged._replace(data=data, key=check_id(data["id"], "id"), digest=digest(content))
+        data = self._mask.note(staged.data | {"content": content})
+        return staged._replace(data=data, key=check_id(data["id"], "id"), digest=digest(data["content"]))
 
     def _stage(self, entry: Staged) -> None:
         earlier = self._staging.add(entry)

@@ -4,12 +4,13 @@ import hashlib
 import json
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, tzinfo
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from producer.contract.errors import InvalidInputError, LimitError
+from producer.contract.masker import Masker
 from resonance_worker.importers.dates import DateOrder, DateReader
 
 MAX_RECORD_CHARS = 32 << 20
@@ -41,6 +42,7 @@ class ReadOptions:
     zone: tzinfo = UTC
     columns: Mapping[str, str] = field(default_factory=dict)
     only_agent: str | None = None
+    masker: Masker = field(default_factory=Masker)
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,14 @@ class FileContext:
 
     def content_id(self, *content: object) -> str:
         """An id that is the same whenever the file is read, and differs between its identical records."""
-        name = digest(_plain(content))
+        name = digest(_plain(self.masked(content)))
         number = self.occurrence(name)
         return name if number == 1 else f"{name}-{number}"
+
+    def masked(self, content: object) -> object:
+        """What an id may be made from. A hash of the text itself would give a masked number away."""
+        masker = self.options.masker
+        return replace(masker, credentials=False).json(content) if masker.is_personal else content
 
 
 def digest(*content: object) -> str:

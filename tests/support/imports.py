@@ -34,7 +34,7 @@ class Read(NamedTuple):
 def read_paths(*paths: Path, require_user: bool = False, **options: Any) -> Read:
     report = ImportReport()
     with closing(Staging()) as staging:
-        reader = ImportReader(staging, report, ReadOptions(**options), mask=True, require_user=require_user)
+        reader = ImportReader(staging, report, ReadOptions(**options), require_user=require_user)
         for path in paths:
             reader.read(path)
         events, facts = (

@@ -191,7 +191,9 @@ def _accepted(given: object, place: int, grant: Grant, settings: Settings, room:
         raws = raw_events(_with_history(given))
         if len(raws) > room:
             raise LimitError(f"The batch is over the limit of {MAX_BATCH_EXCHANGES} exchanges. Split it.")
-        events = [accept(raw, user=user, mask=settings.mask_credentials) for raw in raws]
+        # A sender that chose the id may wait for it as a receipt.
+        keep_id = isinstance(given, dict) and given.get("id") is not None
+        events = [accept(raw, user=user, mask=settings.masker, keep_id=keep_id) for raw in raws]
         grant.require_agent(events[0]["agent"])
     except (InvalidInputError, AccessError) as error:
         raise type(error)(f"events[{place}]: {error} No event of this batch was queued.") from None

@@ -41,7 +41,7 @@ def read(record: dict[str, Any], place: str, context: FileContext) -> Iterator[I
     for index in visible:
         turn, pastes = (
             _turn(messages[index], times[index]),
-            list(_pastes(messages[index], session, times[index])),
+            list(_pastes(messages[index], session, times[index], context)),
         )
         yield from (Entry("event", paste, place, NAME) for paste in pastes)
         if not (pastes and isinstance(turn, Skip)):
@@ -50,7 +50,9 @@ def read(record: dict[str, Any], place: str, context: FileContext) -> Iterator[I
         yield from conversation(turns, {"session": session}, context, place=place, format=NAME)
 
 
-def _pastes(message: dict[str, Any], session: str | None, at: str | None) -> Iterator[dict[str, Any]]:
+def _pastes(
+    message: dict[str, Any], session: str | None, at: str | None, context: FileContext
+) -> Iterator[dict[str, Any]]:
     """A paste is often someone else's writing, so it is not the user's words. Each is an event of its own."""
     for number, raw in enumerate(list_in(message.get("attachments"), "attachments")):
         attachment = object_in(raw, "An attachment")
@@ -58,7 +60,7 @@ def _pastes(message: dict[str, Any], session: str | None, at: str | None) -> Ite
         if isinstance(text, str) and text.strip():
             name = id_in(attachment.get("file_name"), "file_name")
             yield {
-                "id": digest(session, message.get("uuid") or text, "attachment", number),
+                "id": digest(session, message.get("uuid") or context.masked(text), "attachment", number),
                 "session": session,
                 "at": at,
                 "messages": [{"role": "attachment", "name": name, "content": text}],

@@ -34,7 +34,7 @@ def read(record: dict[str, Any], place: str, context: FileContext) -> Iterator[I
         yield EXPIRED
         return
     fact = {
-        "id": id_in(record.get("id"), "id") or digest(content),
+        "id": id_in(record.get("id"), "id") or digest(context.masked(content)),
         "agent": id_in(record.get("agent_id"), "agent_id"),
         "user": id_in(record.get("user_id"), "user_id"),
         "session": id_in(record.get("run_id"), "run_id"),

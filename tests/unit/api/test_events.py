@@ -1,5 +1,6 @@
 import pytest
 
+from producer.contract.conversation import raw_events
 from producer.contract.events import Event
 from producer.contract.limits import MAX_BATCH_EVENTS, MAX_MESSAGE_BYTES
 
@@ -61,6 +62,16 @@ def test_half_an_emoji_and_nul_are_mended_in_text(store, queued):
 def test_credentials_are_masked_before_they_are_queued(store, queued):
     store.post("events", events=[{**HELLO, "user_input": f"Use {TOKEN}"}])
     assert TOKEN not in queued()[0]["messages"][0]["content"]
+
+
+def test_personal_data_is_masked_before_it_is_queued_and_a_senders_id_is_kept(start, queued):
+    store = start(mask_personal_data="card")
+    cards = ("4111 1111 1111 1111", "5555 5555 5555 4444")
+    histories = [{"history": [{"role": "user", "content": f"Charge {card}"}]} for card in cards]
+    made_by_a_producer = raw_events(histories[0])[0]
+    first, second, own = store.post("events", events=[*histories, made_by_a_producer]).json()["ids"]
+    assert first == second != own == made_by_a_producer["id"]
+    assert [event["messages"][0]["content"] for event in queued()] == ["Charge [masked]"] * 3
 
 
 def test_masking_can_be_turned_off(start, queued):
