@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from producer.contract import event_traces, times
 from producer.contract.errors import InvalidInputError, UnavailableError
 from producer.contract.events import Event, accept
+from producer.contract.masker import Masker
 from producer.contract.wire import EXTRACT_QUEUE
 from resonance_worker.jobs import dead_letters, keys, messages, shards, skew
 from resonance_worker.jobs.isolation import BlockedError, parking_on_failure
@@ -42,7 +43,7 @@ def extract(
     settlement: Settlement,
 ) -> None:
     """Read the events with the models, and queue the result for the agent's shard."""
-    events = [_dated(_checked(item), settlement) for item in items]
+    events = [_dated(_checked(item, settings.masker), settlement) for item in items]
     shard = shard_of(agent, shard_count(settlement.redis, settings.shards))
     shards.check_embedder(settlement.redis, shard, language.embedder_name)
     lexicon = shards.published_lexicon(settlement.redis, agent) or settings.lexicon
@@ -53,11 +54,12 @@ def extract(
     settlement.count("extracted", len(extracted))
 
 
-def _checked(item: QueuedEvent) -> Event:
+def _checked(item: QueuedEvent, masker: Masker) -> Event:
     """Anyone who can reach Redis can queue an event, not only our producer."""
     if item.get("id") is None or item.get("submitted") is None:
         raise InvalidInputError("A queued event needs `id` and `submitted`, or a redelivery would double it.")
-    return accept(item, mask=False, again=True)
+    # Credentials alone are left to the sender, who may have chosen to keep them.
+    return accept(item, mask=masker if masker.is_personal else False, again=True, keep_id=True)
 
 
 def _dated(event: Event, settlement: Settlement) -> Event:
