@@ -145,7 +145,12 @@ class Extractor:
         cued = filter(findings.worth_parsing, chunks)
         for chunk in islice(cued, most):
             doc = tagged.pop(chunk, None) or next(pipeline.tag([chunk]))
-            yield from findings.find(pipeline.parse(doc), message=draft.position, at=draft.at)
+            yield from findings.find(
+                pipeline.parse(doc),
+                message=draft.position,
+                at=draft.at,
+                is_foreign=self._finder.is_other_language,
+            )
         draft.unread = most < MAX_PARSED_CHUNKS and any(cued)
 
     def _finish(self, event: Event, drafts: Sequence[_Draft]) -> Extraction:

@@ -79,6 +79,16 @@ def test_a_multilingual_embedder_brings_each_languages_stop_words(language, text
     assert set(concepts) <= {name for names in reader.query_concepts(text, lexicon) for name in names}
 
 
+def test_the_english_finders_pass_over_other_languages(language, tmp_path):
+    with ResonanceMemory(tmp_path, embedder=Translating(language)) as memory:
+        memory.remember_interaction(
+            "Me han puesto una multa de noventa euros por aparcar en doble fila.", "Vaya."
+        )
+        assert memory.context("ok") == ""
+        memory.remember_interaction("Gracias por todo. From now on, answer in metric units.", "I will.")
+        assert "metric" in memory.context("ok")
+
+
 def test_a_foreign_query_is_answered_by_keyword_while_the_embedder_is_away(language, tmp_path):
     embedder = Translating(language)
     with ResonanceMemory(tmp_path, embedder=embedder) as memory:
