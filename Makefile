@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
+TORCH := .venv/torch
 # Reopening a Chroma index that was killed in mid-write can grow a file of terabytes.
 LIMIT_FILES := ulimit -f 16777216 &&
 # Their pinned versions have no wheel there, so pip picks the last that has one.
 NOT_ON_INTEL_MACS := bcrypt|cryptography|onnxruntime
 
-.PHONY: install demo test lint test-llm chaos soak bench bench-recall bench-associations bench-true-now constraints need-data
+.PHONY: install demo test lint test-llm test-languages bench-languages chaos soak bench bench-recall bench-associations bench-true-now constraints need-data
 
 install: .venv/product
 
@@ -21,6 +22,16 @@ $(BIN)/python:
 .venv/development: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable '.[dev,bench]'
 	touch $@ .venv/product
+
+$(TORCH)/bin/python: | .venv/product
+	$(BIN)/python -m tests.support.torch_environment $(TORCH)
+
+# transformers needs an older tokenizers than the one that is pinned.
+$(TORCH)/ready: pyproject.toml constraints.txt tests/languages/constraints.txt | $(TORCH)/bin/python
+	grep -v '^tokenizers==' constraints.txt | cat - tests/languages/constraints.txt > $(TORCH)/constraints.txt
+	$(TORCH)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint $(TORCH)/constraints.txt \
+		--editable '.[sentence-transformers]' hypothesis pytest pytest-timeout
+	touch $@
 
 demo: .venv/product
 	$(BIN)/resonance demo
@@ -38,6 +49,12 @@ lint: .venv/development
 
 test-llm: .venv/development
 	$(BIN)/pytest tests/llm
+
+test-languages: $(TORCH)/ready
+	$(TORCH)/bin/python -m pytest tests/languages $(ARGS)
+
+bench-languages: $(TORCH)/ready
+	$(TORCH)/bin/python -m benchmarks.languages $(ARGS)
 
 chaos: .venv/development
 	$(LIMIT_FILES) $(BIN)/python -m benchmarks.chaos $(ARGS)
