@@ -4,16 +4,18 @@ import asyncio
 import copy
 import gc
 import json
+import threading
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import chain, islice
 from operator import attrgetter
 
 import anthropic
 import openai
 import pytest
 
-from producer import InvalidInputError, with_memory
+from producer import AsyncProducer, InvalidInputError, with_memory
 from tests.support.providers import REPLY, TEXT, provider
 from tests.support.stand_in import stand_in
 
@@ -67,7 +69,7 @@ def model(monkeypatch):
 
 @pytest.fixture
 def memory(make_producer):
-    return make_producer()
+    return make_producer(timeout=60)
 
 
 @pytest.fixture
@@ -292,6 +294,33 @@ def test_memory_being_down_fails_no_call(way, status, wrapped, make_producer, st
     run(way, CHAT, wrapped, CHAT.call(), memory=make_producer(strict=True))
     assert model.requests[0].body["messages"] == ASKED
     assert "Not now." in caplog.text and "Biscuit" not in caplog.text
+
+
+def test_an_async_producer_serves_both_kinds_of_client(wrapped, store):
+    memory = AsyncProducer(url=store.url, timeout=60)
+    for way in (async_streamed, whole):
+        run(way, CHAT, wrapped, CHAT.call(), memory=memory)
+    asyncio.run(memory.close(30))
+    assert len(store.bodies("/v1/context")) == memory.counters()["sent"] == 2
+
+
+def test_a_cancelled_stream_is_remembered_as_far_as_it_came(wrapped, model, events):
+    released = threading.Event()
+
+    def stalling(request):
+        status, lines, headers = provider(request)
+        return status, chain(islice(lines, 2), (b"" for _ in iter(lambda: released.wait(30), True))), headers
+
+    async def async_cancelled(resource, call):
+        async for event in await resource.create(**call, stream=True):
+            if has_begun(event):
+                asyncio.current_task().cancel()
+
+    model.answer = stalling
+    with pytest.raises(asyncio.CancelledError):
+        run(async_cancelled, CHAT, wrapped, CHAT.call())
+    released.set()
+    assert said(events()) == [[("user", QUESTION), ("assistant", REPLY[0].strip())]]
 
 
 def test_copies_keep_the_memory_and_the_original_has_none(model, memory, events):
