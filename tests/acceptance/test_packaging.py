@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import venv
 import zipfile
 from importlib import metadata
@@ -68,6 +69,8 @@ def checkout(tmp_path_factory):
         shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pycache__", ".*"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, folder)
+    (folder / "clients" / "typescript").mkdir(parents=True)
+    shutil.copy(ROOT / "clients/typescript/package.json", folder / "clients" / "typescript")
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.com")
     for command in (["init"], ["add", "."], [*identity, "commit", "--message", "Sources"]):
         run("git", *command, cwd=folder, GIT_CONFIG_GLOBAL=os.devnull)
@@ -94,6 +97,11 @@ def test_wheel_holds_every_source_file_and_the_licence(checkout, wheel):
     assert {name for name in names if ".dist-info/" not in name} == sources(checkout, *PACKAGES)
     assert {f"{package}/py.typed" for package in PACKAGES} <= names
     assert any(name.endswith("/licenses/LICENSE") for name in names)
+
+
+def test_source_distribution_leaves_out_the_typescript_client(wheel):
+    with tarfile.open(*wheel.parent.glob("*.tar.gz")) as archive:
+        assert [name for name in archive.getnames() if "/clients/" in name] == []
 
 
 def test_installed_wheel_runs_the_demo(wheel, tmp_path):

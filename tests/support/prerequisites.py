@@ -8,6 +8,7 @@ import sys
 from resonance_worker.copy.litestream import find_litestream
 from resonance_worker.settings import load_model_settings
 from tests.support.copies import find_seaweedfs
+from tests.support.node import install_node_tools
 
 DEBIAN_PACKAGES = {"git": "git", "openssl": "openssl", "chromium": "chromium"}
 if sys.platform == "linux":
@@ -30,6 +31,7 @@ def install_with_apt(programs):
 def main():
     find_litestream(load_model_settings().cache_dir)
     find_seaweedfs()
+    install_node_tools()
     if missing() and os.geteuid() == 0 and shutil.which("apt-get"):
         install_with_apt(missing())
     lacking = missing()
