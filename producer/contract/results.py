@@ -76,6 +76,7 @@ class Note(TypedDict):
     pinned: bool
     origin: Origin
     current: bool
+    retired_at: str | None
     session: str | None
     event_id: str | None
     at: str

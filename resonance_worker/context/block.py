@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from producer.contract.pairs import association_line
 from resonance_worker.context import render, sources
@@ -31,6 +32,15 @@ _TOKENS_A_MESSAGE, _FEWEST_READ = 25, 20
 _PER_LINE = {STRONG: 8, MEDIUM: 5, WEAK: 3}
 
 
+class BlockLine(NamedTuple):
+    """With the message or note that it quotes, or the concept whose associations it lists."""
+
+    text: str
+    message: MessageRow | None = None
+    note: NoteName | None = None
+    concept: str | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Block:
     """`messages` and `notes` are those that `text` quotes, in order of choice.
@@ -38,10 +48,14 @@ class Block:
     `pins_left_out` counts the pinned notes that it does not quote whole.
     """
 
-    text: str
+    lines: list[BlockLine]
     messages: list[MessageRow]
     notes: list[NoteName]
     pins_left_out: int
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
 
 
 def compose(
@@ -58,7 +72,7 @@ def compose(
     messages = dict(_messages(db, found, notes, model or fitted().sentences, longest=longest, as_of=as_of))
     budget = Budget(tokens)
     if not budget.spend(f"{render.OPENING}\n{render.CLOSING}"):
-        return Block("", [], [], len(pins))
+        return Block([], [], [], len(pins))
     chosen, associations = Selection(budget), _Associations(found, budget)
     # One familiar word in a query about something else is no reason to bring up that word's associations.
     is_familiar = as_of is None and bool(messages or facts or found.understood)
@@ -72,8 +86,14 @@ def compose(
     for band in (STRONG, MEDIUM, WEAK) if is_familiar else ():
         associations.add(band, most=tokens)
     ids = {source: id for id, source in notes.by_id.items()}
+    lines = [
+        BlockLine(text, messages.get(source), ids.get(source))
+        if source
+        else BlockLine(text, concept=associations.concepts.get(text))
+        for text, source in render.render(chosen.parts, associations.lines)
+    ]
     return Block(
-        render.render(chosen.parts, associations.lines),
+        lines,
         [messages[source] for source in chosen.lines if source in messages],
         [ids[source] for source in chosen.lines if source in ids],
         left_out,
@@ -97,10 +117,11 @@ def _messages(
 
 
 class _Associations:
-    """Lines by band. No pair is said twice."""
+    """Lines by band, and the concept of each line. No pair is said twice."""
 
     def __init__(self, found: SearchResult, budget: Budget) -> None:
         self.lines: dict[str, list[str]] = {}
+        self.concepts: dict[str, str] = {}
         self._links, self._budget = found.links, budget
         self._written: set[tuple[str, str]] = set()
         self._said: set[frozenset[str]] = set()
@@ -116,6 +137,7 @@ class _Associations:
                 line = inert(association_line(concept, fresh))
                 if self._budget.spend(f"{line}\n" + ("" if band in self.lines else f"{band}\n"), keep=keep):
                     self.lines.setdefault(band, []).append(line)
+                    self.concepts[line] = concept
                     self._written.add((band, concept))
                     self._said.update(frozenset((concept, name)) for name, _ in fresh)
                 fresh = fresh[:-1]

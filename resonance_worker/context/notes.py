@@ -41,11 +41,11 @@ class NoteSources:
         return [self._source(note) for note in notes]
 
     def mark(self, message: Source, change: Outdated, memory: str) -> None:
-        """What a message said is quoted only with a mark, and with the note that holds now."""
-        stated = change.stated or change.standing
+        """What a message said is quoted only with a mark, and with any note that holds now."""
+        stated: Mapping[str, Any] = change.stated or change.standing or {}
         words = terms(" ".join(map(str, stated["details"].values())) or stated["content"])
         held = holding([part.text for part in message.parts], words).sum(axis=1)
-        standing = self._source({**change.standing, "memory": memory}).parts[:1]
+        standing = self._source({**change.standing, "memory": memory}).parts[:1] if change.standing else []
         for part, count in zip(message.parts, held, strict=True):
             if count == held.max():
                 part.mark = render.OUTDATED

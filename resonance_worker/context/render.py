@@ -58,15 +58,20 @@ class Part:
         return self.source.text[self.start : self.stop]
 
 
-def render(chosen: Collection[Part], plain_lines: Mapping[str, list[str]]) -> str:
+Line = tuple[str, Source | None]
+"""A line of a block, and what it quotes."""
+
+
+def render(chosen: Collection[Part], plain_lines: Mapping[str, list[str]]) -> list[Line]:
     """`plain_lines` are those that quote no source, by heading."""
     sources = sorted({part.source for part in chosen}, key=lambda source: source.order)
-    lines = []
+    lines: list[Line] = []
     for heading in (PINNED, WISHES, NOTES, STRONG, MEDIUM, WEAK, DOCUMENTS, MESSAGES):
         section = [source for source in sources if source.heading == heading]
-        if body := [*plain_lines.get(heading, ()), *_dated_lines(section, chosen)]:
-            lines += [heading, *body]
-    return "\n".join([OPENING, *lines, CLOSING]) if lines else ""
+        plain = [(text, None) for text in plain_lines.get(heading, ())]
+        if body := [*plain, *_dated_lines(section, chosen)]:
+            lines += [(heading, None), *body]
+    return [*((text, None) for text in OPENING.splitlines()), *lines, (CLOSING, None)] if lines else []
 
 
 def line(source: Source, chosen: Collection[Part], *, is_later: bool = False) -> str:
@@ -104,11 +109,11 @@ def _with_cuts(text: str, parts: list[Part]) -> Iterator[str]:
         yield _CUT
 
 
-def _dated_lines(sources: list[Source], chosen: Collection[Part]) -> Iterator[str]:
+def _dated_lines(sources: list[Source], chosen: Collection[Part]) -> Iterator[Line]:
     last_day = None
     for source, is_later in _with_revisions_beside(sources, chosen):
         date = dated(source) if source.day != last_day or is_later or source.heading != MESSAGES else ""
-        yield f"{INDENT * is_later}{date}{line(source, chosen, is_later=is_later)}"
+        yield f"{INDENT * is_later}{date}{line(source, chosen, is_later=is_later)}", source
         last_day = source.day
 
 

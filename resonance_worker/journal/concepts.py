@@ -5,13 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby, islice
 from sqlite3 import Connection
-from typing import Any
 
-from producer.contract.times import format_time
 from resonance_worker.journal import concepts
 from resonance_worker.journal.rows import AMONG, array, gathered
-
-_EXCERPT = 2000
 
 
 def pack(ids: Sequence[int]) -> bytes:
@@ -70,19 +66,15 @@ def events_of_pair(db: Connection, a: int, b: int, limit: int) -> list[str]:
     return [key for _, key in islice(_counting(db, a, b), limit)]
 
 
-def messages_about(db: Connection, concept: int, other: int | None, limit: int) -> list[dict[str, Any]]:
-    """The latest messages that mention `concept`, or the ones behind its association with `other`."""
-    rows = [] if other is None else [row for row, _ in islice(_counting(db, concept, other), limit)]
+def messages_about(db: Connection, concept: int, other: int | None) -> list[int]:
+    """The messages that mention `concept`, or are behind its association with `other`. Latest first."""
+    rows = [] if other is None else [row for row, _ in _counting(db, concept, other)]
     within = "" if other is None else "AND event IN (SELECT value FROM json_each(:events))"
-    found = db.execute(
-        f"""SELECT messages.key, events.key, role, name, substr(content, 1, {_EXCERPT}), at, session
-            FROM messages JOIN events ON events.id = event
-            WHERE messages.id IN (SELECT message FROM mentions WHERE concept IN (:concept, :other))
-            AND content != '' {within} ORDER BY at DESC, submitted DESC, position LIMIT :limit""",
-        {"concept": concept, "other": other, "events": array(rows), "limit": limit},
-    )
-    fields = ("id", "event_id", "role", "name", "text", "at", "session")
-    return [dict(zip(fields, row, strict=True)) | {"at": format_time(row[5])} for row in found]
+    query = f"""SELECT json_group_array(id) FROM (
+                    SELECT messages.id FROM messages JOIN events ON events.id = event
+                    WHERE messages.id IN (SELECT message FROM mentions WHERE concept IN (:concept, :other))
+                    AND content != '' {within} ORDER BY at DESC, submitted DESC, event DESC, position)"""
+    return gathered(db, query, {"concept": concept, "other": other, "events": array(rows)})
 
 
 def _counting(db: Connection, a: int, b: int) -> Iterator[tuple[int, str]]:

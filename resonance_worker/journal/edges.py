@@ -128,6 +128,15 @@ def totals(db: Connection, memory: Memory) -> tuple[int, int, int]:
     return row[0], row[1], row[2]
 
 
+def outlook(db: Connection, memory: Memory, ahead: int) -> tuple[int, int]:
+    """How many edges are live, and how many of those will have faded in `ahead` generations."""
+    query = (
+        "SELECT count(*), coalesce(sum(expires < ?2 + ?3), 0) FROM edges WHERE memory = ?1 AND expires >= ?2"
+    )
+    live, fading = db.execute(query, (memory.id, memory.generation, ahead)).fetchone()
+    return live, fading
+
+
 def faded(db: Connection, memory: int | None) -> tuple[int, int]:
     """How many edges a prune would remove from the graph, and how many concepts it would leave with none."""
     fading, live = f"{_UNPRUNED} AND expires < generation", f"{_UNPRUNED} AND expires >= generation"

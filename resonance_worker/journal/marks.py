@@ -1,11 +1,12 @@
 """What messages gather after they are stored: points, tags, and a caller's last word on their notes."""
 
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
 from producer.contract.times import DAY
+from resonance_worker.journal import unlinked
 
 
 class MessageName(NamedTuple):
@@ -13,6 +14,7 @@ class MessageName(NamedTuple):
     message: str
     session: str | None
     day: int
+    row: int
 
 
 class Mark(NamedTuple):
@@ -22,20 +24,38 @@ class Mark(NamedTuple):
     settled: bool
     tags: list[str]
     inherited: list[str]
+    withheld: bool = False
+    unlinked: Sequence[str] = ()
 
 
 def names(db: Connection, rows: Collection[int]) -> list[MessageName]:
     found = db.execute(
-        """SELECT e.key, m.key, e.session, e.at + e.utc_offset
+        """SELECT e.key, m.key, e.session, e.at + e.utc_offset, m.id
            FROM messages m JOIN events e ON e.id = m.event WHERE m.id IN (SELECT value FROM json_each(?))""",
         (json.dumps(list(rows)),),
     )
-    return [MessageName(event, message, session, at // DAY) for event, message, session, at in found]
+    return [
+        MessageName(event, message, session, at // DAY, row) for event, message, session, at, row in found
+    ]
 
 
 def settled_in(db: Connection, memory: int, event: str) -> set[str]:
     query = "SELECT message FROM marks WHERE memory = ? AND event = ? AND settled"
     return {message for (message,) in db.execute(query, (memory, event))}
+
+
+def withhold(db: Connection, note: int) -> set[int]:
+    """Keep summaries from quoting the messages that said a note. Returns those messages' days."""
+    db.execute(
+        """INSERT INTO marks (memory, event, message, withheld)
+           SELECT memory, event, key, 1 FROM statements WHERE note = ? AND event != ''
+           ON CONFLICT DO UPDATE SET withheld = 1""",
+        (note,),
+    )
+    local_times = """SELECT s.at + coalesce(utc_offset, 0) FROM statements s
+                     LEFT JOIN events e ON e.memory = s.memory AND e.key = s.event
+                     WHERE s.event != '' AND note = ?"""
+    return {at // DAY for (at,) in db.execute(local_times, (note,))}
 
 
 def award_messages(db: Connection, points: Mapping[int, int]) -> None:
@@ -67,11 +87,13 @@ def messages_with_points(db: Connection, memory: int, at_least: int) -> set[int]
 def merge(db: Connection, memory: int, mark: Mark) -> None:
     """Add a mark to what the message has. Merging it again changes nothing."""
     db.execute(
-        """INSERT INTO marks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-           SET points = max(points, excluded.points), settled = max(settled, excluded.settled)
-           WHERE excluded.points > points OR excluded.settled > settled""",
-        (memory, mark.event, mark.message, mark.points, mark.settled),
+        """INSERT INTO marks (memory, event, message, points, settled, withheld) VALUES (?, ?, ?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET points = max(points, excluded.points),
+               settled = max(settled, excluded.settled), withheld = max(withheld, excluded.withheld)
+           WHERE excluded.points > points OR excluded.settled > settled OR excluded.withheld > withheld""",
+        (memory, mark.event, mark.message, mark.points, mark.settled, mark.withheld),
     )
+    unlinked.add(db, memory, mark.event, mark.message, mark.unlinked)
     tags = {**dict.fromkeys(mark.inherited, True), **dict.fromkeys(mark.tags, False)}
     db.executemany(
         """INSERT INTO message_tags VALUES (?, ?, ?, ?, ?)
@@ -87,7 +109,7 @@ def tags_of(db: Connection, memory: int, event: str, message: str, *, inherited:
 
 def page(db: Connection, memory: int, *, after: tuple[str, str], limit: int) -> list[Mark]:
     rows = db.execute(
-        """SELECT event, message, points, settled FROM marks
+        """SELECT event, message, points, settled, withheld, unlinked FROM marks
            WHERE memory = ? AND (event, message) > (?, ?) ORDER BY event, message LIMIT ?""",
         (memory, *after, limit),
     ).fetchall()
@@ -99,8 +121,10 @@ def page(db: Connection, memory: int, *, after: tuple[str, str], limit: int) -> 
             bool(settled),
             tags_of(db, memory, event, message, inherited=False),
             tags_of(db, memory, event, message, inherited=True),
+            bool(withheld),
+            json.loads(earlier or "[]"),
         )
-        for event, message, points, settled in rows
+        for event, message, points, settled, withheld, earlier in rows
     ]
 
 
@@ -117,6 +141,7 @@ def erase(
     for table in ("marks", "message_tags"):
         db.executemany(f"DELETE FROM {table} WHERE memory = ? AND event = ? AND message = ?", rows)
         db.execute(f"DELETE FROM {table} WHERE memory = ? AND event = ?", (memory, event_id))
+    unlinked.erase(db, memory, (name.row for name in messages))
     # Any inherited tag in their sessions may have come from one of them.
     db.executemany(
         """DELETE FROM message_tags WHERE memory = ?1 AND inherited

@@ -38,8 +38,8 @@ _STATED = """SELECT s.event, s.key, s.note, s.at FROM json_each(:messages) m
 class Outdated(NamedTuple):
     stated: Note | None
     """The note as the message stated it. None if it was edited, and the version before is not there."""
-    standing: Note
-    """The note in its place, which may only say that the other has ended or is withdrawn."""
+    standing: Note | None
+    """The note in its place, which may only say that the other has ended. None if that one is retired."""
 
 
 def keep_former(db: Connection, before: StoredNote, after: StoredNote, now: int) -> None:
@@ -51,6 +51,7 @@ def keep_former(db: Connection, before: StoredNote, after: StoredNote, now: int)
     details = {name: value for name, value in before.details.items() if name != REPLACED_BY}
     details |= {CORRECTED_TO: before.key, CORRECTED_AT: format_time(now)}
     former = replace(before, id=0, origin="message", details=details, points=0, fades_from=None, pinned=False)
+    former.reworded = former.retired = 0
     former.key = hashlib.sha256(source.encode()).hexdigest()[:32]
     if rows.by_key(db, former.memory, former.key) is None:
         rows.write(db, former, rows.vectors(db, [before.id]).get(before.id, b""))
@@ -96,7 +97,9 @@ def _outdated_in(
             continue
         if (successor := view.standing(note)) is None:
             continue
-        if not note.corrected_to and times[note.id] < note.corrected <= view.until:
+        if successor.retired:
+            changes.append(Outdated(note.public(), None))
+        elif not note.corrected_to and times[note.id] < note.corrected <= view.until:
             changes.append(Outdated(None, successor.public()))
         elif _contradicts(successor, note) and not _took_back_at_once(db, message, note, successor):
             changes.append(Outdated(note.public(), successor.public()))
@@ -199,7 +202,9 @@ class _Past:
                 )
                 then.corrected = note.corrected if note.corrected <= self.until else 0
                 then.details = {name: value for name, value in note.details.items() if name != REPLACED_BY}
-                then.current = not (kind_named(note.kind).displaces and note.details.get(WITHDRAWS))
+                then.retired = note.retired if note.retired <= self.until else 0
+                withdraws = kind_named(note.kind).displaces and note.details.get(WITHDRAWS)
+                then.current = not (withdraws or then.retired)
                 self._said[key] = then, statement
             elif note.origin == "scheduler" and note.at <= self.until:
                 self._said[key] = note, Statement("", note.key, None, note.at, note.submitted)

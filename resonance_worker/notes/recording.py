@@ -63,10 +63,10 @@ def erase(
     erased = statements.refresh(db, touched) + summaries.retract(db, memory, {name.day for name in messages})
     if mentions is not None:
         erased += _dismiss(
-            db, [note for note in rows.of_memory(db, memory) if any(map(mentions, note.texts()))]
+            db, memory, [note for note in rows.of_memory(db, memory) if any(map(mentions, note.texts()))]
         )
     if note_id is not None and (note := rows.by_key(db, memory, note_id)):
-        erased += _dismiss(db, [note])
+        erased += _dismiss(db, memory, [note])
     return erased
 
 
@@ -135,8 +135,10 @@ def _note_for(
     return note
 
 
-def _dismiss(db: Connection, notes: Collection[StoredNote]) -> int:
-    """Remove notes so that reading their messages again does not bring them back."""
+def _dismiss(db: Connection, memory: int, notes: Collection[StoredNote]) -> int:
+    """Remove notes so that neither reading their messages again nor summarising them brings them back."""
+    days: set[int] = set()
     for note in notes:
         statements.settle_sources(db, note.id)
-    return statements.remove(db, notes)
+        days |= marks.withhold(db, note.id)
+    return statements.remove(db, notes) + summaries.retract(db, memory, days)

@@ -67,7 +67,7 @@ def elect(db: Connection, memory: int, kind: str, *, changed: Collection[str]) -
 
 
 def _mark(db: Connection, note: StoredNote, replaced_by: str | None) -> None:
-    current = replaced_by is None and not note.details.get(WITHDRAWS)
+    current = replaced_by is None and not (note.details.get(WITHDRAWS) or note.retired)
     if (note.current, note.details.get(REPLACED_BY)) != (current, replaced_by):
         note.details.pop(REPLACED_BY, None)
         note.details |= {REPLACED_BY: replaced_by} if replaced_by else {}

@@ -53,11 +53,15 @@ def on_subject(db: Connection, memory: int, subject: str) -> list[StoredNote]:
 
 
 def current_on(db: Connection, memory: int, claim: Claim) -> StoredNote | None:
-    """The current note on a subject. Of several, the one about the same thing, or else the main one."""
-    order = f"substr(claim, instr(claim, ':')) = ? DESC, claim LIKE '{ENDED}%', claim LIKE '{ALSO}%'"
+    """The current note on a subject, or else a retired one.
+
+    Of several, the one about the same thing, or else the main one.
+    """
+    thing = "substr(claim, instr(claim, ':'))"
+    order = f"current DESC, {thing} = ? DESC, claim LIKE '{ENDED}%', claim LIKE '{ALSO}%'"
     found = _select(
         db,
-        f"memory = ? AND subject = ? AND current ORDER BY {order}",
+        f"memory = ? AND subject = ? AND (current OR retired) ORDER BY {order}",
         memory,
         claim.subject,
         claim.value[claim.value.find(":") :],
@@ -132,6 +136,10 @@ def count(db: Connection, memory: int) -> int:
     return int(db.execute(query, (memory,)).fetchone()[0])
 
 
+def kinds(db: Connection, memory: int) -> list[str]:
+    return [kind for (kind,) in db.execute("SELECT DISTINCT kind FROM notes WHERE memory = ?", (memory,))]
+
+
 def held_claim(note: StoredNote) -> Claim | None:
     """A former version competes with nothing. Where subjects have no names, the same words are one note."""
     if note.corrected_to:
@@ -147,7 +155,7 @@ def held_claim(note: StoredNote) -> Claim | None:
 def save(db: Connection, note: StoredNote) -> None:
     """Insert or overwrite the row. A new note gets its `id`."""
     subject, claim = held_claim(note) or (None, None)
-    note.current = note.current and not note.corrected_to
+    note.current = note.current and not (note.corrected_to or note.retired)
     values = {name: getattr(note, name) for name in _FIELDS} | {
         "tags": json.dumps(note.tags, ensure_ascii=False),
         "details": json.dumps(note.details, ensure_ascii=False),
@@ -191,7 +199,8 @@ def elect(db: Connection, memory: int, subject: str) -> None:
         (memory, subject),
     ).fetchall()
     winners = array({rows[place][0] for place in standing([claim for _, claim in rows])})
-    wins = "id IN (SELECT value FROM json_each(?1))"
+    # A retired note still wins, so that the one before it does not come back.
+    wins = "id IN (SELECT value FROM json_each(?1)) AND NOT retired"
     db.execute(
         f"UPDATE notes SET current = {wins} WHERE memory = ?2 AND subject = ?3 AND current != ({wins})",
         (winners, memory, subject),

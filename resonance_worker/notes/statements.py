@@ -137,6 +137,8 @@ def _follow_statements(db: Connection, note: StoredNote) -> bool:
         return note.origin == "scheduler"
     note.at, note.submitted, note.session = latest.at, latest.submitted, latest.session
     note.event = latest.event or None
+    if 0 < note.retired < latest.at:
+        note.retired, note.current = 0, True
     if note.origin == "message":
         (said,) = db.execute("SELECT count(*) FROM statements WHERE note = ?", (note.id,)).fetchone()
         note.reinforcements = said - 1

@@ -201,6 +201,7 @@ def _messages(db: Connection, memory: int, day: int) -> list[_Message]:
            WHERE e.memory = :memory AND e.at > :start - :day AND e.at < :start + 2 * :day
                AND e.at + e.utc_offset >= :start AND e.at + e.utc_offset < :start + :day
                AND m.content != '' AND m.role IN ('user', 'assistant')
+               AND NOT EXISTS (SELECT 1 FROM marks WHERE memory = :memory AND event = e.key AND withheld)
            ORDER BY m.role != 'user', e.at DESC, e.submitted DESC, m.position LIMIT :limit""",
         {"chars": MESSAGE_CHARS, "memory": memory, "start": day * DAY, "day": DAY, "limit": MESSAGES},
     )

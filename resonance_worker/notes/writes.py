@@ -76,6 +76,7 @@ def correct(db: Connection, before: StoredNote, after: StoredNote, vector: bytes
     # The corrected value is the user's word as of now, so an older message that lands later does not beat it.
     corrected = now if before.current and claims[0] != claims[1] else before.corrected
     after = replace(after, edited=now, corrected=corrected, current=after.current or claims[1] is None)
+    after.reworded = now if after.content != before.content else before.reworded
     statements.settle_sources(db, before.id)
     history.keep_former(db, before, after, now)
     rows.write(db, after, vector)

@@ -9,7 +9,8 @@ from typing_extensions import TypedDict
 
 from producer.contract import limits
 from producer.contract.results import Stats
-from resonance_worker.journal import concepts, edges, memories
+from resonance_worker.journal import concepts, conversations, edges, memories
+from resonance_worker.journal.conversations import ShownMessage
 from resonance_worker.journal.edges import NamedEdge
 from resonance_worker.journal.memories import Memory
 from resonance_worker.notes import rows
@@ -20,6 +21,7 @@ from resonance_worker.rules.strength import Curve, decayed
 _EDGES_FOR_INTERESTS = 2000
 ConceptName = Annotated[str, Field(min_length=1, max_length=limits.MAX_CONCEPT_CHARS, pattern=r"^[^\x00]*$")]
 Limit = Annotated[int, Field(ge=1, le=500, strict=True)]
+Offset = Annotated[int, Field(ge=0, le=2**40, strict=True)]
 
 
 class NeighbourhoodRequest(UserRequest):
@@ -34,8 +36,12 @@ class EdgeView(ExportedEdge):
 
 
 class Neighbourhood(TypedDict):
+    """`associations` counts all of the memory's, and `fading` those that will have faded `ahead`."""
+
     generation: int
     edges: list[EdgeView]
+    associations: int
+    fading: int
 
 
 def neighbourhood(call: Call, request: NeighbourhoodRequest) -> Neighbourhood:
@@ -43,13 +49,15 @@ def neighbourhood(call: Call, request: NeighbourhoodRequest) -> Neighbourhood:
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)
         if memory is None:
-            return {"generation": 0, "edges": []}
+            return {"generation": 0, "edges": [], "associations": 0, "fading": 0}
         if request.concept is None:
             found = edges.longest_lived(db, memory, request.limit)
         else:
             found = _around(call, db, memory, request.concept, request.limit)[: request.limit]
+        live, fading = edges.outlook(db, memory, request.ahead)
     views = [_view(edge, call.stores.graph.curve, memory.generation, request.ahead) for edge in found]
-    return {"generation": memory.generation, "edges": sorted(views, key=lambda view: -view["strength"])}
+    views.sort(key=lambda view: -view["strength"])
+    return {"generation": memory.generation, "edges": views, "associations": live, "fading": fading}
 
 
 def _around(call: Call, db: Connection, memory: Memory, concept: str, depth: int) -> list[NamedEdge]:
@@ -89,31 +97,26 @@ class SourcesRequest(UserRequest):
     concept: ConceptName
     other: ConceptName | None = None
     limit: Limit = 20
-
-
-class SourceMessage(TypedDict):
-    id: str
-    event_id: str
-    role: str
-    name: str | None
-    text: str
-    at: str
-    session: str | None
+    offset: Offset = 0
 
 
 class Sources(TypedDict):
-    messages: list[SourceMessage]
+    """A page, latest first, of `total` messages. Each is cut to 2,000 characters."""
+
+    messages: list[ShownMessage]
+    total: int
 
 
-def source_messages(call: Call, request: SourcesRequest) -> dict[str, object]:
+def source_messages(call: Call, request: SourcesRequest) -> Sources:
     names = [request.concept, *([request.other] if request.other else [])]
     with call.stores.journal.read() as db:
         memory = memories.find(db, request.user)
-        ids = concepts.ids(db, memory.id, names) if memory else {}
-        if any(name not in ids for name in names):
-            return {"messages": []}
-        other = ids[request.other] if request.other else None
-        return {"messages": concepts.messages_about(db, ids[request.concept], other, request.limit)}
+        ids = [found[1] for name in names if memory and (found := _resolve(call, db, memory, name))]
+        if len(ids) < len(names):
+            return {"messages": [], "total": 0}
+        about = concepts.messages_about(db, ids[0], ids[1] if request.other else None)
+        page = about[request.offset :][: request.limit]
+        return {"messages": conversations.shown(db, page), "total": len(about)}
 
 
 class InterestsRequest(UserRequest):

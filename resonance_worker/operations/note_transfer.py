@@ -15,6 +15,7 @@ from resonance_worker.journal import marks, memories
 from resonance_worker.notes import rows, statements, writes
 from resonance_worker.operations import note_fields as fields
 from resonance_worker.operations.base import Access, Call, Flag, Id, Operation, Time, UserRequest
+from resonance_worker.operations.revisions import Fingerprints
 from resonance_worker.rules.notes import FIRST_CONFIDENCE, ORDINARY, Statement, StoredNote
 
 MAX_RECORDS = 1000
@@ -55,6 +56,8 @@ class NoteRecord(_Record):
     submitted: Time | None = None
     edited: Time | None = None
     corrected: Time | None = None
+    reworded: Time | None = None
+    retired: Time | None = None
     fades_from: Time | None = None
     statements: list[StatementRecord] = Field(default_factory=list, max_length=1_000_000, fail_fast=True)
 
@@ -65,6 +68,8 @@ class MarkRecord(_Record):
     message_id: Id
     points: Count = 0
     settled: Flag = False
+    withheld: Flag = False
+    unlinked: Fingerprints = Field(default_factory=list)
     tags: ManyTags = Field(default_factory=list)
     context_tags: ManyTags = Field(default_factory=list)
 
@@ -107,6 +112,7 @@ def _place(cursor: str | None) -> tuple[str, str, str]:
 
 
 def _mark_record(mark: marks.Mark) -> dict[str, Any]:
+    rare = {"withheld": mark.withheld, "unlinked": mark.unlinked}
     return {
         "type": "mark",
         "event_id": mark.event,
@@ -115,6 +121,7 @@ def _mark_record(mark: marks.Mark) -> dict[str, Any]:
         "settled": mark.settled,
         "tags": mark.tags,
         "context_tags": mark.inherited,
+        **{name: value for name, value in rare.items() if value},
     }
 
 
@@ -124,6 +131,7 @@ def _note_record(db: Connection, note: StoredNote) -> dict[str, Any]:
         del shown["pinned"]  # An earlier release refuses a field that it does not know.
     moments = {"submitted": note.submitted, "edited": note.edited or None}
     moments |= {"corrected": note.corrected or None, "fades_from": note.fades_from}
+    moments |= {"reworded": note.reworded or None, "retired": note.retired or None}
     said = [
         {
             "event_id": statement.event or None,
@@ -169,15 +177,13 @@ def _restore_mark(call: Call, db: Connection, user: str, record: MarkRecord, sub
         [mask(tag) if call.mask else tag for tag in tags] for tags in (record.tags, record.context_tags)
     )
     mark = marks.Mark(record.event_id, record.message_id, record.points, record.settled, own, inherited)
+    mark = mark._replace(withheld=record.withheld, unlinked=record.unlinked)
     return writes.restore_mark(db, user, mark, submitted=submitted)
 
 
 def _draft(call: Call, record: NoteRecord) -> tuple[StoredNote, list[Statement]]:
-    same = record.model_dump(
-        exclude={"type", "id", "current", "submitted", "edited", "corrected", "statements"}
-    )
+    same = record.model_dump(exclude={"type", "id", "current", "submitted", "statements"}, exclude_none=True)
     note = StoredNote(0, record.id, **same, submitted=record.submitted or record.at)
-    note.edited, note.corrected = record.edited or 0, record.corrected or 0
     note.details = fields.checked_details(note.kind, note.details)
     said = [
         Statement(one.event_id or "", one.id, one.session, one.at, one.submitted, one.position)

@@ -28,6 +28,7 @@ class UpdateRequest(UserRequest):
     tags: note_fields.Tags | None = None
     context: note_fields.Context | None = None
     pinned: Flag | None = None
+    retired: Flag | None = Field(None, description="A retired note is history, until it is said again.")
     details: note_fields.Details | None = Field(
         None, description="Merged into the note's. A null removes one."
     )
@@ -66,6 +67,8 @@ def _changed(call: Call, before: StoredNote, request: UpdateRequest) -> StoredNo
             "This note holds an item of a LangGraph store. Use the store to put a new value."
         )
     note, kind = replace(before, **given), kind_named(before.kind)
+    if request.retired is not None:
+        note.retired = (before.retired or max(call.now, before.at)) if request.retired else 0
     if before.pinned and not note.pinned and note.fades_from is not None:
         note.fades_from = call.now  # Or it would lose at once all that the pin had spared it.
     if request.details is None and note.content != before.content:

@@ -123,17 +123,33 @@ def recall(call: Call, request: RecallRequest) -> ExplainedRecall:
     return result
 
 
-def build_context(call: Call, request: ContextRequest) -> ContextBlock:
+class ExplainedBlock(ContextBlock):
+    lines: NotRequired[list[dict[str, Any]]]
+
+
+def build_context(call: Call, request: ContextRequest) -> ExplainedBlock:
     with _searched(call, request, for_block=True) as (db, found):
         made = block.compose(db, found, request.max_tokens, as_of=request.as_of)
     _credit(call, request, found, [message.id for message in made.messages], made.notes)
-    return {
+    result: ExplainedBlock = {
         "context": made.text,
         "message_ids": [message.key for message in made.messages],
         "note_ids": [id for _, id in made.notes],
         "tokens": tokens(made.text),
         "degraded": "; ".join(filter(None, (found.degraded, pinned.left_out(made.pins_left_out)))) or None,
     }
+    if request.explain:
+        result["lines"] = [_line(line) for line in made.lines]
+    return result
+
+
+def _line(line: block.BlockLine) -> dict[str, Any]:
+    if said := line.message:
+        source = {"memory": said.memory, "event_id": said.event_key, "id": said.key, "role": said.role}
+        return {"text": line.text, "message": source}
+    if line.note:
+        return {"text": line.text, "note": {"memory": line.note[0], "id": line.note[1]}}
+    return {"text": line.text, "concept": line.concept} if line.concept else {"text": line.text}
 
 
 @contextmanager
@@ -226,7 +242,7 @@ OPERATIONS = (
         "context",
         "Build a block of text for a prompt",
         ContextRequest,
-        ContextBlock,
+        ExplainedBlock,
         build_context,
         access=Access.READ,
         pool="recall",

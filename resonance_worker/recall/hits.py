@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Any
 
-from resonance_worker.journal import episodes, events
+from producer.contract.times import format_time
+from resonance_worker.journal import episodes, events, unlinked
 from resonance_worker.journal.episodes import MessageRow
 from resonance_worker.recall.excerpts import excerpts
-from resonance_worker.recall.linker import SURE
+from resonance_worker.recall.linker import SURE, Revision
 from resonance_worker.recall.model import fitted
 from resonance_worker.recall.ranking import Candidates, Ranking
 
@@ -45,11 +46,10 @@ def hits(db: Connection, ranking: Ranking, limit: int, *, explain: bool) -> list
         message = by_id[id]
         reach = REACH if message.title is None else 0
         places = ((message.event, message.position + step) for step in range(-reach, reach + 1))
-        reasons = (
-            {"bias": model.bias, "features": model.contributions(candidates.features, row)}
-            if explain
-            else None
-        )
+        reasons: dict[str, Any] | None = None
+        if explain:
+            reasons = {"bias": model.bias, "features": model.contributions(candidates.features, row)}
+            reasons["revisions"] = _chain(db, id, ranking.revisions)
         found.append(
             Hit(
                 message,
@@ -62,6 +62,29 @@ def hits(db: Connection, ranking: Ranking, limit: int, *, explain: bool) -> list
             )
         )
     return found
+
+
+def _chain(db: Connection, id: int, revisions: list[Revision]) -> list[dict[str, Any]]:
+    """The messages that sure links join to this one, oldest first. `revises` holds fingerprints."""
+    links, joined = [link for link in revisions if link.confidence >= SURE], {id}
+    for _ in links:
+        joined.update(*(link[:2] for link in links if not joined.isdisjoint(link[:2])))
+    if len(joined) == 1:
+        return []
+    spans = {end: slice(*span) for link in links for end, span in zip(link[:2], link[3:], strict=True)}
+    names = unlinked.fingerprints(db, joined)
+    return [
+        {
+            "id": one.key,
+            "event_id": one.event_key,
+            "memory": one.memory,
+            "at": format_time(one.at),
+            "text": one.content[spans[one.id]],
+            "fingerprint": names[one.id],
+            "revises": [names[link.earlier] for link in links if link.later == one.id],
+        }
+        for one in sorted(episodes.exchanges(db, joined, 0), key=lambda one: (one.at, one.id))
+    ]
 
 
 def _with_revisions(ranking: Ranking, links: list[tuple[int, int]]) -> dict[int, int]:

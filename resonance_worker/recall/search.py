@@ -11,7 +11,7 @@ from producer.contract import tracing
 from producer.contract.errors import UnavailableError
 from producer.contract.zones import zone_named
 from resonance_worker.agent_stores import AgentStores
-from resonance_worker.journal import episodes, episodes_search, memories
+from resonance_worker.journal import episodes, episodes_search, memories, unlinked
 from resonance_worker.journal.episodes_search import Filters
 from resonance_worker.journal.memories import Memory
 from resonance_worker.language.embedding import TextRefusedError
@@ -215,9 +215,16 @@ class Search:
             meaning=candidates.meaning,
             pool=[row.id for row in best],
         )
+        links = self._without_unlinked(links)
         if not (links and candidates.filters):
             return links
         passing = episodes_search.passing(
             self._db, {id for link in links for id in link[:2]}, candidates.filters
         )
         return [link for link in links if passing.issuperset(link[:2])]
+
+    def _without_unlinked(self, links: list[Revision]) -> list[Revision]:
+        if not (links and (denied := unlinked.pairs(self._db, (one.id for one in self._found.searched)))):
+            return links
+        names = unlinked.fingerprints(self._db, {id for link in links for id in link[:2]})
+        return [link for link in links if (names[link.earlier], names[link.later]) not in denied]

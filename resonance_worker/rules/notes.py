@@ -94,6 +94,8 @@ class StoredNote:
     corrected: int = 0
     fades_from: int | None = None
     pinned: bool = False
+    reworded: int = 0
+    retired: int = 0
     id: int = 0
 
     @property
@@ -123,6 +125,7 @@ class StoredNote:
             pinned=self.pinned,
             origin=self.origin,
             current=self.current,
+            retired_at=format_time(self.retired) if self.retired else None,
             session=self.session,
             event_id=self.event,
             at=format_time(self.at),

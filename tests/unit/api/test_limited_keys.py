@@ -20,6 +20,7 @@ REQUIRED = {
     "before": "2999-01-01T00:00:00Z",
     "concept": "tea",
     "days": 0,
+    "earlier": [],
     "event_id": "e1",
     "id": "n1",
     "ids": ["e1"],
@@ -82,7 +83,7 @@ def test_operation_without_a_user_is_refused(keyed, name):
 
 @pytest.mark.parametrize("name", PERSONAL)
 def test_operation_serves_the_keys_user_and_neither_shows_nor_changes_another(keyed, name):
-    keyed.land("tea lemon", user="bob", session="s1")
+    keyed.land("tea lemon", user="bob", id="e1", session="s1")
     keyed.post("notes/add", BOB, user="bob", id="n1", content="Drinks tea").raise_for_status()
     before = held(keyed, "dana", "default", "acme")
     response = ask(keyed, name, user="bob")
