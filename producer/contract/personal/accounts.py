@@ -8,10 +8,10 @@ from stdnum import iban, luhn
 from producer.contract.masking import Span
 from producer.contract.personal.reading import END, START, beginnings, digits_of, is_reference
 
-_GAP = r"(?: - |\r\n|[ \t]{1,2}|[.\n-])"
+_GAP = r"(?: - |\r\n|[ \t]{1,2}|[._\n-])"
 # A look-ahead, so that a number just before the card does not hide it.
 _CARD = re.compile(
-    rf"(?=[2-6][0-9]{{3}}){START}(?=("
+    rf"(?=[2-6][0-9]{{3}})(?:{START}|(?i:(?<=\bcc)|(?<=card)|(?<=visa)))(?=("
     rf"[0-9]{{13,19}}|[0-9]{{4}}{_GAP}[0-9]{{6}}{_GAP}[0-9]{{4,5}}|[0-9]{{8}}{_GAP}[0-9]{{8}}"
     rf"|(?:[0-9]{{4}}{_GAP}){{3}}[0-9]{{1,4}}(?:{_GAP}[0-9]{{3}})?"
     rf"){END})"
@@ -24,7 +24,7 @@ _ISSUED = re.compile(
 )
 _CARD_WORD = re.compile(r"card|visa|amex|maestro|karte|tarjeta|carte|\bcc\b", re.IGNORECASE)
 _IBAN = re.compile(
-    rf"(?=[A-Za-z]{{2}} ?[0-9]{{2}}){START}"
+    rf"(?=[A-Za-z]{{2}} ?[0-9]{{2}})(?:{START}|(?<=IBAN))"
     r"(?=([A-Za-z]{2} ?[0-9]{2}(?:[ \n-]?[A-Za-z0-9]){11,30})(?![A-Za-z0-9]))"
 )
 _SHORTEST_IBAN = 15

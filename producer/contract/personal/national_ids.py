@@ -64,7 +64,9 @@ _RULES: list[tuple[re.Pattern[str], Check]] = [
 _ANY_SHAPE = re.compile(
     rf"(?=[A-Z]{{0,6}}[ -]?\d){START}(?=(?:{'|'.join([*_SHAPES.values(), _NINO])}){END})", _FLAGS
 )
-_LABELLED_NINO = re.compile(rf"[A-Z]{{2}} ?\d\d ?\d\d ?\d\d ?[A-D]{END}", _FLAGS)
+_SURE_AFTER_A_LABEL = re.compile(
+    rf"(?:[A-Z]{{2}} ?\d\d ?\d\d ?\d\d ?[A-D]|\d{{3}}-\d\d-\d{{4}}){END}", _FLAGS
+)
 
 
 def national_ids(text: str) -> Iterator[Span]:
@@ -83,8 +85,8 @@ def _by_shape(text: str) -> Iterator[Span]:
 
 def _by_label(text: str) -> Iterator[Span]:
     for named in _LABEL.finditer(text):
-        if nino := _LABELLED_NINO.match(text, named.end()):
-            yield nino.span()
+        if sure := _SURE_AFTER_A_LABEL.match(text, named.end()):
+            yield sure.span()
         elif match := _LABELLED.match(text, named.end()):
             valid = (one for one in beginnings(match[0]) if _is_any_id(one))
             if number := next(valid, None):

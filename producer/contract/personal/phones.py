@@ -58,6 +58,7 @@ _SHORTEST_UNLABELLED = 10
 
 _PHONE = r"(?:tele|cell|mobile)?[ _]?phone|mobile?|cell|whatsapp|fax|landline"
 _LABEL = label(
+    rf"(?:{_PHONE}|contact)(?: number)? (?:for|of|at|to)(?: [a-z']{{1,12}}){{1,3}}?(?: is|:)|"
     rf"{_PHONE}|tel|ph|call|ring|dial|text (?:me|us)|sms|reach(?:ed|able)?|contact|"
     r"(?:my|his|her|our|their)(?: (?:new|old|own|home|work|office|direct))? number|"
     r"(?:telefon|handy|ruf)(?:nummer)?|t[eé]l[eé](?:fono|phone|fone)|tél|m[oó]vil|celular|portable|"
@@ -131,8 +132,9 @@ def _listed(text: str, start: int) -> Iterator[Span]:
 def _is_dialled_in(regions: tuple[str, ...], written: str) -> bool:
     if len(digits_of(written)) < _SHORTEST_UNLABELLED - (regions == ("ES",)):
         return False
-    # Nothing else is written with an area code in brackets.
-    check = phonenumbers.is_possible_number if ")" in written else phonenumbers.is_valid_number
+    # Hardly anything else is written in these two ways, so an unknown area code does not matter.
+    is_plain = ")" in written or re.fullmatch(r"(?:1-)?[2-9]\d\d-\d{3}-\d{4}", written)
+    check = phonenumbers.is_possible_number if is_plain else phonenumbers.is_valid_number
     return any((number := _parsed(written, region)) and check(number) for region in regions)
 
 
