@@ -130,7 +130,10 @@ def _existing_memory(agent: str, user: str, path: Path | None) -> AbstractContex
 
 
 def _options(metadata: list[str] | None, **options: Any) -> dict[str, Any]:
-    wanted = {name: json_or_text(value) for name, value in assignments(metadata, "--metadata").items()}
+    pairs = [pair for item in metadata or () for pair in assignments([item], "--metadata").items()]
+    wanted = {name: json_or_text(value) for name, value in pairs}
+    if len(wanted) < len(pairs):
+        wanted = {"$and": [{name: json_or_text(value)} for name, value in pairs]}
     return options | {"metadata": wanted or None}
 
 

@@ -1,30 +1,24 @@
 """Finding messages by what is not their text: filters, times and concepts."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Any
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
+from producer.contract.filters import Conditions
+from resonance_worker.journal import metadata_filter
+from resonance_worker.journal.metadata_filter import Arguments
 from resonance_worker.journal.passages import unpack_vectors
 from resonance_worker.journal.rows import array, gathered
 from resonance_worker.rules.records import Period
 
 _SCAN_BATCH = 2000
 _LABELS_SCANNED = 10_000
-# No wanted pair may be missing. json_each takes any key, which a JSON path would not.
-# 1 equals 1.0 but not true, and nested values are compared leaf by leaf.
-_HAS_METADATA = """NOT EXISTS (SELECT 1 FROM json_each(:metadata) wanted WHERE NOT EXISTS (
-    SELECT 1 FROM json_each(e.metadata) held WHERE held.key = wanted.key AND (
-        CASE WHEN wanted.type IN ('object', 'array') THEN held.type = wanted.type AND
-            (SELECT count(*) FROM json_tree(held.value)) = (SELECT count(*) FROM json_tree(wanted.value))
-            AND NOT EXISTS (SELECT fullkey, type, atom FROM json_tree(wanted.value)
-                            EXCEPT SELECT fullkey, type, atom FROM json_tree(held.value))
-        ELSE held.atom IS wanted.atom
-            AND replace(held.type, 'real', 'integer') = replace(wanted.type, 'real', 'integer') END)))"""
+_OTHER_ROLES = "role NOT IN ('user', 'assistant')"
+"""The condition of the index `messages_of_other_roles`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,56 +29,102 @@ class Filters:
     until: int | None = None
     role: str | None = None
     exclude_session: str | None = None
-    metadata: Mapping[str, Any] = field(default_factory=dict)
+    metadata: Conditions = ()
     session: str | None = None
 
     def __bool__(self) -> bool:
         return self != Filters()
 
 
-def _condition(filters: Filters) -> tuple[str, dict[str, Any]]:
+def _condition(filters: Filters, arguments: Arguments) -> str:
     """Over `events e` and `messages m`."""
-    clauses = {
-        "since": ("e.at >= :since", filters.since),
-        "until": ("e.at <= :until", filters.until),
-        "role": ("m.role = :role", filters.role),
-        "excluded": ("e.session IS NOT :excluded", filters.exclude_session),
-        "session": ("e.session = :session", filters.session),
-        "metadata": (
-            f"e.metadata != '{{}}' AND {_HAS_METADATA}",
-            orjson.dumps(filters.metadata).decode() if filters.metadata else None,
-        ),
-    }
-    given = {name: clause for name, clause in clauses.items() if clause[1] is not None}
-    condition = " AND ".join(text for text, _ in given.values()) or "1"
-    return condition, {name: value for name, (_, value) in given.items()}
+    tests = _comparisons(
+        {
+            "e.at >=": filters.since,
+            "e.at <=": filters.until,
+            "m.role =": filters.role,
+            "e.session IS NOT": filters.exclude_session,
+            "e.session =": filters.session,
+        },
+        arguments,
+    )
+    if filters.metadata:
+        tests.append(metadata_filter.holds(filters.metadata, arguments))
+    return " AND ".join(tests) or "1"
+
+
+def _comparisons(values: dict[str, object], arguments: Arguments) -> list[str]:
+    return [f"{test} {arguments.add(value)}" for test, value in values.items() if value is not None]
+
+
+def _lookups(filters: Filters, arguments: Arguments) -> Iterator[str]:
+    """Indexed queries for event ids in `:memory`. Each finds every event that passes, and may find others."""
+    yield from metadata_filter.lookups(filters.metadata, arguments)
+    events = "SELECT id FROM events INDEXED BY {} WHERE memory = :memory AND {}".format
+    if filters.session is not None:
+        yield events("events_in_session", f"session = {arguments.add(filters.session)}")
+    if period := _comparisons({"at >=": filters.since, "at <=": filters.until}, arguments):
+        yield events("events_in_time", " AND ".join(period))
+    if filters.role not in (None, "user", "assistant"):
+        role = arguments.add(filters.role)
+        yield f"SELECT event FROM messages WHERE memory = :memory AND role = {role} AND {_OTHER_ROLES}"
+    if filters.exclude_session is not None:
+        session = arguments.add(filters.exclude_session)
+        others = ("session IS NULL", f"session < {session}", f"session > {session}")
+        yield " UNION ALL ".join(events("events_in_session", test) for test in others)
+
+
+def _narrowest(db: Connection, filters: Filters, arguments: Arguments, most: int) -> str | None:
+    """The lookup that finds the fewest events, unless each finds more than `most`."""
+    best = None
+    for lookup in _lookups(filters, arguments):
+        (count,) = db.execute(f"SELECT count(*) FROM ({lookup} LIMIT {most + 1:d})", arguments).fetchone()
+        if count <= most:
+            best, most = lookup, count
+    return best
 
 
 def passing(db: Connection, ids: Iterable[int], filters: Filters) -> set[int]:
-    condition, arguments = _condition(filters)
+    arguments = Arguments(ids=array(ids))
     query = f"""SELECT json_group_array(m.id) FROM messages m CROSS JOIN events e ON e.id = m.event
-                WHERE m.id IN (SELECT value FROM json_each(:ids)) AND {condition}"""
-    return set(gathered(db, query, {"ids": array(ids), **arguments}))
+                WHERE m.id IN (SELECT value FROM json_each(:ids)) AND {_condition(filters, arguments)}"""
+    return set(gathered(db, query, arguments))
+
+
+def few_passing(
+    db: Connection, memory: int, filters: Filters, *, events: int, limit: int
+) -> list[int] | None:
+    """The latest messages that pass, or None unless an index narrows them down to so many `events`."""
+    arguments = Arguments(memory=memory, limit=limit)
+    if not (lookup := _narrowest(db, filters, arguments, events)):
+        return None
+    return _latest(db, "", f"e.id IN ({lookup}) AND {_condition(filters, arguments)}", arguments)
 
 
 def latest_passing(db: Connection, memory: int, filters: Filters, limit: int) -> list[int]:
-    condition, arguments = _condition(filters)
+    if (found := few_passing(db, memory, filters, events=limit, limit=limit)) is not None:
+        return found
+    arguments = Arguments(memory=memory, limit=limit)
     index = "events_in_time" if filters.session is None else "events_in_session"
+    condition = f"e.memory = :memory AND {_condition(filters, arguments)}"
+    return _latest(db, f"INDEXED BY {index}", condition, arguments)
+
+
+def _latest(db: Connection, index: str, condition: str, arguments: Arguments) -> list[int]:
     query = f"""SELECT json_group_array(id) FROM (
-                    SELECT m.id FROM events e INDEXED BY {index}
-                    CROSS JOIN messages m ON m.event = e.id
-                    WHERE e.memory = :memory AND {condition} AND content != ''
-                    ORDER BY e.at DESC LIMIT :limit)"""
-    return gathered(db, query, {"memory": memory, "limit": limit, **arguments})
+                    SELECT m.id FROM events e {index} CROSS JOIN messages m ON m.event = e.id
+                    WHERE {condition} AND content != '' ORDER BY e.at DESC LIMIT :limit)"""
+    return gathered(db, query, arguments)
 
 
 def latest_events(db: Connection, memory: int, filters: Filters, limit: int) -> list[tuple[str | None, int]]:
     """The session and time of each, the latest first."""
-    condition, arguments = _condition(filters)
+    arguments = Arguments(memory=memory, limit=limit)
     query = f"""SELECT session, at FROM events e INDEXED BY events_in_time WHERE memory = :memory
-                AND EXISTS (SELECT 1 FROM messages m WHERE m.event = e.id AND content != '' AND {condition})
+                AND EXISTS (SELECT 1 FROM messages m WHERE m.event = e.id AND content != ''
+                            AND {_condition(filters, arguments)})
                 ORDER BY at DESC, submitted DESC LIMIT :limit"""
-    return db.execute(query, {"memory": memory, "limit": limit, **arguments}).fetchall()
+    return db.execute(query, arguments).fetchall()
 
 
 def session_named(db: Connection, memory: int, name: str) -> str | None:

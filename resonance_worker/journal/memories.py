@@ -34,6 +34,7 @@ OTHER_TABLES = {
     "tombstones": "must outlive the user, and holds only salted hashes",
     "erasures": "must outlive the user, and holds only counts, times and salted hashes",
     "merges": "must outlive the user, and holds only salted hashes, times and row ids",
+    "metadata_values": "follows `events`, by triggers",
     "keywords": "cannot be read back, so `messages.delete` takes out each message's terms",
 }
 """Every other table, and why no condition selects a user's rows in it."""

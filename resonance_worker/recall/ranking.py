@@ -6,6 +6,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
+from producer.contract.filters import names_values
 from resonance_worker.agent_stores import AgentStores
 from resonance_worker.journal import episodes_search
 from resonance_worker.journal.episodes_search import Filters
@@ -41,7 +42,7 @@ class Candidates:
     @property
     def is_pointed_at(self) -> bool:
         """Whether the asker has said which messages are meant, whatever their words."""
-        return bool(self.filters.metadata or self.filters.session or "recap" in self.query.cues)
+        return bool(names_values(self.filters.metadata) or self.filters.session or "recap" in self.query.cues)
 
     def best(self, log_odds: Floats, limit: int, *, session: str | None = None) -> list[int]:
         """Rows of the pool. Ties go to the current session, and then to the latest."""

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from sqlite3 import Connection
 
+from producer.contract.filters import Condition
 from resonance_worker.journal import episodes_search, keywords
 from resonance_worker.journal.episodes_search import Filters
 from resonance_worker.journal.memories import Memory
@@ -45,6 +46,8 @@ def labelled(db: Connection, memory: Memory, filters: Filters, text: str) -> Fil
             continue
         if session := episodes_search.session_named(db, memory.id, label):
             return replace(filters, session=session)
-        if pair := episodes_search.metadata_with(db, memory.id, label):
-            return replace(filters, metadata={**pair, **filters.metadata})
+        for key, value in episodes_search.metadata_with(db, memory.id, label).items():
+            if any(isinstance(one, Condition) and one.key == key for one in filters.metadata):
+                return filters
+            return replace(filters, metadata=(Condition(key, "$eq", value), *filters.metadata))
     return filters

@@ -19,6 +19,8 @@ DEPTH = 24
 MOST_SCANNED = 50_000
 """Under a filter that few of the nearest messages pass, this many of the latest that do are compared."""
 _PASSAGES_EACH = 2
+_FEW_EVENTS = 5000
+_RARE = 20
 _BY_GRAPH = 5
 _REACH = 4
 _DATED_MESSAGES = 200
@@ -68,6 +70,9 @@ class Seeder:
 
     def _filtered(self, vector: Vector | None, by_keyword: Ids) -> tuple[list[Hit], list[int]]:
         """Most filters pass most messages. One that does not is searched from its own side."""
+        if (few := self._few_passing()) is not None:
+            hits = self._nearest_among(few, vector, self.depth * _PASSAGES_EACH)
+            return hits, by_keyword[np.isin(by_keyword, few)][: self.depth * _PASSAGES_EACH].tolist()
         hits, worded = self._open(vector, by_keyword)
         allowed = set(self._passing([*(message for _, message in hits), *worded]))
         hits, kept = [hit for hit in hits if hit[1] in allowed], [one for one in worded if one in allowed]
@@ -84,6 +89,19 @@ class Seeder:
         if len(hits) < self.depth:
             hits += self._nearest_among(eligible, vector, self.depth * _PASSAGES_EACH)
         return hits, worded
+
+    def _few_passing(self) -> list[int] | None:
+        """All that pass, if an index shows them to be too few for a search of the whole to meet enough."""
+        found: list[int] = []
+        most = min(_FEW_EVENTS, sum(memory.events for memory in self.searched) // _RARE)
+        for memory in self.searched:
+            few = episodes_search.few_passing(
+                self.db, memory.id, self.filters, events=most, limit=MOST_SCANNED
+            )
+            if few is None:
+                return None
+            found += few
+        return found
 
     def _dated(self, query: Query, vector: Vector | None, by_keyword: Ids) -> list[int]:
         """The best of what was said in or about the periods that the query names."""
