@@ -20,7 +20,8 @@ _VECTORS_LEFT = 1024
 
 def step(stores: AgentStores) -> bool:
     """Do a bounded amount of what is due. True if more is waiting."""
-    stores.points.flush(stores.journal)
+    if stores.points.is_due():
+        stores.points.flush(stores.journal)
     if stores.graph.is_due():
         stores.graph.flush()
     is_behind = stores.vectors.is_due() and not stores.vectors.flush(_STEP_SECONDS)

@@ -35,6 +35,11 @@ _IDLE_BATCH = 512
 _RECENT_SEARCH_SECONDS = 10.0
 
 
+def most_similar(found: dict[int, float], k: int) -> list[int]:
+    """Passage ids, best first. Ties go to the latest."""
+    return sorted(sorted(found, reverse=True), key=found.__getitem__, reverse=True)[:k]
+
+
 class Vectors:
     # Shared by all agents, as the interpreter lock is.
     _searched_at: ClassVar[float] = -math.inf
@@ -87,11 +92,13 @@ class Vectors:
             logger.warning("Searching vectors without Chroma: %s", error)
 
     def nearest(self, db: Connection, memory: Memory, vector: Matrix, k: int) -> list[int]:
-        """Passage ids, most similar first."""
+        return most_similar(self.similarities(db, memory, vector, k), k)
+
+    def similarities(self, db: Connection, memory: Memory, vector: Matrix, k: int) -> dict[int, float]:
+        """By passage id, of the `k` nearest at least."""
         Vectors._searched_at = time.monotonic()
         found, after = self._ask_chroma(db, memory, vector, k) if memory.passages > EXACT_LIMIT else ({}, 0)
-        found |= self._exact.nearest(db, memory, vector, k, after=after)
-        return sorted(found, key=lambda passage: (-found[passage], -passage))[:k]
+        return found | self._exact.nearest(db, memory, vector, k, after=after)
 
     def _ask_chroma(
         self, db: Connection, memory: Memory, vector: Matrix, k: int

@@ -113,27 +113,18 @@ def exchanges(db: Connection, ids: Iterable[int], reach: int) -> list[MessageRow
     return sorted(found, key=lambda said: (said.event, said.position))
 
 
-def leading_passages(db: Connection, messages: Iterable[int], also: Iterable[int]) -> Passages:
-    """The first few passages of each message, and the passages whose ids are in `also`."""
-    leading = f"SELECT id FROM passages WHERE message {AMONG} AND start < {_LAST_START}"
+def leading_passages(
+    db: Connection, messages: Iterable[int], *, also: Iterable[int], of: Iterable[int]
+) -> Passages:
+    """The first few passages of each message, and those in `also` that are of the messages in `of`."""
+    wanted = f"message {AMONG} AND (start < {_LAST_START} OR +id {AMONG} AND +message {AMONG})"
     return _passages(
-        db, f"id IN ({leading} UNION ALL SELECT value FROM json_each(?))", array(messages), array(also)
+        db, f"id IN (SELECT id FROM passages WHERE {wanted})", array(messages), array(also), array(of)
     )
 
 
 def all_passages(db: Connection, messages: Iterable[int]) -> Passages:
     return _passages(db, f"message {AMONG}", array(messages))
-
-
-def closest_of(db: Connection, passages: Iterable[int], vector: NDArray[np.float32], k: int) -> list[int]:
-    """Passage ids, best first."""
-    query = f"""SELECT group_concat(id, ' '), CAST(group_concat(vector, '') AS BLOB)
-                FROM passages WHERE id {AMONG}"""
-    listed, packed = db.execute(query, (array(passages),)).fetchone()
-    ids = np.fromstring(listed or "", dtype=np.int64, sep=" ")
-    scores = unpack_vectors(packed, len(ids)) @ vector if len(ids) else np.empty(0)
-    best: list[int] = ids[np.lexsort((-ids, -scores))[:k]].tolist()
-    return best
 
 
 def first_passages(db: Connection, memory: int, limit: int) -> Passages:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterable
 
@@ -11,6 +12,8 @@ from resonance_worker.journal.database import Journal
 logger = logging.getLogger(__name__)
 
 LIMIT = 100_000
+_SECONDS_APART = 3.0
+"""Each write waits for the disk, and empties the page cache of every connection that reads the journal."""
 
 
 class Points:
@@ -21,6 +24,7 @@ class Points:
         self._messages: Counter[int] = Counter()
         self._notes: Counter[tuple[int, str]] = Counter()
         self._dropped = 0
+        self._due = time.monotonic() + _SECONDS_APART
 
     def award(self, messages: Iterable[int], notes: Iterable[tuple[int, str]]) -> None:
         with self._lock:
@@ -36,8 +40,12 @@ class Points:
     def for_note(self, memory: int, key: str) -> int:
         return self._notes[memory, key]
 
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
     def flush(self, journal: Journal) -> None:
         if self._messages or self._notes:
+            self._due = time.monotonic() + _SECONDS_APART
             with journal.write() as db:
                 messages, notes = self._take()
                 marks.award_messages(db, messages)

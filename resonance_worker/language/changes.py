@@ -239,8 +239,9 @@ def added_words(earlier: Sequence[Sentence], later: Sequence[Sentence]) -> dict[
     return {f"'{word}'": 1.0 for word in new - old}
 
 
-def _spelled(sentence: str) -> list[str]:
-    return re.findall(r"[^\W\d]+|\?", folded(sentence).lower().replace("'", ""))
+@lru_cache(maxsize=512)
+def _spelled(sentence: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W\d]+|\?", folded(sentence).lower().replace("'", "")))
 
 
 def _joined(said: Sequence[Sentence]) -> Claim:

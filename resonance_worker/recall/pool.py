@@ -74,7 +74,7 @@ def gather(db: Connection, searched: Sequence[Memory], seeds: Seeds) -> Pool | N
     linked = np.array([False, *((a.id, b.id) in links for a, b in pairwise(rows))])
     opens = np.array([row.id in firsts for row in rows]) | (linked & apart)
     ids, at = np.array([row.id for row in rows]), np.array([row.at for row in rows])
-    passages = episodes.leading_passages(db, ids.tolist(), seeds.passages)
+    passages = episodes.leading_passages(db, ids.tolist(), also=seeds.passages, of=seeded)
     by_id = np.argsort(ids)
     owners = by_id[np.searchsorted(ids, passages.messages, sorter=by_id)]
     return Pool(rows, ids, at, linked & ~apart, opens, np.cumsum(apart) - 1, passages, owners)

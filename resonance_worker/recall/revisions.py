@@ -13,9 +13,10 @@ from resonance_worker.journal.memories import Memory
 from resonance_worker.journal.statements import RecentStatements, Statements
 from resonance_worker.language import changes
 from resonance_worker.recall.lexical import term_counts
-from resonance_worker.recall.linker import MOST_ANCHORS, Linker, Revision, terms_of
+from resonance_worker.recall.linker import MOST_ANCHORS, Linker, Revision
 from resonance_worker.recall.meaning import Meaning
 from resonance_worker.recall.seeds import nearest_passages
+from resonance_worker.recall.wording import terms_of
 
 _SEARCHED = 2
 _NEIGHBOURS = 24

@@ -1,13 +1,14 @@
 """The messages worth a closer look: the best by vector, by keyword, by date and through the graph."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from sqlite3 import Connection
 
 import numpy as np
 
-from resonance_worker.indexes.vectors import Vectors
-from resonance_worker.journal import contributions, episodes, episodes_search
+from resonance_worker.indexes.vectors import Vectors, most_similar
+from resonance_worker.journal import contributions, episodes_search
 from resonance_worker.journal.episodes_search import Filters
 from resonance_worker.journal.memories import Memory
 from resonance_worker.recall.lexical import Ids
@@ -26,13 +27,10 @@ _REACH = 4
 _DATED_MESSAGES = 200
 _DATED_EVENTS = 150
 
-Hit = tuple[int, int]
-"""A passage's id and its message's."""
-
 
 @dataclass(frozen=True, slots=True)
 class Seeds:
-    """Message ids, and the passages by which the vector index found them."""
+    """Message ids, and the passages that the vector index found, whether of these messages or not."""
 
     messages: list[int]
     passages: list[int]
@@ -47,35 +45,57 @@ class Seeder:
     depth: int
 
     def seeds(self, query: Query, vector: Vector | None, by_keyword: Ids, by_graph: list[int]) -> Seeds:
-        hits, worded = self._filtered(vector, by_keyword) if self.filters else self._open(vector, by_keyword)
-        nearest = list(dict.fromkeys(message for _, message in hits))
+        passages, worded = (self._filtered if self.filters else self._open)(vector, by_keyword)
         others = [*self._dated(query, vector, by_keyword), *self._passing(by_graph)[:_BY_GRAPH]]
-        repeated = contributions.repeated(self.db, self.searched, {*nearest, *worded, *others})
-        nearest, worded, others = (
-            [one for one in found if one not in repeated] for found in (nearest, worded, others)
-        )
-        messages = dict.fromkeys([*self._leading(nearest), *self._leading(worded), *others])
-        return Seeds(list(messages), [passage for passage, message in hits if message in messages])
+        leading = [
+            *self._leading(map(self._owners, self._runs(passages))),
+            *self._leading(self._runs(worded)),
+        ]
+        return Seeds(list(dict.fromkeys([*leading, *self._unrepeated(others)])), passages)
 
-    def _leading(self, ranked: list[int]) -> list[int]:
+    def _runs(self, ranked: list[int]) -> Iterator[list[int]]:
+        """Ever longer. Each row looked up costs a page of the journal, and the first run often has enough."""
+        start, stop = 0, self.depth * 5 // 4
+        while start < len(ranked):
+            yield ranked[start:stop]
+            start, stop = stop, 2 * stop
+
+    def _leading(self, runs: Iterable[list[int]]) -> list[int]:
         """The best, and the user's best: long answers would crowd out the few words that they answer."""
-        own = episodes_search.passing(self.db, ranked, Filters(role="user"))
-        return [*ranked[: self.depth], *[message for message in ranked if message in own][: self.depth]]
+        best: dict[int, bool] = {}
+        for run in map(self._unrepeated, runs):
+            own = episodes_search.passing(self.db, run, Filters(role="user"))
+            best |= {message: message in own for message in run}
+            if sum(best.values()) >= self.depth:
+                break
+        return [*islice(best, self.depth), *islice(filter(best.get, best), self.depth)]
 
-    def _open(self, vector: Vector | None, by_keyword: Ids) -> tuple[list[Hit], list[int]]:
+    def _unrepeated(self, messages: list[int]) -> list[int]:
+        repeated = contributions.repeated(self.db, self.searched, set(messages))
+        return [message for message in messages if message not in repeated]
+
+    def _owners(self, passages: list[int]) -> list[int]:
+        return [message for _, message in episodes_search.owners(self.db, passages)] if passages else []
+
+    def _open(self, vector: Vector | None, by_keyword: Ids) -> tuple[list[int], list[int]]:
+        """Passages by vector, and messages by keyword."""
         wanted = self.depth * _REACH
         k = wanted * _PASSAGES_EACH
         found = [] if vector is None else nearest_passages(self.db, self.index, self.searched, vector, k)
-        return episodes_search.owners(self.db, found), by_keyword[:wanted].tolist()
+        return found, by_keyword[:wanted].tolist()
 
-    def _filtered(self, vector: Vector | None, by_keyword: Ids) -> tuple[list[Hit], list[int]]:
+    def _filtered(self, vector: Vector | None, by_keyword: Ids) -> tuple[list[int], list[int]]:
         """Most filters pass most messages. One that does not is searched from its own side."""
+        most = self.depth * _PASSAGES_EACH
         if (few := self._few_passing()) is not None:
-            hits = self._nearest_among(few, vector, self.depth * _PASSAGES_EACH)
-            return hits, by_keyword[np.isin(by_keyword, few)][: self.depth * _PASSAGES_EACH].tolist()
-        hits, worded = self._open(vector, by_keyword)
-        allowed = set(self._passing([*(message for _, message in hits), *worded]))
-        hits, kept = [hit for hit in hits if hit[1] in allowed], [one for one in worded if one in allowed]
+            return self._nearest_among(few, vector, most), by_keyword[np.isin(by_keyword, few)][
+                :most
+            ].tolist()
+        passages, worded = self._open(vector, by_keyword)
+        owners = episodes_search.owners(self.db, passages)
+        allowed = set(self._passing([*(message for _, message in owners), *worded]))
+        hits = [passage for passage, message in owners if message in allowed]
+        kept = [message for message in worded if message in allowed]
         if len(hits) >= self.depth and (len(kept) >= self.depth or len(worded) == len(by_keyword)):
             return hits, kept
         eligible = [
@@ -83,12 +103,9 @@ class Seeder:
             for memory in self.searched
             for message in episodes_search.latest_passing(self.db, memory.id, self.filters, MOST_SCANNED)
         ]
-        worded = list(
-            dict.fromkeys([*kept, *by_keyword[np.isin(by_keyword, eligible)][: self.depth].tolist()])
-        )
         if len(hits) < self.depth:
-            hits += self._nearest_among(eligible, vector, self.depth * _PASSAGES_EACH)
-        return hits, worded
+            hits += self._nearest_among(eligible, vector, most)
+        return hits, kept + by_keyword[np.isin(by_keyword, eligible)][: self.depth].tolist()
 
     def _few_passing(self) -> list[int] | None:
         """All that pass, if an index shows them to be too few for a search of the whole to meet enough."""
@@ -116,15 +133,11 @@ class Seeder:
                 )
             for group in map(self._passing, (during, about)):
                 found += by_keyword[np.isin(by_keyword, group)][:share].tolist()
-                found += [message for _, message in self._nearest_among(group, vector, share)] or group[
-                    :share
-                ]
+                found += self._owners(self._nearest_among(group, vector, share)) or group[:share]
         return found
 
-    def _nearest_among(self, messages: list[int], vector: Vector | None, k: int) -> list[Hit]:
-        if vector is None or not messages:
-            return []
-        return episodes_search.owners(self.db, episodes_search.nearest_among(self.db, messages, vector, k))
+    def _nearest_among(self, messages: list[int], vector: Vector | None, k: int) -> list[int]:
+        return [] if vector is None else episodes_search.nearest_among(self.db, messages, vector, k)
 
     def _passing(self, messages: list[int]) -> list[int]:
         if not self.filters or not messages:
@@ -137,5 +150,7 @@ def nearest_passages(
     db: Connection, index: Vectors, searched: Sequence[Memory], vector: Vector, k: int
 ) -> list[int]:
     """Of all these memories, most similar first."""
-    found = [passage for memory in searched for passage in index.nearest(db, memory, vector, k)]
-    return episodes.closest_of(db, found, vector, k) if len(searched) > 1 else found
+    found: dict[int, float] = {}
+    for memory in searched:
+        found |= index.similarities(db, memory, vector, k)
+    return most_similar(found, k)

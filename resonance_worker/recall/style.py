@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,9 +71,13 @@ def style_of(texts: Sequence[str]) -> Style:
     def count(places: Ids) -> Floats:
         return np.diff(np.searchsorted(places, starts)).astype(np.float64)
 
+    @cache
+    def last(characters: int) -> NDArray[np.uint64]:
+        return tails >> np.uint64(64 - 8 * characters)
+
     def ending(*endings: bytes) -> Ids:
-        found = (tails >> np.uint64(64 - 8 * len(one)) == int.from_bytes(one, "little") for one in endings)
-        return word_ends[np.logical_or.reduce(list(found))]
+        found = [last(len(one)) == np.uint64(int.from_bytes(one, "little")) for one in endings]
+        return word_ends[np.logical_or.reduce(found)]
 
     speaker, past = ending(b" i", b" we"), ending(*_PAST)
     return Style(
