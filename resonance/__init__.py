@@ -1,11 +1,13 @@
 """Long-term associative memory for LLM agents."""
 
+import concurrent.futures.thread  # noqa: F401 (so that its hook runs after ours)
+import threading
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from producer import (
     AccessError,
-    AsyncProducer,
     FolderLockedError,
     InvalidInputError,
     LimitError,
@@ -13,11 +15,10 @@ from producer import (
     NotFoundError,
     ResonanceError,
     UnavailableError,
-    with_memory,
 )
 
 if TYPE_CHECKING:
-    from producer import Producer
+    from producer import AsyncProducer, Producer, with_memory
     from producer.contract.results import Note
     from resonance_worker.companions.composite_agent import CompositeAgent
     from resonance_worker.companions.entries import MemoryEntry, PreferenceResult
@@ -62,7 +63,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "producer": ("Producer",),
+    "producer": ("AsyncProducer", "Producer", "with_memory"),
     "producer.contract.results": ("Note",),
     "resonance_worker.companions.composite_agent": ("CompositeAgent",),
     "resonance_worker.companions.entries": ("MemoryEntry", "PreferenceResult"),
@@ -90,3 +91,14 @@ if not TYPE_CHECKING:
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
+
+    def _import_for_remaining_threads() -> None:
+        """Once the main thread has ended, Python refuses the thread pools that these use at their import."""
+        if sum(not thread.daemon for thread in threading.enumerate()) > 1:
+            for module in (*_MODULES, "chromadb"):
+                with suppress(Exception):
+                    import_module(module)
+
+    # `atexit` would be too late: it runs after the other threads have ended.
+    with suppress(RuntimeError):
+        threading._register_atexit(_import_for_remaining_threads)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from functools import partial
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -33,11 +34,6 @@ from resonance_worker.language.reader import Language
 from resonance_worker.operations.parameters import checked
 from resonance_worker.rules.parameters import PRESETS, Growth, Parameters, Preset
 from resonance_worker.settings import ModelSettings, load_model_settings
-
-# Chroma's first import uses a thread pool, which Python refuses once the main thread has ended, and that is
-# when a memory that was never closed is flushed. A Chroma that cannot load is reported by the flush itself.
-with suppress(Exception):
-    import chromadb  # noqa: F401
 
 logger = logging.getLogger(__name__)
 
@@ -121,6 +117,14 @@ class ResonanceMemory(BaseMemory):
             self._dispatcher.run("rebuild", {"extract": True})
         elif self._folder.stores.embedder:
             self._folder.stores.check_embedder(self._language.embedder_name, self._language.dimensions)
+        self._expect_flush()
+
+    def _expect_flush(self) -> None:
+        """Chroma's first import uses a thread pool, which Python refuses once the main thread has ended,
+        and that is when a memory that was never closed is flushed. A small memory never needs Chroma."""
+        if self._folder.stores.vectors.behind:
+            with suppress(Exception):  # The flush reports a Chroma that cannot load.
+                import_module("chromadb")
 
     def remember_interaction(
         self,
@@ -206,6 +210,7 @@ class ResonanceMemory(BaseMemory):
 
     def _store(self, groups: Sequence[Sequence[Event]]) -> list[Remembered]:
         outcomes = iter(self._dispatcher.remember([event for group in groups for event in group]))
+        self._expect_flush()
         results: list[Remembered] = []
         for group in groups:
             own = list(islice(outcomes, len(group)))
@@ -257,6 +262,8 @@ class ResonanceMemory(BaseMemory):
         # No scheduler's tick follows here, so the purge does not wait for one.
         if operation == "forget" and not arguments.keys() & {"purge", "dry_run"}:
             purge(self._folder.stores, seconds=_PURGE_SECONDS)
+        if operation in ("merge", "rebuild"):
+            self._expect_flush()
         return result
 
 

@@ -10,11 +10,11 @@ import pytest
 ROOT = Path(__file__).parents[3]
 START = """
 import threading
-from resonance import ResonanceMemory
+import resonance
 
 def remember():
     global memory
-    memory = ResonanceMemory(graph_path="./assistant")
+    memory = resonance.ResonanceMemory(graph_path="./assistant", chroma_path="./chroma")
     memory.remember_interaction("My sourdough came out dense", "The starter was probably too weak")
     memory.recall("sourdough")
 
@@ -22,7 +22,7 @@ def after_the_main_thread():
     threading.Thread(target=lambda: (threading.main_thread().join(), remember())).start()
 """
 NEXT = """
-memory = ResonanceMemory(graph_path="./assistant")
+memory = resonance.ResonanceMemory(graph_path="./assistant")
 print(memory._folder.stores.vectors.behind, memory.recall("sourdough")["episodes"][0]["text"])
 """
 
@@ -44,6 +44,17 @@ def test_script_that_never_closes_prints_nothing_and_the_next_finds_its_memory_i
     assert run(NEXT, tmp_path) == (0, "0 My sourdough came out dense\n", "")
 
 
+def test_a_small_memory_never_imports_chroma(tmp_path):
+    script = """
+import sys
+with resonance.ResonanceMemory("./small") as memory:
+    memory.remember_interaction("My sourdough came out dense", "Feed the starter")
+    print(len(memory.recall("sourdough")["episodes"]))
+print({"chromadb", "redis"} & set(sys.modules))
+"""
+    assert run(script, tmp_path) == (0, "2\nset()\n", "")
+
+
 def test_dotenv_file_that_chroma_cannot_read_does_not_stop_the_import(tmp_path):
     (tmp_path / ".env").write_text("CHROMA_SERVER_HTTP_PORT=many\n")
-    assert run("print('imported')", tmp_path) == (0, "imported\n", "")
+    assert run("resonance.ResonanceMemory; print('imported')", tmp_path) == (0, "imported\n", "")
