@@ -1,11 +1,13 @@
 """The processes of the service. Each runs until SIGINT or SIGTERM, and imports only what it needs."""
 
 import ctypes
+import gc
 import logging
 import os
 import platform
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 
 from redis import RedisError
 
@@ -36,7 +38,18 @@ def run_store(settings: Settings) -> None:
     _share_one_heap()
     from resonance_worker.service.store import serve
 
+    _freeze_modules()
     serve(settings)
+
+
+def _freeze_modules() -> None:
+    """A full collection stops every recall while it walks all objects, and most are those of modules.
+
+    The models come later, and are not frozen, since a worn spaCy pipeline has to be freed.
+    """
+    import_module("spacy")
+    gc.collect()
+    gc.freeze()
 
 
 def _prepare(settings: Settings) -> None:
