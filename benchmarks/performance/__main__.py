@@ -31,6 +31,7 @@ PARTS = {
         large.large,
         recalls.recall,
         recalls.million,
+        recalls.shared,
         start_up.fresh,
         many.users,
         many.agents,

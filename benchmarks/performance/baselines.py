@@ -1,8 +1,11 @@
 """What the service is measured against: the bare models, the bare search, and the direct design."""
 
+import shutil
+import sqlite3
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from functools import cache
 from itertools import combinations
 from pathlib import Path
@@ -17,6 +20,9 @@ from rq.serializers import JSONSerializer
 
 from producer.contract.events import Event
 from resonance_worker.downloads import fetch_spacy_model
+from resonance_worker.indexes.chroma import ChromaIndex
+from resonance_worker.journal.database import JOURNAL_FILE
+from resonance_worker.journal.passages import following
 from resonance_worker.language import passages
 from resonance_worker.language.reader import Language
 from resonance_worker.settings import load_model_settings
@@ -47,6 +53,22 @@ def models_cpu_seconds(events: Sequence[Event], language: Language) -> float:
         pass
     language.embed(pieces)
     return time.process_time() - began
+
+
+def own_index(agent: Path, folder: Path) -> Path:
+    """A copy of the agent's Chroma index or, if it is too small for one, an index of its vectors."""
+    for held in agent.glob("vectors-*"):
+        return shutil.copytree(held, folder)
+    journal = f"{(agent / JOURNAL_FILE).as_uri()}?mode=ro"
+    with (
+        closing(sqlite3.connect(journal, uri=True)) as db,
+        closing(ChromaIndex(folder, "resonance")) as index,
+    ):
+        after = 0
+        while (block := following(db, None, after, 1000)).ids:
+            index.add(block)
+            after = block.ids[-1]
+    return folder
 
 
 class BareSearch:

@@ -1,6 +1,5 @@
 """One large memory: the store's rate as it grows, and recall when idle, under ingest and during a prune."""
 
-import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -31,7 +30,7 @@ def beside_bare_search(
 ) -> tuple[float, float]:
     """The p95 of recall and of the bare search, taken in turns."""
     with tempfile.TemporaryDirectory() as scratch:
-        index = shutil.copytree(next(rig.folder(agent).glob("vectors-*")), Path(scratch) / "index")
+        index = baselines.own_index(rig.folder(agent), Path(scratch) / "index")
         with closing(baselines.BareSearch(index, workload.language)) as bare:
             queries = workload.queries[: WARM_UP + QUERIES]
             times = [(report.milliseconds(ask, query), report.milliseconds(bare, query)) for query in queries]
