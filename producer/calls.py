@@ -23,8 +23,8 @@ from producer.contract.arguments import (
 )
 from producer.contract.conversation import spoken_messages
 from producer.contract.errors import InvalidInputError, LimitError, ResonanceError, UnavailableError
-from producer.contract.limits import DEFAULT_TOKENS, MAX_QUERY_CHARS, MAX_QUERY_MESSAGES
 from producer.contract.filters import checked_filter
+from producer.contract.limits import DEFAULT_TOKENS, MAX_QUERY_CHARS, MAX_QUERY_MESSAGES
 from producer.contract.results import ContextBlock, RecallResult, empty_recall
 from producer.contract.text import clean
 from producer.contract.times import format_time, parse_time, stamp, stamp_after_all

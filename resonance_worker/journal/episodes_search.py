@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from producer.contract.filters import Conditions, checked_filter, read_filter
+from producer.contract.filters import Conditions
 from resonance_worker.journal import metadata_filter
 from resonance_worker.journal.metadata_filter import Arguments
 from resonance_worker.journal.passages import unpack_vectors
@@ -31,10 +31,6 @@ class Filters:
     exclude_session: str | None = None
     metadata: Conditions = ()
     session: str | None = None
-
-    def __post_init__(self) -> None:
-        if isinstance(self.metadata, dict):
-            object.__setattr__(self, "metadata", read_filter(checked_filter(self.metadata)))
 
     def __bool__(self) -> bool:
         return self != Filters()

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NotRequired
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from producer.contract import limits
-from producer.contract.metadata import checked_metadata
+from producer.contract.filters import checked_filter, read_filter
 from producer.contract.results import ContextBlock, Episode, RecallResult
 from producer.contract.text import clean
 from producer.contract.times import format_time
@@ -83,7 +83,9 @@ class RecallRequest(UserRequest):
     until: Time | None = None
     role: Id | None = None
     exclude_session: Id | None = None
-    metadata: Annotated[dict[str, Any], AfterValidator(checked_metadata)] | None = None
+    metadata: Annotated[dict[str, Any], AfterValidator(checked_filter)] | None = Field(
+        None, description='A filter, as in Chroma and MongoDB: {"team": "ops", "priority": {"$gte": 2}}.'
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -173,7 +175,11 @@ def _searched(
         explain=request.explain and not for_block,
         for_block=for_block,
         filters=Filters(
-            request.since, request.until, request.role, request.exclude_session, request.metadata or {}
+            request.since,
+            request.until,
+            request.role,
+            request.exclude_session,
+            read_filter(request.metadata or {}),
         ),
     )
     with call.stores.journal.read() as db:
