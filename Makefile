@@ -46,6 +46,7 @@ lint: .venv/development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python -m tests.support.node lint
 
 test-llm: .venv/development
 	$(BIN)/pytest tests/llm
