@@ -194,7 +194,8 @@ def _accepted(given: object, place: int, grant: Grant, settings: Settings, room:
         # A sender that chose the id may wait for it as a receipt.
         keep_id = isinstance(given, dict) and given.get("id") is not None
         events = [accept(raw, user=user, mask=settings.masker, keep_id=keep_id) for raw in raws]
-        grant.require_agent(events[0]["agent"])
+        for event in events:
+            grant.require_event(event)
     except (InvalidInputError, AccessError) as error:
         raise type(error)(f"events[{place}]: {error} No event of this batch was queued.") from None
     return events

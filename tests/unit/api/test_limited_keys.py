@@ -39,7 +39,7 @@ REQUIRED = {
 """A value for each argument that some operation requires."""
 NAME_NO_MEMORY = {
     *("after", "agent", "concept", "event_id", "exclude_events", "exclude_session", "id", "ids"),
-    *("message_id", "namespace", "note_id", "other", "prefix", "request_id", "role", "session"),
+    *("message_id", "namespace", "note_id", "other", "prefix", "request_id", "role", "session", "title"),
 }
 """The arguments that hold ids of other things. One that can name a memory belongs in `reach.NAMING`."""
 
@@ -157,6 +157,14 @@ def test_both_sides_of_a_merge_must_be_the_keys_users(keyed, other):
 def test_one_event_out_of_reach_stops_the_batch(keyed, queued, stray):
     response = keyed.post("events", BOB, events=[{**HELLO, "user": "bob"}, HELLO | stray])
     assert (response.status_code, response.json()["detail"][:11], queued()) == (403, "events[1]: ", [])
+
+
+@pytest.mark.parametrize("form", [{"history": [{"role": "user", "content": "Hello"}]}, {"document": "Hello"}])
+def test_histories_and_documents_are_checked_too(keyed, form):
+    statuses = [
+        keyed.post("events", BOB, events=[form | {"user": user}]).status_code for user in ("bob", "acme")
+    ]
+    assert statuses == [202, 403]
 
 
 def test_events_of_the_keys_users_are_queued(keyed, queued):
