@@ -42,7 +42,9 @@ export function memoryMiddleware(memory: Resonance, defaults: TurnOptions = {}):
     async wrapStream({ model, params: given }) {
       const { params, turn } = await begin(given);
       const result = await model.doStream(params);
-      return turn ? { ...result, stream: result.stream.pipeThrough(remembering(turn)) } : result;
+      return turn
+        ? { ...result, stream: result.stream.pipeThrough(remembering(turn, given.abortSignal)) }
+        : result;
     },
   };
 }
@@ -58,17 +60,26 @@ function withBlock(prompt: Prompt, { block, place }: Turn): Prompt {
   });
 }
 
-function remembering<Chunk extends Part>(turn: Turn): TransformStream<Chunk, Chunk> {
+function remembering<Chunk extends Part>(turn: Turn, signal?: AbortSignal): TransformStream<Chunk, Chunk> {
   let reply = "";
-  let isOpen = false;
+  let isDue = true;
+  // Whoever stops a reply in the middle has still said their part, and has read the rest so far.
+  const stopped = () => reply && end(true);
+  const end = (isAnswered: boolean) => {
+    signal?.removeEventListener("abort", stopped);
+    if (isAnswered && isDue) turn.end(reply);
+    isDue = false;
+  };
+  signal?.addEventListener("abort", stopped);
   return new TransformStream({
     transform(part, output) {
       if (part.type === "text-delta") reply += part.delta;
-      isOpen ||= leavesTurnOpen(part);
+      isDue &&= !leavesTurnOpen(part);
       // Before it is passed on, so that a `flush` in the SDK's own callbacks finds the event.
-      if (part.type === "finish" && !isOpen && isAnswer(part.finishReason)) turn.end(reply);
+      if (part.type === "finish") end(isAnswer(part.finishReason));
       output.enqueue(part);
     },
+    flush: () => end(false),
   });
 }
 

@@ -136,6 +136,23 @@ test("a stream that breaks off or reports an error is passed on, and is not reme
   assert.equal(memory.counters().accepted, 0);
 });
 
+test("a stream that the caller aborts is remembered once, with its text so far", async (t) => {
+  const { memory, stored } = await standIn(t);
+  const { model } = wrapped(memory, () => `It is${" very".repeat(500)} long.`);
+  const stop = new AbortController();
+  await streamText({
+    model,
+    prompt: "Hello",
+    abortSignal: stop.signal,
+    onChunk: ({ chunk }) => {
+      if (chunk.type === "text-delta") stop.abort();
+    },
+  }).consumeStream();
+  await memory.flush();
+  assert.deepEqual([stored.length, stored[0].history[0].content], [1, "Hello"]);
+  assert.match(stored[0].history[1].content, /^It( is)?( very)*$/);
+});
+
 test("a message's cache breakpoint stays before the block", async (t) => {
   const { model, prompts } = wrapped((await standIn(t)).memory, () => "Hi");
   const providerOptions = { anthropic: { cacheControl: { type: "ephemeral" } } };
