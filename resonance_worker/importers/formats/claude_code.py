@@ -13,9 +13,10 @@ from resonance_worker.importers.exchanges import (
     TOOLS,
     ChatMessage,
     conversation,
+    known_role,
     message_text,
 )
-from resonance_worker.importers.reading import Entry, FileContext, Item, Skip, digest, id_in, object_in
+from resonance_worker.importers.reading import Entry, FileContext, Item, Skip, digest, id_in
 
 NAME = "Claude Code"
 BOOKKEEPING = Skip("lines of bookkeeping")
@@ -23,10 +24,13 @@ SUBAGENTS = Skip("messages of subagents")
 COMMANDS = Skip("slash commands and their output")
 
 _BOOKKEEPING_TYPES = ("file-history-snapshot", "queue-operation")
+_INSERTED_TAG = r"system-reminder|ide_\w+|local-command-\w+|bash-\w+|task-notification"
+_INSERTED_TAG += "|[a-z-]+-hook|command-message"
+# In the middle of a line, a tag that is not closed at once is one that the user mentions.
 _INSERTED = re.compile(
-    r"<(system-reminder|ide_\w+|local-command-\w+|bash-\w+|task-notification|[a-z-]+-hook|command-message)>"
-    r".*?(?:</\1>|\Z)|^\[Request interrupted by user[^\]\n]{0,40}\]",
-    re.DOTALL,
+    rf"^<({_INSERTED_TAG})>.*?(?:</\1>|\Z)|<({_INSERTED_TAG})>[^<]*+</\2>"
+    r"|^\[Request interrupted by user[^\]\n]{0,40}\]",
+    re.DOTALL | re.MULTILINE,
 )
 _COMMAND = re.compile(
     r"\s*<command-name>([^<]*)</command-name>\s*(?:<command-args>(.*)</command-args>)?", re.DOTALL
@@ -123,15 +127,13 @@ def _by_uuid(item: Item) -> Item:
 
 
 def _turn(record: dict[str, Any]) -> ChatMessage | Skip:
-    role, content = (
-        record["type"],
-        object_in(record.get("message") if _is_message(record) else None, "message"),
-    )
+    content = record["message"] if isinstance(record.get("message"), dict) else {}
+    role = known_role(record["type"]) or known_role(content.get("role"))
     attachment = record.get("attachment")
     if isinstance(attachment, dict) and attachment.get("type") == "queued_command":
         # What the user types while Claude works.
         role, content, record = "user", {"content": attachment.get("prompt")}, record | attachment
-    elif not _is_message(record):
+    elif not isinstance(role, str):
         return BOOKKEEPING
     if skip := _not_conversation(record, content):
         return skip
@@ -140,10 +142,6 @@ def _turn(record: dict[str, Any]) -> ChatMessage | Skip:
     if role == "user" and not (text := _typed(text)):
         return COMMANDS
     return ChatMessage(role, text)
-
-
-def _is_message(record: dict[str, Any]) -> bool:
-    return record["type"] in ("user", "assistant")
 
 
 def _not_conversation(record: dict[str, Any], message: dict[str, Any]) -> Skip | None:

@@ -5,11 +5,12 @@ Only the account's owner is the user. What others wrote is a contact's, and neve
 
 import re
 from collections.abc import Iterator, Mapping
-from datetime import datetime
-from typing import Any
+from contextlib import suppress
+from typing import Any, get_args
 
 from producer.contract.errors import InvalidInputError
 from producer.contract.times import SECOND, parse_time
+from resonance_worker.importers.dates import DateOrder, DateReader
 from resonance_worker.importers.exchanges import NO_TEXT
 from resonance_worker.importers.reading import (
     Entry,
@@ -141,14 +142,16 @@ def _when(message: dict[str, Any], context: FileContext) -> dict[str, str]:
     if not (at := context.dates.read(message.get("date_unixtime"))):
         at, zone = context.dates.read_with_zone(message.get("date"))
         return ({"at": at} if at else {}) | ({"time_zone": zone} if zone else {})
-    try:
-        clock = datetime.fromisoformat(f"{message.get('date')}Z")
-    except ValueError:
-        return {"at": at}
-    minutes, seconds = divmod((parse_time(clock) - parse_time(at)) // SECOND, 60)
-    if seconds or minutes % 15 or abs(minutes) > 14 * 60:
-        return {"at": at}
-    return {
-        "at": at,
-        "time_zone": f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}",
-    }
+    for order in get_args(DateOrder):
+        with suppress(InvalidInputError):
+            clock = DateReader(order).read(message.get("date"))
+            if clock and (zone := _offset((parse_time(clock) - parse_time(at)) // SECOND)):
+                return {"at": at, "time_zone": zone}
+    return {"at": at}
+
+
+def _offset(seconds: int) -> str | None:
+    hours, minutes = divmod(abs(seconds) // 60, 60)
+    if seconds % (15 * 60) or hours > 14:
+        return None
+    return f"{'-' if seconds < 0 else '+'}{hours:02}:{minutes:02}"

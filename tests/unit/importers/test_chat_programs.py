@@ -192,6 +192,11 @@ def test_claude_code_gives_what_was_typed_and_answered(read):
     assert result.report.skipped["messages on abandoned branches"] == 2
 
 
+def test_a_tag_that_the_user_mentions_to_claude_code_stays(read):
+    asked = "Why is <system-reminder> in my log?"
+    assert read(lines([line("1", None, "User ", asked)])).said == [[asked]]
+
+
 def test_a_resumed_claude_code_session_adds_only_what_is_new(tmp_path):
     resumed = [one | {"sessionId": "s2"} for one in [*TRANSCRIPT, line("17", "16", "user", "Thanks")]]
     write(tmp_path / "project" / "s1.jsonl", lines(TRANSCRIPT))
@@ -206,6 +211,11 @@ def test_telegram_is_dated_and_whole_and_only_the_owner_is_the_user(read, export
     assert result.said == [["I live in Ghent now"], ["I live in Porto"], ["I live in Cork"]]
     assert (speakers(result), result.report.formats) == (SPEAKERS, ["Telegram"])
     assert {(one["at"], one["time_zone"]) for one in result.events} == {("2022-05-04T07:30:00Z", "+02:00")}
+
+
+@pytest.mark.parametrize("date", ["04/05/2022 09:30", "05/04/2022 09:30", "4 May 2022 09:30"])
+def test_telegrams_zone_is_found_however_its_date_is_spelt(read, date):
+    assert read(CHAT | {"messages": [sent(1, ME, "Hi", date=date)]}).events[0]["time_zone"] == "+02:00"
 
 
 def test_nobody_in_a_telegram_group_is_the_user_until_named(read):
