@@ -12,7 +12,8 @@ _LINES_OF_BLOCK = re.compile(
     r'(?:\r?\n[ \t]*+(?:(?:\[\d{4}-|- "|[a-z_"][^\n:]{0,80}+: ")[^\n]*+|[A-Z][^\n:]{0,80}+:(?=\r?\n|\Z)))*+'
 )
 
-_THOUGHT_TAG = re.compile(r"```|`[^`\n]{1,200}+`|<(?P<closes>/?)(?P<name>think|thinking|thought|reasoning)>")
+_THOUGHT_TAG = re.compile("<(?P<closes>/?)(?P<name>think|thinking|thought|reasoning)>")
+_CODE_OR_TAG = re.compile(rf"```|`[^`\n]{{1,200}}+`|{_THOUGHT_TAG.pattern}")
 _BEFORE_A_THOUGHT = re.compile(r"(?:[\n.!?…。！？>]|\A)[ \t]*+\Z")
 
 _DATA_URL = re.compile(
@@ -31,7 +32,7 @@ def speech(text: str, role: str) -> str:
         return text
     if "<" in text:
         text = _without_blocks(text)
-        if role == "assistant":
+        if role == "assistant" and _THOUGHT_TAG.search(text):
             text = _without_thoughts(text)
     if ";base64," in text:
         text = _DATA_URL.sub(_mark_of_url, text)
@@ -55,7 +56,7 @@ def _without_thoughts(text: str) -> str:
     kept: list[str] = []
     end, fenced, mentioned = 0, False, False
     opened: re.Match[str] | None = None
-    for tag in _THOUGHT_TAG.finditer(text):
+    for tag in _CODE_OR_TAG.finditer(text):
         before = text[max(tag.start() - 40, 0) : tag.start()]
         if opened:
             if tag["closes"] and tag["name"] == opened["name"]:

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from sqlite3 import Connection
 from typing import Annotated, Any, NotRequired
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, field_validator, model_validator
 
 from producer.contract import limits
+from producer.contract.conversation import spoken_messages
 from producer.contract.filters import checked_filter, read_filter
 from producer.contract.results import ContextBlock, Episode, RecallResult
 from producer.contract.text import clean
@@ -92,6 +93,13 @@ class RecallRequest(UserRequest):
     def _read_times(cls, given: object) -> object:
         """Before the fields are read, since `Time` keeps no offset."""
         return given | query_times(given) if isinstance(given, dict) else given
+
+    @field_validator("query", mode="before")
+    @classmethod
+    def _read_messages(cls, query: object) -> object:
+        """A chat client's list, as Python's clients read it before they send it."""
+        spoken = spoken_messages(query) if isinstance(query, list) else None
+        return spoken[-limits.MAX_QUERY_MESSAGES :] if spoken else query
 
 
 class ContextRequest(RecallRequest):

@@ -2,9 +2,10 @@
 
 import pytest
 
+from producer.contract.events import accept
 from resonance_worker.jobs.purge import drop_erased_letters
 from tests.support.clocks import HOUR
-from tests.support.histories import ADDRESS, HISTORY, PLEASE, each_selector, sent
+from tests.support.histories import ADDRESS, HISTORY, PLEASE, SCOPE, each_selector, sent
 
 
 def holds_address(rig):
@@ -69,3 +70,16 @@ def test_an_exchange_that_was_erased_as_a_dead_letter_stays_erased(rig, language
     assert drop_erased_letters(rig.redis, rig.agents) == 1
     rig.land(*sent(ADDRESS + PLEASE))
     assert (holds_address(rig), rig.call("stats", user="ana")["events"]) == (False, 1)
+
+
+@pytest.mark.parametrize("is_erased", [False, True])
+def test_an_exchange_that_is_known_by_a_former_id_is_not_waited_for(rig, is_erased):
+    history = [ADDRESS[0], {"role": "assistant", "content": "<think>Hm</think>Noted."}]
+    [event] = sent(history)
+    rig.land(accept({"id": list(event["formerly"])[-1], "messages": history, **SCOPE}))
+    if is_erased:
+        rig.call("forget", user="ana")
+    [event] = sent(history)
+    rig.land(event)
+    assert rig.call("pending", user="ana", ids=[event["id"]], since=event["submitted"])["pending"] == []
+    assert rig.call("stats", user="ana")["events"] == (not is_erased)

@@ -68,3 +68,13 @@ def test_a_batch_of_too_many_exchanges_is_refused(store, queued, monkeypatch):
     monkeypatch.setattr(route, "MAX_BATCH_EXCHANGES", 3)
     assert store.post("events", events=[{"history": HISTORY}] * 2).status_code == 413
     assert said(queued) == []
+
+
+def test_a_list_may_be_the_query(store):
+    store.land("Porto rainy", user="ana")
+    store.land("Zorvane Street", user="ana")
+    plain, parts = (
+        store.post("recall", query=query, user="ana").json()["episodes"]
+        for query in (ADDRESS[0]["content"], [SYSTEM, *PARTS * 3, RESULT])
+    )
+    assert parts[0]["text"] == plain[0]["text"] == "Zorvane Street"

@@ -112,3 +112,19 @@ def test_derived_ids_are_those_of_the_first_release(session, released):
     ]
     first, second, third = ids_of(history * 3, session=session)
     assert first == released and len({first, second, third}) == 3
+
+
+@pytest.mark.parametrize(
+    ("reply", "released"),
+    [
+        ({"role": "assistant", "content": "<think>Hm</think>Yo"}, "2519ca15a0739235f5b27f07c2a8afb9"),
+        (SimpleNamespace(type="AIMessageChunk", content="Yo"), "22bdf23f3f04c7468c8bcf796355f809"),
+        (
+            {"role": "assistant", "content": ["Y", {"type": "text", "text": "o", "citations": [{}]}]},
+            "1c41354f927fe03b3515f9973dab1a5f",
+        ),
+    ],
+)
+def test_an_exchange_that_the_first_release_read_otherwise_carries_its_id_there(reply, released):
+    [event] = events_of([{"role": "user", "content": "Hi"}, reply], session="s")
+    assert event["id"] == "6eb52d91e4d04004a87b379f0bdfd213" and released in event["formerly"]

@@ -13,7 +13,8 @@ from producer.contract.speech import speech
 from resonance_worker.context import render
 
 LINES = ['[2025-01-06 Mon] user: "The lease ends in June."', 'assistant: "Noted."']
-BLOCK = render.render([], {render.STRONG: ['- "lease": "landlady" 0.95'], render.MESSAGES: LINES})
+RENDERED = render.render([], {render.STRONG: ['- "lease": "landlady" 0.95'], render.MESSAGES: LINES})
+BLOCK = "\n".join(text for text, _ in RENDERED)
 DATA = base64.b64encode(random.Random(1).randbytes(2_300_000)).decode()
 
 
