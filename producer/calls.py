@@ -180,10 +180,18 @@ def note_arguments(
     return {**fields, "tags": listed(tags), "details": details, "at": at, "submitted": format_time(stamp())}
 
 
-def pending_arguments(user: str, submitted: Mapping[str, str | None], timeout: float) -> dict[str, Any]:
-    """With `since`, the store tells an id that was forgotten from one that has been sent again after that."""
+def pending_arguments(
+    user: str, submitted: Mapping[str, str | None], timeout: float, *, replacing: bool = False
+) -> dict[str, Any]:
+    """With `since`, the store tells an id that was forgotten from one that has been sent again after that.
+
+    For events that are `replacing` others, the versions before them do not end the wait.
+    """
     since = min(filter(None, submitted.values()), key=parse_time, default=None)
-    return given({"user": user, "ids": list(submitted), "since": since, "timeout": timeout})
+    version = since if replacing else None
+    return given(
+        {"user": user, "ids": list(submitted), "since": since, "version": version, "timeout": timeout}
+    )
 
 
 def recall_result(answer: dict[str, Any]) -> RecallResult:

@@ -53,6 +53,10 @@ def sections(text: object, event_id: str) -> list[Message]:
     ]
 
 
+def first_heading(text: str) -> str | None:
+    return next((line.words for line in _lines(text) if isinstance(line, _Heading)), None)
+
+
 def _headed(text: str) -> Iterator[tuple[str, str]]:
     """Each heading with its text. One that has neither text nor a heading below it is its own text."""
     above: list[_Heading] = []

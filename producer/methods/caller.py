@@ -62,7 +62,7 @@ class Caller(ABC):
         return result
 
     async def _wait_for_events(
-        self, user: str, submitted: Mapping[str, str | None], timeout: float
+        self, user: str, submitted: Mapping[str, str | None], timeout: float, *, replacing: bool = False
     ) -> tuple[list[str], list[str]]:
         """Wait for events, given as ids with their `submitted` if known, to be stored or erased.
 
@@ -72,7 +72,8 @@ class Caller(ABC):
         dead: list[str] = []
         while ids:
             wait = min(max(deadline - time.monotonic(), 0.0), _SECONDS_A_CALL)
-            asked = calls.pending_arguments(user, {one: submitted[one] for one in ids[:_IDS_A_CALL]}, wait)
+            page = {one: submitted[one] for one in ids[:_IDS_A_CALL]}
+            asked = calls.pending_arguments(user, page, wait, replacing=replacing)
             answer = await self._call("pending", asked, timeout=wait + _ANSWER_SECONDS)
             ids = answer["pending"] + ids[_IDS_A_CALL:]
             dead += answer.get("dead", ())

@@ -13,7 +13,17 @@ from typing import Annotated
 
 import typer
 
-from resonance_worker.cli import backup, evaluate, import_export, llm, maintenance, notes, recall, service
+from resonance_worker.cli import (
+    backup,
+    evaluate,
+    import_export,
+    llm,
+    maintenance,
+    notes,
+    recall,
+    remembering,
+    service,
+)
 from resonance_worker.cli.options import DISTRIBUTION
 from resonance_worker.cli.output import remarking_logs, reporting_failures, say
 
@@ -21,11 +31,13 @@ from resonance_worker.cli.output import remarking_logs, reporting_failures, say
 PANELS: Mapping[str, Sequence[Callable[..., None]]] = {
     "Get started": (service.demo, service.up, import_export.ingest, service.doctor, service.setup),
     "Use a memory": (
+        remembering.remember,
         recall.recall,
         recall.context,
         evaluate.evaluate,
         recall.stats,
         recall.memories,
+        remembering.merge,
         maintenance.forget,
         maintenance.erasures,
         maintenance.configure,

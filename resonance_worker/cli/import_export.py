@@ -47,21 +47,27 @@ def ingest(
         str, typer.Option(help="The zone of times that name none, such as Europe/Oslo.")
     ] = "UTC",
     encoding: Annotated[str | None, typer.Option(help="The files' encoding, if it is not detected.")] = None,
+    id_prefix: Annotated[
+        str, typer.Option(help="Put this before the documents' ids, such as handbook/.")
+    ] = "",
     timeout: Annotated[
         float, typer.Option(min=0, help="Give up after this many seconds without progress.")
     ] = 300,
     as_json: JsonOption = False,
 ) -> None:
-    """Import events, chat exports, transcripts, CSV or an export of our own.
+    """Import events, chat exports, transcripts, CSV, Markdown, text or an export of our own.
 
-    The format is detected. Importing a file again adds nothing. A bad record is reported with its place, the
-    rest go on, and the exit status is 1.
+    The format is detected. Importing a file again adds nothing, and a document replaces its earlier version.
+    A bad record is reported with its place, the rest go on, and the exit status is 1.
     """
+    from dataclasses import replace
+
     from resonance_worker.cli.transfer import checked_options, import_files
     from resonance_worker.importers.delivery import DeliveryOptions
 
     columns = assignments(column, "--column")
     options = checked_options(agent, user, reassign, encoding, dates, timezone, columns)
+    options = replace(options, id_prefix=id_prefix)
     report, queued = import_files(files, options, DeliveryOptions(dry_run, wait, age, timeout), path)
     if as_json:
         print_json(report.as_json())

@@ -20,7 +20,8 @@ from resonance_worker.cli.options import (
     json_or_text,
     open_memory,
 )
-from resonance_worker.cli.output import count, print_json, say, show, table, text
+from resonance_worker.cli.output import count, counted, print_json, say, show, table, text
+from resonance_worker.cli.views import show_erasable
 
 if TYPE_CHECKING:
     from resonance_worker.settings import Settings
@@ -101,6 +102,10 @@ def forget(
     event: Annotated[
         str | None, typer.Option("--event", "--event-id", help="Only the event with this id.")
     ] = None,
+    message: Annotated[
+        str | None,
+        typer.Option("--message", "--message-id", help="Only the message with this id, and not its reply."),
+    ] = None,
     session: Annotated[str | None, typer.Option(help="Only this session.")] = None,
     concept: Annotated[
         str | None, typer.Option(help="Only the messages and notes that mention this.")
@@ -110,23 +115,38 @@ def forget(
     ] = None,
     agent: AgentOption = DEFAULT,
     path: PathOption = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the counts and a sample, and erase nothing.")
+    ] = False,
     yes: YesOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Erase a user, or one event, session, concept or note, and purge its bytes.
+    """Erase a user, or one event, message, session, concept or note, and purge its bytes.
 
     At a terminal, it asks before erasing a whole user. It ends by saying what is out of its reach.
     """
+    from resonance_worker.cli.memory import require_memory_at
 
-    given = {"event_id": event, "session": session, "concept": concept, "note_id": note}
-    selectors = {name: value for name, value in given.items() if value is not None}
+    require_memory_at(path)
+    given = {
+        "event_id": event,
+        "message_id": message,
+        "session": session,
+        "concept": concept,
+        "note_id": note,
+    }
+    selectors: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if dry_run:
+        with open_memory(agent, user, path) as memory:
+            preview = memory.forget(user, dry_run=True, **selectors)
+        return print_json(preview) if as_json else show_erasable(preview)
     if not selectors and not yes and sys.stdin.isatty():
         typer.confirm(f"Erase everything that is remembered of user {user!r}?", abort=True, err=True)
     erased, out_of_reach = _erase(agent, user, path, selectors)
     if as_json:
         return print_json({**erased, "out_of_reach": out_of_reach})
     if any(erased.values()):
-        say(f"Erased and purged {', '.join(count(n, name.removesuffix('s')) for name, n in erased.items())}.")
+        say(f"Erased and purged {counted(erased)}.")
     else:
         say(f"Nothing stored for agent {agent}, user {user} matched. Queued matches will be dropped.")
     return say(f"Out of reach: {'; '.join(out_of_reach)}.")
@@ -174,9 +194,6 @@ def _erase(
     agent: str, user: str, path: Path | None, selectors: Mapping[str, Any]
 ) -> tuple[dict[str, int], list[str]]:
     """Counts of what was erased, and where copies may remain."""
-    from resonance_worker.cli.memory import require_memory_at
-
-    require_memory_at(path)
     with open_memory(agent, user, path) as memory, memory.link() as link:
         erased = memory.forget(user, purge=True, **selectors)
     if path:

@@ -88,7 +88,8 @@ class CommandMemory(BaseMemory):
 
     def _await(self, events: Sequence[Event]) -> None:
         submitted = {event["id"]: event["submitted"] for event in events}
-        pending, dead = self._wait_for_events(events[-1]["user"], submitted, STORING_SECONDS)
+        user, replacing = events[-1]["user"], "replace" in events[-1]
+        pending, dead = self._wait_for_events(user, submitted, STORING_SECONDS, replacing=replacing)
         if dead:
             raise ResonanceError("The event became a dead letter. See `resonance dead-letters list`.")
         if pending:

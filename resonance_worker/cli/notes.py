@@ -9,6 +9,7 @@ import typer
 
 from resonance_worker.cli.options import DEFAULT, AgentOption, JsonOption, PathOption, UserOption, open_memory
 from resonance_worker.cli.output import print_json, remark, say, show, table
+from resonance_worker.cli.views import kind_of
 
 if TYPE_CHECKING:
     from resonance_worker.companions.memory_manager import MemoryManager
@@ -42,6 +43,7 @@ def list_notes(
     category: Category = None,
     tags: Tags = None,
     history: Annotated[bool, typer.Option("--history", help="Include superseded notes.")] = False,
+    pinned: Annotated[bool | None, typer.Option(help="Only pinned notes, or only the others.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="The most to show.")] = 50,
     agent: AgentOption = DEFAULT,
     user: UserOption = DEFAULT,
@@ -51,12 +53,17 @@ def list_notes(
     """List a user's notes, or search them."""
     with _manager(agent, user, path) as manager:
         notes = manager.memory.search_notes(
-            query, kinds=kind or None, category=category, tags=tags or None, history=history, limit=limit
+            query,
+            kinds=kind or None,
+            category=category,
+            tags=tags or None,
+            history=history,
+            limit=limit,
+            pinned=pinned,
         )
     ids = _short([note["id"] for note in notes])
     rows = [
-        (id, note["kind"] + ("" if note["current"] else " (superseded)"), note["content"], note["at"][:10])
-        for id, note in zip(ids, notes, strict=True)
+        (id, kind_of(note), note["content"], note["at"][:10]) for id, note in zip(ids, notes, strict=True)
     ]
     _present(notes if as_json else None, ("Id", "Kind", "Note", "Date"), rows, "No notes found.")
 
@@ -67,6 +74,7 @@ def add_note(
     category: Category = None,
     importance: Importance = None,
     tags: Tags = None,
+    pinned: Annotated[bool, typer.Option("--pinned", help="Put it in every context block.")] = False,
     agent: AgentOption = DEFAULT,
     user: UserOption = DEFAULT,
     path: PathOption = None,
@@ -74,7 +82,7 @@ def add_note(
     """Add a note, and print its id."""
     with _manager(agent, user, path, writes=True) as manager:
         note = manager.memory.add_note(
-            content, kind=kind, category=category, importance=importance, tags=tags or None
+            content, kind=kind, category=category, importance=importance, tags=tags or None, pinned=pinned
         )
     say(note["id"])
 
@@ -85,11 +93,12 @@ def update_note(
     category: Category = None,
     importance: Importance = None,
     tags: Tags = None,
+    pinned: Annotated[bool | None, typer.Option(help="Put it in every context block, or stop that.")] = None,
     agent: AgentOption = DEFAULT,
     user: UserOption = DEFAULT,
     path: PathOption = None,
 ) -> None:
-    """Correct a note."""
+    """Correct a note, or pin or unpin it."""
     with _manager(agent, user, path) as manager:
         note = manager.memory.update_note(
             _whole_id(manager, id),
@@ -97,6 +106,7 @@ def update_note(
             category=category,
             importance=importance,
             tags=tags or None,
+            pinned=pinned,
         )
     say(note["content"])
 

@@ -5,10 +5,10 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import TextIO
+from typing import Any, TextIO
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -98,6 +98,11 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def counted(counts: Mapping[str, Any]) -> str:
+    """Numbers under plural names, as in "1 event, 2 messages". Other values are left out."""
+    return ", ".join(count(n, name.removesuffix("s")) for name, n in counts.items() if isinstance(n, int))
 
 
 def describe(error: Exception) -> str:

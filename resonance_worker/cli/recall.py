@@ -13,6 +13,7 @@ from resonance_worker.cli.options import (
     JsonOption,
     OnlyAgentOption,
     PathOption,
+    SharedOption,
     UserOption,
     assignments,
     json_or_text,
@@ -47,6 +48,7 @@ def recall(
     query: Query,
     agent: AgentOption = DEFAULT,
     user: UserOption = DEFAULT,
+    shared: SharedOption = None,
     path: PathOption = None,
     episodes: Annotated[int, typer.Option("--episodes", "-n", min=0, help="The most messages to show.")] = 5,
     associations: Annotated[int, typer.Option(min=0, help="The most associations for each concept.")] = 20,
@@ -67,14 +69,14 @@ def recall(
 ) -> None:
     """Show the associations, messages and notes that bear on a query."""
     options = _options(metadata, hops=hops, since=since, until=until, role=role, session=session, at=at)
-    options |= {"as_of": as_of, "time_zone": time_zone}
+    options |= {"as_of": as_of, "time_zone": time_zone, "shared": shared}
     with _existing_memory(agent, user, path) as memory:
         result = memory.recall(
             query, associations, episodes, explain=explain, exclude_session=exclude_session, **options
         )
         if as_json:
             return print_json(result)
-        views.show_recall(result)
+        views.show_recall(result, with_memories=bool(shared))
         if not result["episodes"] and not result["notes"] and not memory.stats()["events"]:
             remark(f"This memory is empty. {_HINT}")
         return None
@@ -84,6 +86,7 @@ def context(
     query: Query,
     agent: AgentOption = DEFAULT,
     user: UserOption = DEFAULT,
+    shared: SharedOption = None,
     path: PathOption = None,
     max_tokens: Annotated[int | None, typer.Option(min=0, help="The block's budget.")] = None,
     hops: Hops = None,
@@ -103,7 +106,7 @@ def context(
     It is empty when nothing bears on the query.
     """
     options = _options(metadata, hops=hops, since=since, until=until, role=role, session=session, at=at)
-    options |= {"as_of": as_of, "time_zone": time_zone}
+    options |= {"as_of": as_of, "time_zone": time_zone, "shared": shared}
     with _existing_memory(agent, user, path) as memory:
         result = memory.call(
             "context",

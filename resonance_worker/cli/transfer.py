@@ -54,7 +54,7 @@ def import_files(
         for file in files:
             reader.read(file, partial(progress.advance, reading))
         progress.remove_task(reading)
-        storing = progress.add_task("Remembering", total=staging.count("event"))
+        storing = progress.add_task("Remembering", total=staging.count("event") + staging.count("document"))
         if not (link.queued or path or delivery_options.dry_run):
             remark(f"No service is running, so this command does the work itself, in {settings.data_dir}.")
         warn = lru_cache(16)(lambda reason: remark(f"Waiting. {reason}"))  # Each reason is given once.

@@ -1,15 +1,16 @@
 """How results look in a terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.padding import Padding
 from rich.text import Text
 
-from resonance_worker.cli.output import complain, count, remark, say, say_indented, show, table, text
+from resonance_worker.cli.output import complain, count, counted, remark, say, say_indented, show, table, text
 
 BAR_CELLS = 12
 SHOWN_FEATURES = 6
+SHOWN_DOCUMENTS = 20
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -19,18 +20,19 @@ def strength_bar(strength: float, cells: int = BAR_CELLS, *, full: float = 1.0) 
     return Text.assemble((bar, "cyan"), f" {strength:.3f}")
 
 
-def show_recall(result: Mapping[str, Any]) -> None:
+def show_recall(result: Mapping[str, Any], *, with_memories: bool = False) -> None:
     if result["associations"]:
         say("Associations", "bold")
         _show_associations(result["associations"], result.get("explanation", {}).get("associations", {}))
     if result["episodes"]:
         say("Episodes", "bold")
     for episode in result["episodes"]:
-        _show_episode(episode)
+        _show_episode(episode, _whose(episode) if with_memories else "")
     if result["notes"]:
         say("Notes", "bold")
     for note in result["notes"]:
-        say_indented(Text.assemble(text(f"{note['kind']}  ", "dim"), text(note["content"])))
+        label = f"{kind_of(note)}{_whose(note) if with_memories else ''}  "
+        say_indented(Text.assemble(text(label, "dim"), text(note["content"])))
     if not (result["associations"] or result["episodes"] or result["notes"]):
         say("Nothing comes to mind.")
     show_degraded(result["degraded"])
@@ -56,13 +58,42 @@ def _reason(link: Mapping[str, Any]) -> str:
     return f"{via}{heard}, events {' '.join(link['events'])}"
 
 
-def _show_episode(episode: Mapping[str, Any]) -> None:
+def kind_of(note: Mapping[str, Any]) -> str:
+    marks = {" (pinned)": note.get("pinned"), " (superseded)": note.get("current") is False}
+    return str(note["kind"]) + "".join(mark for mark, applies in marks.items() if applies)
+
+
+def _whose(found: Mapping[str, Any]) -> str:
+    return f"  in {found['memory']}" + (f", from {found['author']}" if found.get("author") else "")
+
+
+def _show_episode(episode: Mapping[str, Any], whose: str) -> None:
     when, who = episode["at"][:16].replace("T", " "), episode["name"] or episode["role"]
-    say_indented(text(f"{when}  {who}  score {episode['score']:.2f}  event {episode['event_id']}", "dim"))
+    if episode["role"] == "document":
+        who = (
+            ", under ".join(dict.fromkeys(filter(None, (episode.get("title"), episode.get("heading")))))
+            or who
+        )
+    say_indented(
+        text(f"{when}  {who}{whose}  score {episode['score']:.2f}  event {episode['event_id']}", "dim")
+    )
     say_indented(episode["text"].strip(), 4)
     if explanation := episode.get("explanation"):
         weightiest = sorted(explanation["features"].items(), key=lambda item: -abs(item[1]))[:SHOWN_FEATURES]
         say_indented(text("  ".join(f"{name} {value:+.2f}" for name, value in weightiest), "cyan"), 4)
+
+
+def show_erasable(preview: Mapping[str, Any]) -> None:
+    say(f"Would erase {counted(preview)}.")
+    if preview["sample"]:
+        say("Among the messages", "bold")
+    for message in preview["sample"]:
+        say_indented(text(f"{message['at'][:10]}  {message['role']}  message {message['id']}", "dim"))
+        say_indented(message["text"].strip(), 4)
+    if preview["restored"]:
+        say("Notes that would be current again", "bold")
+    for note in preview["restored"]:
+        say_indented(note["content"])
 
 
 def show_status(report: Mapping[str, Any]) -> None:
@@ -98,12 +129,17 @@ def show_status(report: Mapping[str, Any]) -> None:
 def show_import(report: Mapping[str, Any], verb: str) -> None:
     events = f"{count(report['events'], 'event')} ({count(report['messages'], 'message')})"
     taken = [events] * bool(report["events"]) + [count(report["notes"], "note")] * bool(report["notes"])
+    documents = report["documents"]
+    taken += [count(len(documents), "document")] * bool(documents)
     formats = f", read as {', '.join(report['formats'])}" if report["formats"] else ""
     say(f"{verb} {' and '.join(taken) or '0 events'}{formats}.", "bold")
     for memory in report["memories"]:
         say(f"  {memory['records']:>7,}  for agent {memory['agent']}, user {memory['user']}")
-    if elsewhere := report["events"] + report["notes"] - sum(one["records"] for one in report["memories"]):
+    records = report["events"] + report["notes"] + len(documents)
+    if elsewhere := records - sum(one["records"] for one in report["memories"]):
         say(f"  {elsewhere:>7,}  for other users")
+    if documents:
+        _show_documents(documents)
     if report["generations"]:
         say(f"Its dates span {count(report['generations'], 'generation')}, over which it ages as if lived.")
     if report["skipped"]:
@@ -113,6 +149,14 @@ def show_import(report: Mapping[str, Any], verb: str) -> None:
     for notice in report["notices"]:
         remark(notice)
     _show_problems(report)
+
+
+def _show_documents(documents: Sequence[Mapping[str, Any]]) -> None:
+    shown = sorted(documents, key=lambda one: one["id"])[:SHOWN_DOCUMENTS]
+    rows = ([one["id"], one["title"], "replaces the earlier" if one["replaced"] else "new"] for one in shown)
+    show(Padding.indent(table(["id", "title", "version"], rows), 2))
+    if more := len(documents) - len(shown):
+        say(f"  and {more:,} more, which --json lists")
 
 
 def _show_problems(report: Mapping[str, Any]) -> None:

@@ -93,6 +93,7 @@ class Delivery:
         self._each("fact", self._add_fact)
         self._send(event for owner in self._staging.owners("event") for event in self._new_events(owner))
         self._each("generation", self._advance)
+        self._send(event for owner in self._staging.owners("document") for event in self._documents(owner))
 
     def _each(self, kind: str, action: Callable[[Staged], None]) -> None:
         for owner in self._staging.owners(kind):
@@ -137,11 +138,15 @@ class Delivery:
                 event.pop("generation", None)
             elif ageing:
                 event.setdefault("generation", ageing.generation_at(entry.at))
-            if entry.known:
+            if entry.known and "replace" not in event:
                 self._report.skip(KNOWN_EVENTS)
                 self._progress(1)
             else:
                 yield event
+
+    def _documents(self, owner: Owner) -> Iterator[Event]:
+        self._mark_known(owner, "document")
+        return (cast(Event, entry.data) for entry in self._staging.entries("document", owner))
 
     def _plan(self, owner: Owner) -> GenerationCounter | None:
         """Only a memory that holds nothing but this history, or the start of it, is aged by it."""
@@ -173,12 +178,12 @@ class Delivery:
             self._parameters = {agent: self._call("parameters", Owner(agent, ""))["parameters"]}
         return self._parameters[agent]["generations"]
 
-    def _mark_known(self, owner: Owner) -> int:
+    def _mark_known(self, owner: Owner, kind: str = "event") -> int:
         count, after = 0, ""
-        while ids := self._staging.keys("event", owner, after=after, limit=IDS_PER_CALL):
+        while ids := self._staging.keys(kind, owner, after=after, limit=IDS_PER_CALL):
             answer = self._call("pending", owner, ids=ids, since=format_time(now()))
             known = set(ids).difference(answer["pending"], answer.get("dead", ()))
-            self._staging.mark_known("event", owner, sorted(known))
+            self._staging.mark_known(kind, owner, sorted(known))
             count, after = count + len(known), ids[-1]
         return count
 
@@ -205,11 +210,14 @@ class Delivery:
     def _settled(self, event: Event, status: EventStatus) -> None:
         owner = Owner(event["agent"], event["user"])
         self._progress(1)
-        if status == "stored":
+        document = self._staging.find("document", owner, event["id"]) if "title" in event else None
+        if status == "stored" and document:
+            self._report.took_document(owner, event["id"], event["title"], replaced=bool(document.known))
+        elif status == "stored":
             self._report.took(owner, events=1, messages=len(event["messages"]))
         elif status == "forgotten":
             self._report.skip(FORGOTTEN)
-        elif entry := self._staging.find("event", owner, event["id"]):
+        elif entry := document or self._staging.find("event", owner, event["id"]):
             advice = " See `resonance dead-letters list`." if self._destination.queued else ""
             self._report.problem(entry.file, entry.place, f"The models failed on this event.{advice}")
 

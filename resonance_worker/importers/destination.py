@@ -109,9 +109,9 @@ class Pacer:
                 self._inspect()
 
     def _check(self, batch: _Batch, timeout: float) -> bool:
-        by_memory = defaultdict[tuple[str, str], list[Event]](list)
+        by_memory = defaultdict[tuple[str, str, bool], list[Event]](list)
         for event in batch.events:
-            by_memory[event["agent"], event["user"]].append(event)
+            by_memory[event["agent"], event["user"], "replace" in event].append(event)
         waiting: list[Event] = []
         for events in by_memory.values():
             waiting += self._still_pending(events, 0 if waiting else timeout)
@@ -123,7 +123,8 @@ class Pacer:
 
     def _still_pending(self, events: list[Event], timeout: float) -> list[Event]:
         submitted = {event["id"]: event["submitted"] for event in events}
-        body = {"agent": events[0]["agent"], **pending_arguments(events[0]["user"], submitted, timeout)}
+        asked = pending_arguments(events[0]["user"], submitted, timeout, replacing="replace" in events[0])
+        body = {"agent": events[0]["agent"], **asked}
         answer = self._retry(lambda: self._destination.call("pending", body))
         pending, dead = set(answer["pending"]), set(answer.get("dead", ()))
         for event in events:

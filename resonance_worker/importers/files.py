@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from producer.contract.errors import InvalidInputError
-from resonance_worker.importers import export, tables
+from resonance_worker.importers import documents, export, tables
 from resonance_worker.importers.dates import DateReader
 from resonance_worker.importers.fields import FieldNames
 from resonance_worker.importers.formats import (
@@ -37,6 +37,7 @@ from resonance_worker.importers.reading import (
 )
 from resonance_worker.importers.sources import (
     DAMAGE,
+    READ_AS_WINDOWS,
     UNDECODABLE,
     WINDOWS,
     Source,
@@ -54,7 +55,13 @@ Counters = Callable[[], Callable[[str], int]]
 
 def read_path(path: Path, options: ReadOptions, counters: Counters) -> Iterator[tuple[str, Item]]:
     """Each item with the name of its file. No fault in one file stops the others."""
+    if documents.is_document(path, options):
+        yield from ((str(path), item) for item in documents.read_document(path, path.name, options))
+        return
     found = False
+    for name, item in documents.read_folder(path, options) if path.is_dir() else ():
+        found = found or not isinstance(item, Skip)
+        yield name, item
     for source in sources(path):
         empty = True
         for item in _guarded(source, options, counters()):
@@ -64,7 +71,8 @@ def read_path(path: Path, options: ReadOptions, counters: Counters) -> Iterator[
             found = True
             yield source.name, Notice("It holds no records.")
     if not found:
-        yield str(path), Problem("", f"It holds no file in a format that can be read. {SUPPORTED}")
+        advice = "" if path.is_dir() else " If it holds documents, unpack it first."
+        yield str(path), Problem("", f"It holds no file in a format that can be read. {SUPPORTED}{advice}")
 
 
 def read_records(
@@ -101,7 +109,7 @@ def _read(source: Source, options: ReadOptions, occurrence: Callable[[str], int]
         if not source.incidental:
             yield Notice("Its encoding is unclear, so it was read as UTF-8. --encoding names another.")
     elif encoding == WINDOWS and not options.encoding:
-        yield Notice("It is not UTF-8, and was read as Windows-1252. --encoding names another.")
+        yield Notice(READ_AS_WINDOWS)
     with open_text(source, encoding) as stream:
         kind = layout(stream)
 

@@ -105,7 +105,7 @@ class ImportReader:
             return Staged(entry.kind, Owner(agent, ""), data, file, entry.place)
         owner = Owner(agent, self._owner("user", self._named_user(data), self._options.user))
         staged = Staged(entry.kind, owner, data, file, entry.place)
-        if entry.kind == "event":
+        if entry.kind in ("event", "document"):
             return self._event(staged)
         if entry.kind == "note" and self._mask.is_personal and isinstance(data["note"], dict):
             return staged._replace(data=data | {"note": self._mask.note(data["note"])})
@@ -181,6 +181,11 @@ class ImportReader:
     def _stage(self, entry: Staged) -> None:
         earlier = self._staging.add(entry)
         if earlier and earlier.digest != entry.digest:
+            if entry.kind == "document":
+                raise InvalidInputError(
+                    f"It would replace {earlier.file}, which has the same id. "
+                    "Name the folder that holds both, or ingest each with its own --id-prefix."
+                )
             where = earlier.place if earlier.file == entry.file else f"{earlier.file}, {earlier.place}"
             raise InvalidInputError(f"Its id is that of a different record, at {where}. Give it its own.")
         if earlier:

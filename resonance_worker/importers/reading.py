@@ -21,7 +21,8 @@ IN_METADATA = "metadata."
 """In `--column user=`, what precedes a key of the metadata."""
 SUPPORTED = (
     "Supported are ChatGPT, Claude, Claude Code, LibreChat, Open WebUI, Telegram (JSON), mem0, ShareGPT, "
-    "message lists (OpenAI, Anthropic, Gemini, LangChain), our own events and exports, and CSV or TSV tables."
+    "message lists (OpenAI, Anthropic, Gemini, LangChain), our own events and exports, CSV or TSV tables, "
+    "and documents in .md or .txt files."
 )
 
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
@@ -42,6 +43,7 @@ class ReadOptions:
     zone: tzinfo = UTC
     columns: Mapping[str, str] = field(default_factory=dict)
     only_agent: str | None = None
+    id_prefix: str = ""
     masker: Masker = field(default_factory=Masker)
 
 
@@ -106,11 +108,11 @@ def id_in(value: object, what: str) -> str | None:
     return value if value and not value.isspace() else None
 
 
-Kind = Literal["event", "fact", "note", "generation", "parameters"]
+Kind = Literal["event", "document", "fact", "note", "generation", "parameters"]
 
 
 class Entry(NamedTuple):
-    """An event, a fact from another memory, or a note, generation or parameters from our own export."""
+    """An event, a document, another memory's fact, or a note, generation or parameters from our export."""
 
     kind: Kind
     data: dict[str, Any]

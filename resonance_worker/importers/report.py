@@ -13,13 +13,17 @@ MOST_MEMORIES = 20
 
 @dataclass
 class ImportReport:
-    """`events`, `messages` and `notes` count what was new. `failures` counts all problems, listed or not."""
+    """`events`, `messages` and `notes` count what was new. `failures` counts all problems, listed or not.
+
+    `documents` has the `id` and `title` of each, and whether it `replaced` an earlier version.
+    """
 
     events: int = 0
     messages: int = 0
     notes: int = 0
     generations: int = 0
     failures: int = 0
+    documents: list[dict[str, Any]] = field(default_factory=list)
     formats: list[str] = field(default_factory=list)
     memories: Counter[Owner] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -30,8 +34,15 @@ class ImportReport:
         self.events += events
         self.messages += messages
         self.notes += notes
+        self._count(owner, events + notes)
+
+    def took_document(self, owner: Owner, id: str, title: str, *, replaced: bool) -> None:
+        self.documents.append({"id": id, "title": title, "replaced": replaced})
+        self._count(owner, 1)
+
+    def _count(self, owner: Owner, records: int) -> None:
         if owner in self.memories or len(self.memories) < MOST_MEMORIES:
-            self.memories[owner] += events + notes
+            self.memories[owner] += records
 
     def skip(self, what: str, count: int = 1) -> None:
         if count:
@@ -51,6 +62,7 @@ class ImportReport:
             "events": self.events,
             "messages": self.messages,
             "notes": self.notes,
+            "documents": self.documents,
             "generations": self.generations,
             "formats": self.formats,
             "memories": [

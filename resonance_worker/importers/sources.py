@@ -35,6 +35,7 @@ _UPLOAD = re.compile("file[-_][A-Za-z0-9]{20,}")
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 WINDOWS = "cp1252"
+READ_AS_WINDOWS = "It is not UTF-8, and was read as Windows-1252. --encoding names another."
 UNDECODABLE = (
     "The text cannot be decoded. Save the file as UTF-8, or name its encoding, as in --encoding cp1250."
 )
@@ -140,8 +141,13 @@ def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
 
 
 def _may_hold_chats(path: PurePosixPath) -> bool:
+    return is_own(path) and path.suffix.lower() in SUFFIXES
+
+
+def is_own(path: PurePosixPath) -> bool:
+    """Whether it is neither hidden nor an attachment in an export."""
     hidden = any(part.startswith((".", "__MACOSX")) and part != ".." for part in path.parts)
-    return not hidden and path.suffix.lower() in SUFFIXES and not _UPLOAD.match(path.name)
+    return not hidden and not _UPLOAD.match(path.name)
 
 
 def detect_encoding(source: Source) -> str | None:

@@ -17,6 +17,7 @@ class Read(NamedTuple):
     events: list[dict[str, Any]]
     facts: list[dict[str, Any]]
     report: ImportReport
+    documents: list[dict[str, Any]]
 
     @property
     def said(self) -> list[list[str]]:
@@ -37,15 +38,16 @@ def read_paths(*paths: Path, require_user: bool = False, **options: Any) -> Read
         reader = ImportReader(staging, report, ReadOptions(**options), require_user=require_user)
         for path in paths:
             reader.read(path)
-        events, facts = (
+        events, facts, documents = (
             [entry for owner in staging.owners(kind) for entry in staging.entries(kind, owner)]
-            for kind in ("event", "fact")
+            for kind in ("event", "fact", "document")
         )
-    for entry in events:
+    for entry in events + documents:
         del entry.data["submitted"]
         if entry.at == UNDATED:
             del entry.data["at"]
-    return Read([entry.data for entry in events], [one.owner._asdict() | one.data for one in facts], report)
+    notes = [one.owner._asdict() | one.data for one in facts]
+    return Read([one.data for one in events], notes, report, [one.data for one in documents])
 
 
 def write(path: Path, content: object) -> Path:

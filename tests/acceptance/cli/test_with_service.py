@@ -31,6 +31,18 @@ def test_an_import_is_recallable_when_wait_returns_and_adds_nothing_twice(resona
     assert resonance.json("ingest", "-", "-a", "cli-bulk", stdin=content)["events"] == 0
 
 
+def test_a_command_that_replaces_returns_once_the_new_version_is_recalled(resonance, tmp_path):
+    page, scope = tmp_path / "returns.md", ("-a", "cli-replace")
+    for days in (30, 14, 14):
+        page.write_text(said := f"A refund takes {days} days.")
+        for command in (("ingest", page, "--wait"), ("remember", said, "--id", "e1", "--replace")):
+            user = ("-u", command[0])
+            resonance(*command, *scope, *user)
+            assert [one["text"] for one in resonance.json("recall", "refund", *scope, *user)["episodes"]] == [
+                said
+            ]
+
+
 def test_what_was_forgotten_can_be_restored_from_an_export(resonance):
     resonance("ingest", "-", "-a", "cli-undo", "--wait", stdin=lines(exchange("I love rowing on the lake")))
     before, export = resonance.json("stats", "-a", "cli-undo"), resonance("export", "-a", "cli-undo").out
