@@ -58,7 +58,8 @@ def evaluate(
         bool, typer.Option("--failures", help="List the questions that miss something, and what they miss.")
     ] = False,
     dates: Annotated[
-        Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
+        Literal["day-first", "month-first", "year-first"] | None,
+        typer.Option(help="How to read 01/02/2024 or 24-03-14."),
     ] = None,
     timezone: Annotated[
         str, typer.Option(help="The zone of times that name none, such as Europe/Oslo.")

@@ -41,7 +41,8 @@ def ingest(
         typer.Option(metavar="FIELD=NAME", help="The file's name for a field, as in content=Body."),
     ] = None,
     dates: Annotated[
-        Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2024.")
+        Literal["day-first", "month-first", "year-first"] | None,
+        typer.Option(help="How to read 01/02/2024 or 24-03-14."),
     ] = None,
     timezone: Annotated[
         str, typer.Option(help="The zone of times that name none, such as Europe/Oslo.")

@@ -29,6 +29,7 @@ from resonance_worker.importers.staging import UNDATED, Owner, Staged, Staging
 
 DEFAULT = "default"
 MOST_SPELLINGS = 100_000
+_EACH_ACCOUNT = "Pass --column user=user_id to give each account its own memory"
 REPEATS = "repeats within the import"
 
 
@@ -46,7 +47,7 @@ class ImportReader:
     ) -> None:
         self._warn = warn
         self._warned: set[str] = set()
-        self._first_account: str | None = None
+        self._latest_account: tuple[str, str] | None = None
         self._staging = staging
         self._report = report
         self._options = options
@@ -64,13 +65,17 @@ class ImportReader:
 
     def _check_account(self, account: str | None, file: str) -> None:
         """A chat program's id for its user names no memory. But an administrator's export holds many."""
-        self._first_account = self._first_account or account
-        is_settled = "user" in self._options.columns or (self._options.reassign and self._options.user)
-        if account not in (None, self._first_account) and not is_settled:
+        if not account or "user" in self._options.columns or (self._options.reassign and self._options.user):
+            return
+        earlier, earlier_file = self._latest_account or (account, file)
+        self._latest_account = account, file
+        if account != earlier and file == earlier_file:
             raise InvalidInputError(
-                f"{file} holds the chats of a second account, so nothing was imported. Pass --column "
-                "user=user_id to give each account its own memory, or --user NAME --reassign to pool them."
+                f"{file} holds the chats of a second account, so nothing was imported. {_EACH_ACCOUNT}, or "
+                "--user NAME --reassign to pool them."
             )
+        if account != earlier:
+            self._warn_once(f"The files are of several accounts, and all go to one user. {_EACH_ACCOUNT}.")
 
     def _items(self, path: Path) -> Iterator[tuple[str, Item]]:
         if not user_folder.is_user_folder(path):
@@ -128,13 +133,15 @@ class ImportReader:
         return named or (account if column else None)
 
     def _warn_of_pooling(self, key: str) -> None:
-        if key not in self._warned and len(self._warned) < MOST_NOTICES:
-            self._warned.add(key)
-            warning = (
-                f"{quoted(IN_METADATA + key)} may say whose a record is, but all that name no user go to "
-                f"{quoted(self._options.user or DEFAULT)}. To keep them apart, "
-                f"pass --column user={IN_METADATA}{key[:40]}."
-            )
+        self._warn_once(
+            f"{quoted(IN_METADATA + key)} may say whose a record is, but all that name no user go to "
+            f"{quoted(self._options.user or DEFAULT)}. To keep them apart, "
+            f"pass --column user={IN_METADATA}{key[:40]}."
+        )
+
+    def _warn_once(self, warning: str) -> None:
+        if warning not in self._warned and len(self._warned) < MOST_NOTICES:
+            self._warned.add(warning)
             self._report.notice(warning)
             self._warn(warning)
 

@@ -180,6 +180,13 @@ def test_an_administrators_export_is_never_pooled_by_accident(read):
     assert {event["user"] for event in read(everyone, user="me", reassign=True).events} == {"me"}
 
 
+def test_files_of_two_accounts_go_to_one_user_with_a_warning(tmp_path):
+    for account in ("ana", "ben"):
+        write(tmp_path / f"{account}.json", [webui(account, account)])
+    result = read_paths(tmp_path, user="me")
+    assert len(result.events) == 4 and "several accounts" in result.report.notices[0]
+
+
 def test_claude_code_gives_what_was_typed_and_answered(read):
     result = read(lines(TRANSCRIPT))
     assert result.said == [
