@@ -49,7 +49,7 @@ def extract(
     lexicon = shards.published_lexicon(settlement.redis, agent) or settings.lexicon
     with parking_on_failure("The models cannot be loaded"):
         _load(language, lexicon.spacy_model)
-    extracted = [messages.pack(extraction) for extraction in language.extract(events, lexicon)]
+    extracted = list(map(messages.pack, language.extract(events, lexicon, hurried=True)))
     settlement.enqueue(keys.apply_queue(shard), extracted, since=since, lane=settlement.lane)
     settlement.count("extracted", len(extracted))
 
@@ -103,6 +103,8 @@ def apply(
     """Store the events in one transaction. Those that were extracted for other settings go round again."""
     # Imported here so that extract workers never load Kuzu or Chroma.
     from resonance_worker.engine.apply import apply as apply_to_stores
+    from resonance_worker.engine.finishing import remaining
+    from resonance_worker.jobs.finisher import noted
 
     if (owner := shard_of(agent, settings.shards)) != settings.shard:
         settlement.enqueue(keys.apply_queue(owner), items, since=since)
@@ -116,6 +118,7 @@ def apply(
         current = [one for one in extractions if _is_current(one, lexicon, embedder)]
         with event_traces.step("commit", "INTERNAL", [one.event for one in current]):
             outcomes = apply_to_stores(stores, current) if current else []
+        settlement.commands += noted(agent, remaining(stores))
     for status, count in Counter(outcome.status for outcome in outcomes).items():
         settlement.count(status, count)
         if status == "erased":

@@ -9,9 +9,11 @@ from redis import RedisError
 
 from producer.contract.times import surely_past
 from resonance_worker.engine.agents import Agents
+from resonance_worker.engine.finishing import remaining
 from resonance_worker.engine.tick import TickReport
 from resonance_worker.engine.tick import tick as tick_stores
 from resonance_worker.jobs import keys
+from resonance_worker.jobs.finisher import noted
 from resonance_worker.jobs.isolation import ATTEMPTS
 from resonance_worker.jobs.messages import TICK_JOB, QueueMessage
 from resonance_worker.jobs.purge import purge_on_tick
@@ -48,7 +50,7 @@ def tick(
     for agent in agents.names():
         if stopping.is_set():
             return False
-        if report := _tick_agent(agents, agent, slot, llm):
+        if report := _tick_agent(agents, agent, slot, llm, settlement):
             reports.append(report)
     try:
         purge_on_tick(settlement.redis, settings, agents, purged=any(report.purged for report in reports))
@@ -62,9 +64,13 @@ def tick(
     return True
 
 
-def _tick_agent(agents: Agents, agent: str, slot: int, llm: Llm | None) -> TickReport | None:
+def _tick_agent(
+    agents: Agents, agent: str, slot: int, llm: Llm | None, settlement: Settlement
+) -> TickReport | None:
     try:
         with agents.open(agent, sweep=True) as stores:
+            # Redis may have lost the note, or the folder may have come from a backup.
+            settlement.commands += noted(agent, remaining(stores))
             return tick_stores(stores, slot=slot, now=surely_past(), llm=llm)
     except Exception as error:
         logger.warning("Agent %r misses this tick: %s", agent, describe_safely(error))

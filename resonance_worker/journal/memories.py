@@ -14,6 +14,7 @@ USER_TABLES = {
     "note_vectors": f"note IN (SELECT id FROM notes WHERE {OWN})",
     "advances": "key GLOB :memory || ':*'",
     "passages": OWN,
+    "unfinished": OWN,
     "keyword_counts": OWN,
     "marks": OWN,
     "message_tags": OWN,
@@ -85,10 +86,6 @@ def zone_in_force(db: Connection, memory: Memory) -> str | None:
     query = """SELECT (SELECT time_zone FROM events INDEXED BY events_with_zone
                WHERE memory = ? AND time_zone IS NOT NULL ORDER BY at DESC, submitted DESC LIMIT 1)"""
     return memory.time_zone or db.execute(query, (memory.id,)).fetchone()[0]
-
-
-def most_passages(db: Connection) -> int:
-    return int(db.execute("SELECT coalesce(max(passages), 0) FROM memories").fetchone()[0])
 
 
 def add_counts(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from sqlite3 import Connection
 
-from resonance_worker.journal import concepts, keywords, memories, meta
+from resonance_worker.journal import concepts, keywords, memories, meta, unfinished
 from resonance_worker.journal.rows import AMONG, array, gathered, insert, last_id
 from resonance_worker.rules.records import Extraction, Passage, Reading
 
@@ -78,6 +78,7 @@ def _index(db: Connection, memory: int, readings: Mapping[int, Reading], ids: Ma
     read = readings.items()
     passages = [(memory, row, one.start, one.end, one.vector) for row, it in read for one in it.passages]
     insert(db, _ADD_PASSAGES, passages)
+    unfinished.put(db, memory, {row: it.rest for row, it in read if it.rest})
     insert(db, "INSERT INTO mentions", sorted({(ids[name], row) for row, it in read for name in it.concepts}))
     keywords.add(db, [(memory, row, " ".join(it.terms)) for row, it in read])
     terms = sum(len(it.terms) for it in readings.values())
@@ -88,6 +89,7 @@ def _unindex(db: Connection, memory: int, rows: Collection[int]) -> None:
     query = f"SELECT memory, id, terms FROM messages WHERE content IS NOT NULL AND id {AMONG}"
     indexed = db.execute(query, (array(rows),)).fetchall()
     keywords.remove(db, indexed)
+    unfinished.drop(db, rows)
     passages = db.execute(f"DELETE FROM passages WHERE message {AMONG}", (array(rows),)).rowcount
     meta.increase(db, "vectors_dropped", passages)
     terms = sum(len(terms.split()) for _, _, terms in indexed)

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from producer.contract import limits
 from producer.contract.results import FadedEdge, Pruned
-from resonance_worker.engine import generations, rebuild, tick, upkeep
+from resonance_worker.engine import finishing, generations, rebuild, tick, upkeep
 from resonance_worker.journal import edges, memories
 from resonance_worker.operations.base import (
     LONG_TIMEOUT,
@@ -93,6 +93,7 @@ class Flushed(TypedDict):
 
 
 def flush_indexes(call: Call, request: Request) -> Flushed:
+    finishing.finish(call.stores, call.language)
     return {"flushed": upkeep.flush(call.stores)}
 
 
@@ -133,8 +134,12 @@ OPERATIONS = [
     ),
     Operation("advance", "Age a memory", AdvanceRequest, Generation, advance, access=Access.WRITE),
     _upkeep("expire", "Remove the text of old messages", ExpireRequest, Expired, expire, access=Access.WRITE),
-    _upkeep(
-        "flush", "Bring the graph and the vector index up to the journal", Request, Flushed, flush_indexes
+    _long_upkeep(
+        "flush",
+        "Finish long events, and bring the indexes up to the journal",
+        Request,
+        Flushed,
+        flush_indexes,
     ),
     _long_upkeep("prune", "Remove faded associations", PruneRequest, Pruned, prune_faded),
     _long_upkeep("verify", "Compare the indexes with the journal", Request, Verified, verify_indexes),

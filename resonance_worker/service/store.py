@@ -22,6 +22,7 @@ from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.manifest import check_manifest
 from resonance_worker.jobs import keys, shards, tasks
 from resonance_worker.jobs.claims import BatchSize
+from resonance_worker.jobs.finisher import Finisher
 from resonance_worker.jobs.isolation import IsolatingHandler
 from resonance_worker.jobs.kept import KeepingHandler, KeptJobs
 from resonance_worker.jobs.members import BEAT_SECONDS, REDIS_SECONDS, Heartbeat, Member, Role
@@ -101,6 +102,7 @@ def _serve(
         agents.start()
         threads.start("HTTP", partial(server.run, [listener]))
         writing.start()
+        threads.start("finisher", partial(Finisher(redis, settings, agents, language).run, threads.stopping))
         threads.wait()
         server.should_exit = True
         finished = threads.finish(GRACE_SECONDS)

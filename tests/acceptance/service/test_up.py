@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from producer import Producer
+from producer.contract.events import accept
 from producer.contract.wire import enqueue_events
 from resonance_worker.jobs import keys
 from resonance_worker.jobs.members import Members
@@ -103,10 +104,15 @@ def test_recall_answers_while_redis_is_away_and_events_wait_for_it(deployment):
 
 
 def test_sigterm_in_the_middle_of_a_long_job_stops_everything_and_hands_the_job_back(deployment):
-    text = " ".join(f"The walrus number {number} swam to the harbour." for number in range(20_000))
-    enqueue_events(deployment.redis, [said(text, agent="long")])
+    # Only finding keywords is unbounded, and no text makes that slower than new identifiers do.
+    asked, answer = (" ".join(f"{letter}B{number:x}_c" for number in range(200_000)) for letter in "xy")
+    enqueue_events(
+        deployment.redis, [accept({"user_input": asked, "agent_response": answer, "agent": "long"})]
+    )
     (worker,) = (member for member in Members(deployment.redis).alive() if member.role == "worker")
     job_id = wait_until(lambda: deployment.redis.lindex(keys.held(worker.name), 0))
+    wait_until(lambda: deployment.redis.hexists(keys.job(job_id.decode()), "lane"))
+    wait_until(lambda: deployment.redis.exists(keys.held(worker.name)))
     children = deployment.children()
     deployment.up.terminate()
     assert deployment.up.wait(60) == 0

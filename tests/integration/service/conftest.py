@@ -8,6 +8,7 @@ from resonance_worker.copy.copier import Copier
 from resonance_worker.engine.agents import Agents
 from resonance_worker.engine.manifest import check_manifest
 from resonance_worker.jobs import worker
+from resonance_worker.jobs.finisher import Finisher
 from resonance_worker.jobs.scheduler import Scheduler
 from resonance_worker.jobs.status import report
 from resonance_worker.operations.dispatcher import Dispatcher
@@ -38,6 +39,7 @@ class Rig:
             threads=self.threads,
             copier=self.copier,
         )
+        self.finisher = Finisher(redis, settings, self.agents, language)
         self.writing.heartbeat.beat()
         self.use(language)
         self._scheduler, self._hours = Scheduler(redis, interval=3600, shards=settings.shards), 0
@@ -61,6 +63,10 @@ class Rig:
     def land(self, *events):
         self.send(*events)
         self.work_until(lambda: self.status["backlog"] == 0)
+
+    def finish(self):
+        while waiting := self.finisher.waiting():
+            self.finisher.step(waiting[0])
 
     def schedule(self):
         self._hours += 1
