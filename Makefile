@@ -30,7 +30,7 @@ $(TORCH)/bin/python: | .venv/product
 $(TORCH)/ready: pyproject.toml constraints.txt tests/languages/constraints.txt | $(TORCH)/bin/python
 	grep -v '^tokenizers==' constraints.txt | cat - tests/languages/constraints.txt > $(TORCH)/constraints.txt
 	$(TORCH)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint $(TORCH)/constraints.txt \
-		--editable '.[sentence-transformers]' hypothesis pytest pytest-timeout
+		--editable '.[sentence-transformers]' pytest pytest-timeout
 	touch $@
 
 demo: .venv/product
@@ -52,7 +52,7 @@ test-llm: .venv/development
 	$(BIN)/pytest tests/llm
 
 test-languages: $(TORCH)/ready
-	$(TORCH)/bin/python -m pytest tests/languages $(ARGS)
+	$(TORCH)/bin/python -m pytest --confcutdir tests/languages tests/languages $(ARGS)
 
 bench-languages: $(TORCH)/ready
 	$(TORCH)/bin/python -m benchmarks.languages $(ARGS)

@@ -95,5 +95,5 @@ def headers(of: "Span | None" = None) -> dict[str, str]:
         from opentelemetry.trace import set_span_in_context
         from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-        TraceContextTextMapPropagator().inject(found, of and set_span_in_context(of))
+        TraceContextTextMapPropagator().inject(found, set_span_in_context(of) if of else None)
     return found
