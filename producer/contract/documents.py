@@ -18,6 +18,8 @@ _BETWEEN_HEADINGS = " > "
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:(={3,})|-{3,})[ \t]*")
+_WRAPPED = re.compile(r"(?! {4}|\t| *\|).{60}")
+_BLOCK_START = re.compile(r"\s*(?:$|[|>#<]|[-*+•]\s|\d+[.)]\s|[-=_*]{3}|[\w ]{1,24}:\s)")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
@@ -65,7 +67,7 @@ def _headed(text: str) -> Iterator[tuple[str, str]]:
         if isinstance(item, str):
             lines.append(item)
             continue
-        body = "\n".join(lines).strip("\n")
+        body = "".join(lines).strip("\n")
         is_bare = above and not body.strip() and item.level <= above[-1].level
         yield _path(above), above[-1].words if is_bare else body
         above, lines = [*(one for one in above if one.level < item.level), item], []
@@ -76,21 +78,32 @@ def _path(headings: list[_Heading]) -> str:
 
 
 def _lines(text: str) -> list[str | _Heading]:
+    """Each line after its break. A wrapped one has a space instead, or half a sentence might be quoted."""
     found: list[str | _Heading] = []
-    fence = ""
-    for line in re.split(r"\r\n?|\n", text.removeprefix("\ufeff")):
-        if fence:
-            fence = "" if line.strip().startswith(fence) and not line.strip().strip(fence[0]) else fence
-        elif opening := _FENCE.match(line):
-            fence = opening[1]
+    is_wrapping = False
+    for line, is_code in _fenced(text):
+        if is_code:
+            found.append(f"\n{line}")
         elif len(line) <= MAX_ID_CHARS and (marked := _HEADING.fullmatch(line)):
             found.append(_Heading(len(marked[1]), re.sub(r"\s#+$", "", marked[2].strip()).strip()))
-            continue
         elif (underline := _UNDERLINE.fullmatch(line)) and (words := _lone_line(found)):
             found[-1] = _Heading(1 if underline[1] else 2, words)
-            continue
-        found.append(line)
+        else:
+            found.append(f" {line.strip()}" if is_wrapping and not _BLOCK_START.match(line) else f"\n{line}")
+        is_wrapping = not is_code and isinstance(found[-1], str) and bool(_WRAPPED.match(line))
     return found
+
+
+def _fenced(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it belongs to a block of code."""
+    fence = ""
+    for line in re.split(r"\r\n?|\n", text.removeprefix("\ufeff")):
+        opening = None if fence else _FENCE.match(line)
+        yield line, bool(fence or opening)
+        if opening:
+            fence = opening[1]
+        elif fence and line.strip().startswith(fence) and not line.strip().strip(fence[0]):
+            fence = ""
 
 
 def _lone_line(found: list[str | _Heading]) -> str:

@@ -52,3 +52,18 @@ def test_accepting_a_document_again_changes_nothing():
 def test_a_bad_document_is_refused(raw, error):
     with pytest.raises(error):
         accept(raw)
+
+
+LONG = "Goods that were made to measure or that have been used are, with regret, not"
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        (f"{LONG}\ntaken back.", f"{LONG} taken back."),
+        (f"- {LONG}\n  taken back.\n- Other", f"- {LONG} taken back.\n- Other"),
+        *((same, same) for same in ("Mon 9-5\nTue 9-6", f"{LONG}\n1. First", f"```\n{LONG}\nx\n```")),
+    ],
+)
+def test_only_wrapped_prose_is_joined(text, kept):
+    assert sections(text) == [(None, kept)]
