@@ -102,12 +102,19 @@ def _callers(rig: Rig, workload: Workload) -> None:
 def shared(workload: Workload) -> None:
     events, queries = workload.conversation()
     owners = dict(zip(dict.fromkeys(one["session"] for one in events), cycle(["own", *SHARED])))
-    dealt = [{**one, "user": user} for one in events for user in (owners[one["session"]], "whole")]
+    dealt = [
+        {**one, "agent": "shared", "user": user}
+        for one in events
+        for user in (owners[one["session"]], "whole")
+    ]
     with running() as rig, rig.producer("shared") as memory:
         memory.remember_many(dealt, timeout=60)
         wait_until(lambda: rig.count("stored") >= len(dealt))
         ask = partial(memory.recall, timeout=60, strict=True)
         calls = partial(ask, user="own", shared=SHARED), partial(ask, user="own"), partial(ask, user="whole")
+        heard = {episode["memory"] for query in queries[:20] for episode in calls[0](query)["episodes"]}
+        if heard != {"own", *SHARED}:
+            raise SystemExit("Recall did not draw on all three memories.")
         three, alone, whole = map(median, in_turns(queries * 2, *calls))
     report.compare("Median recall with two shared memories, against none", three, alone, "ms", at_most=1.5)
     report.compare("The same, against the undivided memory", three, whole, "ms", at_most=1.5)

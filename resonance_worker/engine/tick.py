@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from producer.contract.times import DAY
 from resonance_worker.agent_stores import AgentStores
@@ -11,10 +11,12 @@ from resonance_worker.engine.forget import purge
 from resonance_worker.engine.generations import prune
 from resonance_worker.engine.strict_retention import erase_older
 from resonance_worker.journal import marks, memories, messages, meta
-from resonance_worker.language.llm import Llm
 from resonance_worker.notes.decay import decay
 from resonance_worker.notes.summaries import summarise
 from resonance_worker.rules.notes import KEEP_POINTS
+
+if TYPE_CHECKING:
+    from resonance_worker.language.llm import Llm
 
 _PURGE_SECONDS = 2.0
 
@@ -29,7 +31,7 @@ class TickReport(NamedTuple):
     purged: bool = False
 
 
-def tick(stores: AgentStores, *, slot: int, now: int, llm: Llm | None = None) -> TickReport:
+def tick(stores: AgentStores, *, slot: int, now: int, llm: "Llm | None" = None) -> TickReport:
     """A slot advances generations once, however often it is delivered. The rest is safe to repeat."""
     advanced = _advance(stores, slot, now)
     try:
@@ -41,7 +43,7 @@ def tick(stores: AgentStores, *, slot: int, now: int, llm: Llm | None = None) ->
     return TickReport(advanced, edges, concepts, purged)
 
 
-def tidy(stores: AgentStores, *, now: int, llm: Llm | None = None) -> None:
+def tidy(stores: AgentStores, *, now: int, llm: "Llm | None" = None) -> None:
     """The part of a tick that goes by the clock, not by generations. Call it outside any transaction."""
     stores.points.flush(stores.journal)
     decay(stores.journal, now)

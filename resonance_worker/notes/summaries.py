@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Collection, Sequence
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -20,11 +20,13 @@ from producer.contract.times import DAY, format_time
 from resonance_worker.journal import meta
 from resonance_worker.journal.database import Journal
 from resonance_worker.journal.messages import concept_names
-from resonance_worker.language.llm import Llm
 from resonance_worker.notes import rows, statements
 from resonance_worker.notes.digest import DayText, digest
 from resonance_worker.rules.note_kinds import summary_claim
 from resonance_worker.rules.notes import StoredNote
+
+if TYPE_CHECKING:
+    from resonance_worker.language.llm import Llm
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +67,7 @@ class _DraftSummary(NamedTuple):
     vector: bytes = b""
 
 
-def summarise(journal: Journal, now: int, llm: Llm | None = None) -> None:
+def summarise(journal: Journal, now: int, llm: "Llm | None" = None) -> None:
     """Summarise the days before each user's today whose messages have changed."""
     days = _waiting(journal, now)
     if llm:
@@ -135,7 +137,7 @@ def _is_wanted(db: Connection, memory: int, day: int, messages: int) -> bool:
     )
 
 
-def _summarise_by_llm(journal: Journal, days: list[MemoryDay], now: int, llm: Llm) -> list[MemoryDay]:
+def _summarise_by_llm(journal: Journal, days: list[MemoryDay], now: int, llm: "Llm") -> list[MemoryDay]:
     """Return the days to summarise without it. If time runs out, yesterday waits for a later tick."""
     deadline = time.monotonic() + LLM_SECONDS
     for done, (memory, day) in enumerate(days):
@@ -154,7 +156,7 @@ def _summarise_by_llm(journal: Journal, days: list[MemoryDay], now: int, llm: Ll
     return []
 
 
-def _written_by(llm: Llm, messages: Sequence[_Message]) -> str:
+def _written_by(llm: "Llm", messages: Sequence[_Message]) -> str:
     """Empty if the LLM did not get to the end of a summary."""
     share = max(80, PROMPT_CHARS // len(messages))
     lines = "\n".join(json.dumps({one.role: one.content[:share]}, ensure_ascii=False) for one in messages)
