@@ -7,7 +7,6 @@ classing characters are table look-ups. Masked text is never longer than the ori
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import AnyStr
 
 MASK = "[masked]"
 
@@ -78,19 +77,17 @@ _SECRET_FIELD = re.compile(
 def mask(text: str) -> str:
     data = text.encode("utf-8", "surrogatepass")
     spans = [*_vendor_keys(data), *_marked_secrets(data)]
-    return without(data, spans).decode("utf-8", "surrogatepass") if spans else text
+    if not spans:
+        return text
+    # The spans count bytes, and Latin-1 has one character for each.
+    return without(data.decode("latin-1"), spans).encode("latin-1").decode("utf-8", "surrogatepass")
 
 
 def is_secret_field(name: str) -> bool:
     return _SECRET_FIELD.search(name[-16:]) is not None
 
 
-def cover(length: int) -> str:
-    """What takes the place of that many characters."""
-    return MASK if length >= len(MASK) else "*" * length
-
-
-def without(text: AnyStr, spans: Iterable[Span]) -> AnyStr:
+def without(text: str, spans: Iterable[Span]) -> str:
     """Spans that overlap are covered as one."""
     merged: list[Span] = []
     for start, end in sorted(spans):
@@ -98,13 +95,12 @@ def without(text: AnyStr, spans: Iterable[Span]) -> AnyStr:
             merged[-1] = merged[-1][0], max(end, merged[-1][1])
         else:
             merged.append((start, end))
-    pieces: list[AnyStr] = []
+    pieces: list[str] = []
     done = 0
     for start, end in merged:
-        mark = cover(end - start)
-        pieces += [text[done:start], mark.encode() if isinstance(text, bytes) else mark]
+        pieces += [text[done:start], MASK if end - start >= len(MASK) else "*" * (end - start)]
         done = end
-    return text[:0].join([*pieces, text[done:]])
+    return "".join([*pieces, text[done:]])
 
 
 def _vendor_keys(data: bytes) -> Iterator[Span]:

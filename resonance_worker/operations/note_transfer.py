@@ -8,7 +8,6 @@ from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
 from producer.contract.errors import InvalidInputError
-from producer.contract.masking import mask
 from producer.contract.results import Origin
 from producer.contract.times import format_time
 from resonance_worker.journal import marks, memories
@@ -173,9 +172,7 @@ def restore(call: Call, request: RestoreRequest) -> Restored:
 
 
 def _restore_mark(call: Call, db: Connection, user: str, record: MarkRecord, submitted: int) -> bool:
-    own, inherited = (
-        [mask(tag) if call.mask else tag for tag in tags] for tags in (record.tags, record.context_tags)
-    )
+    own, inherited = ([call.mask.text(tag) for tag in tags] for tags in (record.tags, record.context_tags))
     mark = marks.Mark(record.event_id, record.message_id, record.points, record.settled, own, inherited)
     mark = mark._replace(withheld=record.withheld, unlinked=record.unlinked)
     return writes.restore_mark(db, user, mark, submitted=submitted)

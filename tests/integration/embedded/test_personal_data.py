@@ -73,6 +73,7 @@ def test_imports_are_masked_and_their_ids_tell_nothing(tmp_path):
             "chats.jsonl": cli.lines(cli.exchange(f"Charge {card}", metadata={"from": EMAIL})),
             "list.json": json.dumps(history(card)),
             "table.csv": f"role,content\nuser,Refund {card} to EMP-204817\nassistant,Done\n",
+            "billing.md": f"# Ask {EMAIL}\n\nPay by {card}.\n",
             "mem0.json": json.dumps([{"memory": f"Pays by {card}"}]),
         }
         (source := tmp_path / f"files-{card[0]}").mkdir()
@@ -87,7 +88,7 @@ def test_imports_are_masked_and_their_ids_tell_nothing(tmp_path):
         )
 
     ids = imported(CARD)
-    assert len(ids) == 4 and ids == imported(OTHER_CARD)
+    assert len(ids) == 5 and ids == imported(OTHER_CARD)
     assert_masked(tmp_path / CARD[0])
 
 

@@ -30,7 +30,7 @@ CALLS = {
     "merge": (["visitor"], {"into": "ana"}),
     "configure": ([], {"decay_rate": 0.5}),
     "default_time_zone": (["Europe/Oslo"], {}),
-    "add_note": (["Never phone"], {"id": "n1", "tags": ["contact"]}),
+    "add_note": (["Never phone"], {"id": "n1", "tags": ["contact"], "pinned": True}),
     "search_notes": (["phone"], {"limit": None}),
     "update_note": (["n1"], {"content": "Never ring"}),
     "delete_note": (["n1"], {}),
