@@ -55,6 +55,13 @@ def sections(text: object, event_id: str) -> list[Message]:
     ]
 
 
+def citation(title: str, heading: str | None) -> str:
+    """Where a section stands. A title that is also the first heading is said once."""
+    if heading and f"{heading}{_BETWEEN_HEADINGS}".startswith(f"{title}{_BETWEEN_HEADINGS}"):
+        return heading
+    return _BETWEEN_HEADINGS.join(filter(None, (title, heading)))
+
+
 def first_heading(text: str) -> str | None:
     return next((line.words for line in _lines(text) if isinstance(line, _Heading)), None)
 

@@ -68,12 +68,11 @@ def _whose(found: Mapping[str, Any]) -> str:
 
 
 def _show_episode(episode: Mapping[str, Any], whose: str) -> None:
+    from producer.contract.documents import citation
+
     when, who = episode["at"][:16].replace("T", " "), episode["name"] or episode["role"]
-    if episode["role"] == "document":
-        who = (
-            ", under ".join(dict.fromkeys(filter(None, (episode.get("title"), episode.get("heading")))))
-            or who
-        )
+    if place := citation(episode.get("title") or "", episode.get("heading")):
+        who = f"{who} {place}"
     say_indented(
         text(f"{when}  {who}{whose}  score {episode['score']:.2f}  event {episode['event_id']}", "dim")
     )

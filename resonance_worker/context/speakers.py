@@ -1,6 +1,6 @@
 """Saying whose words a message is, so that a reader never takes a colleague's for the user's."""
 
-from producer.contract.documents import DOCUMENT
+from producer.contract.documents import DOCUMENT, citation
 from resonance_worker.context.quoting import quoted
 from resonance_worker.context.render import word
 from resonance_worker.journal.episodes import MessageRow
@@ -16,9 +16,7 @@ def place(memory: str, asker: str) -> str:
 
 def _who(message: MessageRow, asker: str) -> str:
     if message.title is not None:
-        title, heading = message.title, message.name or ""
-        is_headed_by_title = f"{heading} > ".startswith(f"{title} > ")
-        return _named(DOCUMENT, heading if is_headed_by_title else " > ".join(filter(None, (title, heading))))
+        return _named(DOCUMENT, citation(message.title, message.name))
     role = word(message.role)
     if (message.author or message.memory) == asker:
         return _named(role, message.name)

@@ -76,10 +76,16 @@ def read_document(file: Path, name: str, options: ReadOptions) -> Iterator[Item]
     else:
         if encoding == WINDOWS and not options.encoding:
             yield Notice(READ_AS_WINDOWS)
-        # macOS spells the accents in a file's name differently, which would give it a second id.
-        id = options.id_prefix + unicodedata.normalize("NFC", name)
+        id = options.id_prefix + _portable(name)
         document = {"id": id, "title": _title(text, id), "document": text}
         yield Entry("document", document, "", str(_format(file))) if text.strip() else EMPTY
+
+
+def _portable(name: str) -> str:
+    """Neither the locale nor macOS's way of spelling accents may give a file a second id."""
+    return unicodedata.normalize(
+        "NFC", name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    )
 
 
 def _format(file: Path) -> str | None:
@@ -98,8 +104,10 @@ def _text(file: Path, encoding: str) -> str:
     """Enough of it for `accept` to refuse one that is over the limit."""
     with open_text(_source(file), encoding) as stream:
         text = stream.read(MAX_MESSAGE_BYTES + 2).removeprefix("\ufeff").removesuffix("\x1a")
-    if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
-        raise InvalidInputError("It is not plain text. Save it as Markdown or text, in UTF-8.")
+    if text.startswith(("%PDF-", "{\\rtf")):
+        raise InvalidInputError("It is PDF or RTF, and not plain text. Save it as Markdown or text.")
+    if "\0" in text:
+        raise InvalidInputError("It holds NUL bytes, so it is not plain text. Save it as text, in UTF-8.")
     if is_undecoded(text):
         raise InvalidInputError(UNDECODABLE)
     return text

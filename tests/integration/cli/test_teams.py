@@ -21,7 +21,7 @@ def test_a_folder_of_documents_is_cited_replaced_and_forgotten(resonance, tmp_pa
         entry | {"replaced": one} for one in (False, True)
     ]
     assert texts(resonance, *ask) == ["A refund takes 14 days."]
-    assert "Returns policy > Refunds  in handbook" in resonance("recall", *ask).out
+    assert "  document Returns policy > Refunds  in handbook" in resonance("recall", *ask).out
     resonance("forget", "-u", "handbook", "--event", "shop/returns.md")
     assert texts(resonance, *ask) == []
 

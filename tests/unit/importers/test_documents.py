@@ -99,3 +99,9 @@ def test_a_bad_file_is_named_and_the_rest_go_on(tmp_path, content, reason):
 def test_two_files_with_one_id_do_not_replace_each_other_in_silence(tmp_path):
     read = read_paths(write(tmp_path / "a/README.md", "One"), write(tmp_path / "b/README.md", "Two"))
     assert len(read.documents) == 1 and "--id-prefix" in read.problems[0]
+
+
+def test_names_that_are_not_utf_8_keep_apart(tmp_path):
+    for byte in "\udce8\udce9":
+        write(tmp_path / f"caf{byte}.md", PAGE)
+    assert list(titles(read_paths(tmp_path))) == ["caf\\xe8.md", "caf\\xe9.md"]
