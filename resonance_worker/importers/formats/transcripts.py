@@ -25,19 +25,24 @@ _EVENT_FIELDS = {"id", "agent", "user", "session", "at", "submitted", "metadata"
 def recognises(record: dict[str, Any]) -> bool:
     """Our own event has `messages` too. One that has nothing else is ours if it is a plain exchange."""
     if "messages" not in record:
-        return any(isinstance(record.get(key), list) for key in _LISTS)
+        lists = {key: record[key] for key in _LISTS if isinstance(record.get(key), list)}
+        return bool(lists.keys() - {"contents"}) or any(map(_has_only_parts, lists.get("contents", ())))
     messages = record["messages"]
     if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
         return False
     if messages and not any(map(_names_a_role, messages)):
         return True  # To be refused here, with the list of formats.
-    if any(message.keys() & {"data", "from", "kwargs", "parts"} for message in messages):
+    if any(message.keys() & {"data", "from", "kwargs"} or _has_only_parts(message) for message in messages):
         return True
     if FieldNames.of(tuple(record)).taken.keys() & _EVENT_FIELDS or "generation" in record:
         return False
     roles = [known_role(message.get("role", message.get("type"))) for message in messages]
     answered = roles.index("assistant") if "assistant" in roles else len(roles)
     return len(record) > 1 or "user" in roles[answered:] or any(isinstance(role, Skip) for role in roles)
+
+
+def _has_only_parts(message: object) -> bool:
+    return isinstance(message, dict) and "parts" in message and "content" not in message
 
 
 def _names_a_role(message: dict[str, Any]) -> bool:
@@ -52,13 +57,18 @@ def _is_known(message: dict[str, Any]) -> bool:
     return (role_of(body) or known_role(body.get("from") or body.get("type"))) is not None
 
 
+def _check_known(messages: list[dict[str, Any]], key: str) -> None:
+    """A message that names no speaker at all, among known ones, is only damaged."""
+    unknown = [message for message in messages if not _is_known(message)]
+    for message in unknown:
+        if len(unknown) == len(messages) or message.keys() & {"from", "type"}:
+            raise unsupported(f"Its {key} have the keys", message)
+
+
 def read(record: dict[str, Any], place: str, context: FileContext) -> Iterator[Item]:
     key = next(key for key in _LISTS if isinstance(record.get(key), list))
     messages = [object_in(message, "A message") for message in list_in(record[key], key)]
-    if (unknown := next((one for one in messages if not _is_known(one) and _has_speaker(one)), None)) or (
-        messages and not any(map(_is_known, messages))
-    ):
-        raise unsupported(f"Its {key} have the keys", unknown or messages[0])
+    _check_known(messages, key)
     turns = [message_of(message, context) for message in messages]
     names = FieldNames.of(tuple(name for name in record if name != key), context.options.columns)
     given = names.values(record)
@@ -108,10 +118,6 @@ def message_of(message: dict[str, Any], context: FileContext) -> ChatMessage | S
         at=context.dates.read(body.get("timestamp") or body.get("created_at")),
     )
     return TOOLS if turn == NO_TEXT and _calls(body) else turn
-
-
-def _has_speaker(message: dict[str, Any]) -> bool:
-    return bool(message.keys() & {"from", "type"})
 
 
 def _calls(message: dict[str, Any]) -> bool:

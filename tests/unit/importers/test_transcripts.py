@@ -168,3 +168,20 @@ def test_a_partial_mem0_dump_is_said_to_be_so(read):
 def test_a_newer_export_is_refused_whole_and_by_name(read):
     result = read(lines({"format": 3, "parameters": {}}, exchange("Hello")))
     assert not result.events and "format 3" in result.problems[0]
+
+
+def test_messages_with_parts_are_read_and_other_contents_are_not_taken_for_them(read):
+    turns = [{"role": "user", "parts": [{"text": "Hi"}]}, {"role": "model", "parts": [{"text": "Yo"}]}]
+    row = {"prompt": "Hi", "response": "Yo", "contents": ["a.pdf"]}
+    for record in ({"contents": turns}, {"messages": turns}, turns, row):
+        assert read(record).said == [["Hi", "Yo"]]
+
+
+def test_a_reply_that_is_now_read_more_fully_keeps_the_id_of_its_import(read):
+    def conversation(reply):
+        return [{"role": "user", "content": "Hi"}, {"role": "assistant", **reply}]
+
+    cited = read(conversation({"content": ["Y", {"type": "text", "text": "o", "citations": [{}]}]}))
+    assert (cited.said, cited.ids) == ([["Hi", "Yo"]], read(conversation({"content": "Y\no"})).ids)
+    refused = read({"conversation": conversation({"content": None, "refusal": "No"})})
+    assert (refused.said, refused.ids) == ([["Hi", "No"]], read(conversation({"content": None})).ids)
