@@ -7,6 +7,7 @@ import sys
 
 from resonance_worker.copy.litestream import find_litestream
 from resonance_worker.settings import load_model_settings
+from tests.support.browser import axe_source
 from tests.support.copies import find_seaweedfs
 from tests.support.node import install_node_tools
 
@@ -32,6 +33,7 @@ def main():
     find_litestream(load_model_settings().cache_dir)
     find_seaweedfs()
     install_node_tools()
+    axe_source()
     if missing() and os.geteuid() == 0 and shutil.which("apt-get"):
         install_with_apt(missing())
     lacking = missing()

@@ -1,53 +1,66 @@
-// Questions to the reader, and brief answers.
+// Questions to the reader.
 
 import { ApiError } from "./api.js";
-import { byId, fill, html, withCode } from "./dom.js";
+import { commit } from "./changes.js";
+import { fill, html, withCode } from "./dom.js";
 
-const TOAST_MILLISECONDS = 8000;
-let toastTimer;
-
-/** Resolves to the form's fields, or to null if it is cancelled. A destructive one starts on Cancel. */
-export function ask({ title, body, action, destructive = false }) {
+/**
+ * Resolves to the form's fields, or to null if it is cancelled. A destructive one starts on Cancel.
+ * With `send(fields)` it makes that change first, showing `progress` meanwhile, and stays open on a refusal.
+ */
+export function ask({ title, body, action, destructive = false, send, progress = "Saving…" }) {
   const cancel = html("button", { type: "button", autofocus: destructive, onclick: () => dialog.close() }, "Cancel");
-  const proceed = html("button", { class: destructive ? "destructive" : "primary", value: "proceed" }, action);
+  const proceed = html("button", { class: destructive ? "destructive" : "primary" }, action);
   const heading = html("h2", { id: "dialog-title" }, title);
-  const form = html("form", { method: "dialog" }, heading, body, html("footer", {}, cancel, proceed));
+  const status = html("div", { class: "status", role: "status" });
+  const fields = html("fieldset", {}, body, status, html("footer", {}, cancel, proceed));
+  const form = html("form", {}, heading, fields);
   const dialog = html("dialog", { "aria-labelledby": heading.id }, form);
+  let answer = null;
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (form.querySelector("[data-unready]")) return;
+    const given = Object.fromEntries(new FormData(form));
+    if (send && !(await sent(() => send(given), { fields, status, progress }))) return proceed.focus();
+    answer = given;
+    dialog.close();
+  });
+  dialog.addEventListener("cancel", (event) => fields.disabled && event.preventDefault());
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
-      resolve(dialog.returnValue === proceed.value ? Object.fromEntries(new FormData(form)) : null);
       dialog.remove();
+      resolve(answer);
     });
   });
 }
 
-export const field = (label, attributes) =>
-  html("label", {}, label, html("input", { autocomplete: "off", ...attributes }));
-
-export function toast(message) {
-  fill(byId("toast"), message.replaceAll("`", ""));
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill(byId("toast")), TOAST_MILLISECONDS);
-}
-
-/** Make a change, and say how it went. `change` gives the words for success. Returns whether it worked. */
-export async function attempt(change) {
+async function sent(send, { fields, status, progress }) {
+  fields.disabled = true;
+  fill(status, html("label", {}, progress, html("progress", {})));
   try {
-    toast(await change());
+    await commit(send);
     return true;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    toast(`That failed. ${error.message}`);
+    fill(status, html("p", { class: "notice" }, "That failed. ", withCode(error.message)));
     return false;
+  } finally {
+    fields.disabled = false;
   }
 }
 
-/** Resolves to a key, to "" for none, or to null if it is cancelled. */
-export async function askForKey(advice) {
-  // A header cannot carry anything but printable ASCII.
-  const input = field("API key", { name: "key", type: "password", pattern: "[ -~]*", autofocus: true });
-  const body = [html("p", {}, withCode(advice), " It is kept until this tab is closed."), input];
-  return (await ask({ title: "Enter an API key", body, action: "Continue" }))?.key.trim() ?? null;
+export const closeDialogs = () => document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+
+export const field = (label, attributes) =>
+  html("label", {}, label, html("input", { autocomplete: "off", dir: "auto", ...attributes }));
+
+/** `options` maps each value to its words. */
+export function choice(label, name, options) {
+  const offered = Object.entries(options).map(([value, words]) => html("option", { value }, words));
+  return html("label", {}, label, html("select", { name }, offered));
 }
+
+export const tickable = (attributes, ...label) =>
+  html("label", { class: "check" }, html("input", attributes), html("span", {}, label));

@@ -2,10 +2,10 @@
 
 export const byId = (id) => document.getElementById(id);
 
-export const html = (tag, attributes, ...children) => build(document.createElement(tag), attributes, children);
+export const html = (name, attributes, ...children) => build(document.createElement(name), attributes, children);
 
-export const svg = (tag, attributes, ...children) =>
-  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+export const svg = (name, attributes, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, children);
 
 /** Replace an element's children. Lists are flattened, and null and false are left out. */
 export function fill(element, ...children) {
@@ -26,7 +26,15 @@ function build(element, attributes, children) {
 /** A name inside a sentence, isolated so that right-to-left text cannot reorder what is around it. */
 export const named = (name, className) => html("bdi", { class: className }, name);
 
-export const remembered = (text) => html("p", { class: "text", dir: "auto" }, text);
+export const remembered = (...text) => html("p", { class: "text", dir: "auto" }, text);
+
+export const tag = (text, className = "") => named(text, `tag ${className}`);
+
+export const rows = (items) => html("ol", { class: "rows" }, items);
+
+/** A small button in a row. `key` tells it from its like in other rows, so that it keeps the focus on a reload. */
+export const action = (label, key, onclick, className = "") =>
+  html("button", { type: "button", class: `quiet ${className}`, "data-key": `${label} ${key}`, onclick }, label);
 
 export const empty = (title, advice, ...more) =>
   html("div", { class: "empty" }, html("b", {}, title), html("p", {}, advice), more);

@@ -8,6 +8,8 @@ export const plural = (amount, noun) => (amount === 1 ? noun : `${noun}s`);
 
 export const count = (amount, noun) => `${number(amount)} ${plural(amount, noun)}`;
 
+export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
+
 export const spoken = (concept) => concept.replaceAll("_", " ");
 
 export function shortened(text, limit) {
@@ -24,5 +26,6 @@ export function duration(seconds) {
 export function moment(iso) {
   const style = iso.length === 10 ? { timeZone: "UTC" } : { timeStyle: "short" };
   const shown = new Date(iso).toLocaleString(undefined, { dateStyle: "medium", ...style });
-  return html("time", { datetime: iso, title: iso }, shown);
+  const exact = style.timeStyle && new Date(iso).toLocaleString(undefined, { dateStyle: "full", timeStyle: "long" });
+  return html("time", { datetime: iso, title: exact }, shown);
 }

@@ -1,72 +1,65 @@
-// A remembered message, and why recall ranked it where it did.
+// A remembered message: who said it and when, its text, and the way to its conversation.
 
-import { html, named, remembered } from "./dom.js";
-import { forgetButton, forgetMessage } from "./forgetting.js";
-import { moment, spoken } from "./format.js";
+import { action, html, named, remembered, tag } from "./dom.js";
+import { forgetMessage } from "./forgetting.js";
+import { moment, shortened } from "./format.js";
+import { link } from "./place.js";
 
-// The ranker's features, grouped by their names. The first family that matches has it.
-const FAMILIES = [
-  ["nearby", /before|after|previous|nearby|^conversation_|^answers_|^replies_/],
-  ["meaning", /similar/],
-  ["keywords", /keyword|coverage|identifier|phrase|word_start/],
-  ["date", /period|^time_/],
-  ["speaker", /speaker|^assistant_/],
-  ["association", /associat/],
-  ["wording", /./],
-];
-const NAMED_FAMILIES = 3;
+const FOLDED = 420;
+const WORD = /([\p{L}\p{N}_]+)/u;
 
-export function messageList(scope, messages) {
-  const gains = messages.map((message) => gainsOf(message.explanation));
-  const scale = Math.max(...gains.map((families) => families.reduce((sum, [, gain]) => sum + gain, 0)));
-  const rows = messages.map((message, place) =>
-    row(scope, message, message.explanation && reasons(message, gains[place], scale)),
-  );
-  return html("ol", { class: "rows" }, rows);
+/** The memory that a result came from, which may be a shared one. */
+export const scopeOf = (scope, { memory }) => ({ ...scope, user: memory ?? scope.user });
+
+export const keyOf = ({ event_id, id }) => JSON.stringify([event_id, id]);
+
+/** Where a message is read among its neighbours, with the words of `query` marked. */
+export function placeOf(scope, message, query = null) {
+  const view = message.role === "document" ? "documents" : "conversations";
+  return { view, ...scopeOf(scope, message), event: message.event_id, message: message.id, q: query };
 }
 
-function row(scope, message, ranking) {
-  const meta = [
-    named(message.name ?? message.role, "who"),
-    moment(message.at),
-    message.session !== null && named(message.session, "tag"),
-    forgetButton("Forget…", () => forgetMessage(scope, message)),
+export const speaker = ({ name, role, title }) => named((role === "document" ? title : name) || role, "who");
+
+/** A message in a list of results. `more` goes below its text. */
+export function messageRow(scope, message, query, ...more) {
+  const isDocument = message.role === "document";
+  const section = isDocument ? (message.heading ?? message.name) : message.session;
+  const labels = [speaker(message), moment(message.at), section && tag(section), origin(scope, message)];
+  const actions = [
+    link(placeOf(scope, message, query), { class: "quiet", "data-key": `Open ${keyOf(message)}` }, "Open"),
+    forgetMessage(scopeOf(scope, message), message),
   ];
-  return html("li", { class: "message" }, html("div", { class: "meta" }, meta), remembered(message.text), ranking);
+  return html("li", { class: "message" }, heading(labels, actions), folded(message.text), more);
 }
 
-const familyOf = (feature) => FAMILIES.find(([, pattern]) => pattern.test(feature))[0];
+export const heading = (labels, actions) =>
+  html("div", { class: "heading" }, html("div", { class: "meta" }, labels), html("div", { class: "actions" }, actions));
 
-/** The families that raised the score, with how much, the largest first. */
-function gainsOf(explanation) {
-  const totals = new Map();
-  for (const [feature, part] of Object.entries(explanation?.features ?? {})) {
-    totals.set(familyOf(feature), (totals.get(familyOf(feature)) ?? 0) + part);
-  }
-  return [...totals].filter(([, gain]) => gain > 0).sort((a, b) => b[1] - a[1]);
+export function origin(scope, { memory, author }) {
+  const isShared = memory !== undefined && memory !== scope.user;
+  return [isShared && tag(`in ${memory}`, "accent"), author && tag(`from ${author}`, "accent")];
 }
 
-function reasons({ score, explanation }, gains, scale) {
-  const bars = gains.map(([family, gain]) =>
-    html("span", { "data-family": family, style: { width: `${(100 * gain) / scale}%` } }),
-  );
-  const summary = [
-    html("span", { class: "score", title: "Score" }, score.toFixed(3)),
-    html("span", { class: "meter", "aria-hidden": "true" }, bars),
-    gains.slice(0, NAMED_FAMILIES).map(([family]) => legend("span", family, family)),
-  ];
-  const how = html("p", {}, "These add up to the log odds of the score.");
-  return html("details", { class: "reasons" }, html("summary", {}, summary), parts(explanation), how);
+/** A long text's start, and a button for the rest. */
+export function folded(text, matched = []) {
+  if (text === null) return html("p", { class: "gone" }, "Retention has removed this text.");
+  if (text.length <= FOLDED * 1.25) return marked(text, matched);
+  const unfold = () => {
+    const whole = marked(text, matched);
+    whole.tabIndex = -1;
+    start.replaceWith(whole);
+    whole.focus({ preventScroll: true });
+  };
+  const start = html("div", {}, marked(shortened(text, FOLDED), matched), action("Show all", "", unfold, "unfold"));
+  return start;
 }
 
-function parts({ bias, features }) {
-  const rows = Object.entries(features).map(([feature, part]) => [
-    legend("dt", familyOf(feature), spoken(feature)),
-    html("dd", {}, signed(part)),
-  ]);
-  return html("dl", {}, rows, html("dt", {}, "every message starts at"), html("dd", {}, signed(bias)));
+export function marked(text, matched) {
+  const words = new Set(matched);
+  if (!words.size) return remembered(text);
+  const paragraph = remembered();
+  for (const part of text.split(WORD)) paragraph.append(words.has(part) ? html("mark", {}, part) : part);
+  paragraph.normalize();
+  return paragraph;
 }
-
-const legend = (tag, family, label) => html(tag, { class: "legend", "data-family": family }, label);
-
-const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;

@@ -1,112 +1,118 @@
-// The Notes view: the profile, preferences, reminders and all other notes.
+// The Notes view: every kind of note in a card of its own, or one note with its timeline.
 
 import { call } from "./api.js";
-import { attempt } from "./dialogs.js";
-import { byId, empty, html, named, remembered, withCode } from "./dom.js";
-import { forgetButton, forgetNote } from "./forgetting.js";
-import { moment, number, spoken } from "./format.js";
-import { Region } from "./region.js";
+import { byId, fill, html, rows, withCode } from "./dom.js";
+import { number } from "./format.js";
+import { mayChange } from "./grant.js";
+import { addNote } from "./note-form.js";
+import { noteRow } from "./note-row.js";
+import { Pages } from "./pages.js";
+import { change, place } from "./place.js";
+import { Timeline } from "./timeline.js";
 
-const SHOWN = 200;
-const SCANNED = 1000;
+const LISTED = 6;
+/** By column. A group has a `kind`, or is `pinned`, or else holds the kinds that no other group has. */
 const GROUPS = [
-  { kind: "profile", title: "Profile", order: "importance", advice: "It comes from words like “I live in Porto”." },
-  { kind: "preference", title: "Preferences", order: "newest", advice: "They come from words like “I love jazz”." },
-  { kind: "reminder", title: "Reminders", order: "due", advice: "“Remind me to call Ana tomorrow” makes one." },
+  [
+    { title: "Pinned", pinned: true, advice: "A pinned note is in every context block." },
+    {
+      title: "Standing instructions",
+      kind: "instruction",
+      advice: "“From now on, be brief” makes one.",
+    },
+    { title: "Profile", kind: "profile", order: "importance", advice: "It comes from words like “I live in Porto”." },
+    { title: "People and things", kind: "relation", advice: "They come from words like “my sister Noor”." },
+    { title: "Preferences", kind: "preference", advice: "They come from words like “I love jazz”." },
+  ],
+  [
+    { title: "Reminders", kind: "reminder", order: "due", advice: "“Remind me to call Ana tomorrow” makes one." },
+    { title: "Other notes", advice: "What `add_note` saves appears here." },
+    { title: "Daily summaries", kind: "summary", advice: "A day gets one when it is over." },
+  ],
 ];
-const OTHERS = { title: "Other notes", advice: "Daily summaries appear here, and what `add_note` saves." };
 
 export class NotesView {
-  needsMemory = true;
+  #cards = GROUPS.map((column) => column.map((group) => new GroupCard(group)));
+  #timeline = new Timeline();
   #scope;
-  #region = new Region(byId("notes"));
+  #query;
 
   constructor() {
-    byId("history").addEventListener("change", () => this.#load());
+    const search = () => change({ q: byId("note-query").value.trim() || null });
+    fill(
+      byId("notes"),
+      this.#cards.map((cards) =>
+        html(
+          "div",
+          { class: "stack" },
+          cards.map(({ card }) => card),
+        ),
+      ),
+    );
+    byId("history").addEventListener("change", ({ target }) => change({ history: target.checked ? "1" : null }));
+    byId("add-note").addEventListener("click", () => addNote(this.#scope));
+    byId("note-query").addEventListener("input", ({ target }) => !target.value.trim() && place().q && search());
     byId("filter-notes").addEventListener("submit", (event) => {
       event.preventDefault();
-      this.#load();
+      search();
     });
   }
 
-  open(scope) {
-    this.#scope = scope;
-    this.#load();
+  subject = ({ q, note }) => [note ? "Timeline" : q];
+
+  show(here, memory) {
+    this.#scope = memory.scope;
+    byId("all-notes").hidden = here.note !== null;
+    this.#timeline.show(memory.scope, here);
+    if (here.note !== null) return;
+    if (here.q !== this.#query) byId("note-query").value = (this.#query = here.q) ?? "";
+    byId("history").checked = here.history !== null;
+    byId("add-note").hidden = !mayChange(memory.scope);
+    for (const card of this.#cards.flat()) card.show(here, memory);
   }
 
   close() {
-    this.#region.show();
-  }
-
-  #load() {
-    const [scope, query] = [this.#scope, byId("note-query").value.trim() || null];
-    const common = { ...scope, query, history: byId("history").checked };
-    this.#region.load(async (signal) => {
-      const search = (kinds, order, limit) =>
-        call("notes/search", { ...common, kinds, order: query ? null : order, limit }, signal);
-      const searches = GROUPS.map(({ kind, order }) => search([kind], order, SHOWN));
-      const [all, ...found] = await Promise.all([search(null, "newest", SCANNED), ...searches]);
-      const [profile, preferences, reminders] = GROUPS.map((group, at) => card(scope, group, found[at], query));
-      const others = card(scope, OTHERS, remainder(all, found), query);
-      return [[profile, preferences], [reminders, others]].map((cards) => html("div", { class: "stack" }, cards));
-    });
+    this.#query = undefined;
+    this.#timeline.close();
+    for (const card of this.#cards.flat()) card.close();
   }
 }
 
-function remainder(all, grouped) {
-  const notes = all.notes.filter((note) => !GROUPS.some(({ kind }) => kind === note.kind));
-  return { notes: notes.slice(0, SHOWN), total: grouped.reduce((left, { total }) => left - total, all.total) };
-}
+class GroupCard {
+  #group;
+  #total = html("p", {});
+  #pages;
 
-function card(scope, { title, advice }, { notes, total }, query) {
-  const nothing = query ? empty("No match", "Try other words.") : empty("None yet", withCode(advice));
-  return html(
-    "section",
-    { class: "card", "aria-label": title },
-    html("header", {}, html("h2", {}, title), html("p", {}, total > 0 && number(total))),
-    total > 0 ? html("ul", { class: "rows" }, notes.map((note) => row(scope, note))) : nothing,
-    total > notes.length && html("p", { class: "more" }, `${number(total - notes.length)} more. Search to find them.`),
-  );
-}
+  constructor(group) {
+    const { title } = (this.#group = group);
+    this.#pages = new Pages(html("div", { id: `notes-${title.split(" ")[0].toLowerCase()}` }), LISTED);
+    const header = html("header", {}, html("h2", {}, title), this.#total);
+    this.card = html("section", { class: "card", "aria-label": title }, header, this.#pages.element);
+  }
 
-function row(scope, note) {
-  const isPast = !note.current || note.details.completed === true;
-  return html(
-    "li",
-    { class: isPast ? "note past" : "note" },
-    note.kind === "reminder" ? reminder(scope, note) : remembered(note.content),
-    html("div", { class: "meta" }, labels(note), moment(note.at)),
-    forgetButton("Forget…", () => forgetNote(scope, note)),
-  );
-}
-
-function labels({ kind, category, current, details, origin }) {
-  const tag = (text) => text && named(spoken(text), "tag");
-  return [
-    !GROUPS.some((group) => group.kind === kind) && tag(kind),
-    tag(category),
-    kind === "reminder" && [details.due && due(details), details.priority === "high" && tag("high priority")],
-    !current && tag("superseded"),
-    html("span", {}, { caller: "saved", message: "said", scheduler: "summarised" }[origin]),
-  ];
-}
-
-function due({ due: when, completed }) {
-  const deadline = new Date(when.length === 10 ? `${when}T23:59:59` : when);
-  const isLate = !completed && deadline < new Date();
-  return html("span", { class: isLate ? "tag late" : "tag" }, isLate ? "was due " : "due ", moment(when));
-}
-
-function reminder(scope, note) {
-  const onchange = async ({ target: box }) => {
-    const completed = box.checked;
-    const saved = await attempt(async () => {
-      await call("notes/update", { ...scope, id: note.id, details: { completed } });
-      return completed ? "The reminder is done." : "The reminder is open again.";
+  show(here, { scope, kinds }) {
+    const { kind, pinned, order = "newest", advice } = this.#group;
+    const others = kinds.filter((one) => !GROUPS.flat().some((group) => group.kind === one));
+    const filter = pinned ? { pinned } : { kinds: kind ? [kind] : others };
+    const question = {
+      ...scope,
+      ...filter,
+      query: here.q,
+      order: here.q ? null : order,
+      history: here.history !== null,
+    };
+    this.#pages.follow(question, async (page, signal) => {
+      this.card.hidden = false;
+      const { notes, total } = await call("browse/notes", { ...question, ...page }, signal);
+      fill(this.#total, total > 0 && number(total));
+      this.card.hidden = !total && here.q !== null;
+      const none = html("p", { class: "none" }, "None. ", withCode(advice));
+      return { content: total ? rows(notes.map((note) => noteRow(scope, note, { showKind: !kind }))) : none, total };
     });
-    box.checked = saved ? completed : !completed;
-    box.closest(".note").classList.toggle("past", box.checked);
-  };
-  const box = html("input", { type: "checkbox", checked: note.details.completed === true, onchange });
-  return html("label", { class: "check" }, box, remembered(note.content));
+  }
+
+  close() {
+    fill(this.#total);
+    this.#pages.show();
+  }
 }

@@ -28,7 +28,7 @@ export class Picture {
     this.element = svg(
       "svg",
       { viewBox: `0 0 ${width} ${size.height}`, role: "toolbar", "aria-label": "Concepts and their associations" },
-      links.map((link) => (link.element = drawLink(link, () => this.#pickEdge(link, pick)))),
+      links.map((link) => (link.element = drawLink(link, () => pick.edge(link.edge)))),
       nodes.map((node) => (node.element = drawNode(node, node.name === centre, () => pick.concept(node.name)))),
     );
     this.#takeKeys(new Set(links.flatMap((link) => [link.from.element, link.element, link.to.element])));
@@ -50,6 +50,13 @@ export class Picture {
     return { faded: this.#links.size - lasting.length, of: this.#links.size };
   }
 
+  /** Mark the line between these two concepts as picked, and no other. Returns its edge, if it is drawn. */
+  press([a, b]) {
+    const picked = this.#links.get(keyOf({ a, b }));
+    for (const link of this.#links.values()) link.element.setAttribute("aria-pressed", link === picked);
+    return picked?.edge;
+  }
+
   #link(edge) {
     const [from, to] = [this.#node(edge.a), this.#node(edge.b)];
     this.#links.set(keyOf(edge), { edge, from, to, share: edge.strength / this.#strongest });
@@ -63,11 +70,6 @@ export class Picture {
       this.#nodes.set(name, { name, label, width, height: LABEL.height });
     }
     return this.#nodes.get(name);
-  }
-
-  #pickEdge(picked, pick) {
-    for (const link of this.#links.values()) link.element.setAttribute("aria-pressed", link === picked);
-    pick.edge(picked.edge);
   }
 
   #takeKeys([...stops]) {
@@ -95,7 +97,7 @@ function drawLink({ from, to }, onclick) {
 function drawNode({ name, label, x, y, width, height }, isCentre, onclick) {
   return svg(
     "g",
-    { class: isCentre ? "node centre" : "node", role: "button", tabindex: -1, onclick },
+    { class: isCentre ? "node centre" : "node", role: "button", tabindex: -1, "data-key": name, onclick },
     svg("title", {}, spoken(name)),
     svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: height / 2 }),
     // The mark keeps the strength on the right of a label in a right-to-left script.

@@ -1,109 +1,61 @@
 // The Service view: backlog, throughput, processes and dead letters, refreshed while it is in sight.
 
-import { call, get } from "./api.js";
-import { ask, attempt } from "./dialogs.js";
-import { byId, empty, fill, html, named, notice, remembered, svg, withCode } from "./dom.js";
-import { count, duration, moment, number } from "./format.js";
+import { get } from "./api.js";
+import { DeadLetters } from "./dead-letters.js";
+import { byId, html, notice, svg, withCode } from "./dom.js";
+import { count, duration, number } from "./format.js";
 import { Region } from "./region.js";
 
 const REFRESH_MILLISECONDS = 2000;
 const SAMPLES = 60;
+// Events are stored in batches, seconds apart, so the rate between two refreshes is either zero or too high.
+const RATE_SECONDS = 30;
 
 export class ServiceView {
-  needsMemory = false;
   #health = new Region(byId("health"));
-  #letters = new Region(byId("letters"));
+  #letters = new DeadLetters();
   #timer;
   #visit = null;
-  #last = null;
+  #counts = [];
   #rates = [];
-  #lettersShown = null;
 
-  open() {
+  subject = () => [];
+
+  show() {
+    clearTimeout(this.#timer);
     this.#refresh((this.#visit = Symbol()));
   }
 
   close() {
     clearTimeout(this.#timer);
-    [this.#visit, this.#last, this.#rates, this.#lettersShown] = [null, null, [], null];
+    [this.#visit, this.#counts, this.#rates] = [null, [], []];
     this.#health.show();
-    this.#letters.show();
-    fill(byId("letters-actions"));
+    this.#letters.close();
   }
 
   async #refresh(visit) {
-    if (!document.hidden) await Promise.all([this.#loadHealth(), this.#loadLetters()]);
+    if (!document.hidden) await Promise.all([this.#loadHealth(), this.#letters.load()]);
     if (visit === this.#visit) this.#timer = setTimeout(() => this.#refresh(visit), REFRESH_MILLISECONDS);
   }
 
   #loadHealth() {
     const render = async (signal) => {
       const status = await get("status", {}, signal);
-      this.#sample(status.counters.stored);
       // Without Redis the report holds zeros, which are not measurements.
-      const isKnown = status.counters.stored !== undefined;
-      return [state(status), isKnown && [tiles(status, this.#rates.at(-1)), trend(this.#rates)]];
+      if (status.counters.stored === undefined) return state(status);
+      this.#sample(status.counters.stored);
+      return [state(status), tiles(status, this.#rates.at(-1)), trend(this.#rates)];
     };
     return this.#health.load(render, { quietly: true });
   }
 
   #sample(stored) {
-    const [last, at] = [this.#last, performance.now() / 1000];
-    if (last && stored >= last.stored) this.#rates.push((stored - last.stored) / (at - last.at));
-    this.#rates = this.#rates.slice(-SAMPLES);
-    this.#last = { stored, at };
+    const at = performance.now() / 1000;
+    this.#counts = this.#counts.filter((one) => at - one.at <= RATE_SECONDS && one.stored <= stored);
+    const [first] = this.#counts;
+    if (first) this.#rates = [...this.#rates, (stored - first.stored) / (at - first.at)].slice(-SAMPLES);
+    this.#counts.push({ stored, at });
   }
-
-  #loadLetters() {
-    const render = async (signal) => {
-      const shown = this.#lettersShown;
-      this.#lettersShown = null;
-      const page = await get("dead-letters", {}, signal);
-      this.#lettersShown = JSON.stringify(page);
-      // Drawing the same letters again would take the focus from their buttons.
-      return this.#lettersShown === shown ? undefined : this.#letterList(page);
-    };
-    return this.#letters.load(render, { quietly: true });
-  }
-
-  #letterList({ dead_letters: letters, total }) {
-    const ids = letters.map((letter) => letter.id);
-    fill(byId("letters-actions"), letters.length > 1 && this.#actions(ids, ` these ${ids.length}`));
-    if (!total) return empty("No dead letters", "An event that keeps failing is kept here, with its reason.");
-    return [
-      html("ul", { class: "rows" }, letters.map((letter) => letterRow(letter, this.#actions([letter.id], "")))),
-      total > ids.length && html("p", { class: "more" }, `${number(total - ids.length)} later ones follow these.`),
-    ];
-  }
-
-  #actions(ids, which) {
-    const button = (label, className, act) => {
-      const onclick = async () => (await act(ids)) && this.#loadLetters();
-      return html("button", { class: className, onclick }, label);
-    };
-    return [button(`Retry${which}`, "quiet", retry), button(`Drop${which}…`, "quiet danger", drop)];
-  }
-}
-
-const retry = (ids) =>
-  attempt(async () => `Queued ${count((await call("dead-letters/retry", { ids })).retried, "event")} again.`);
-
-async function drop(ids) {
-  const title = `Drop ${count(ids.length, "dead letter")}?`;
-  const body = html("p", {}, "A dropped event is never stored. This cannot be undone.");
-  if (!(await ask({ title, body, action: "Drop", destructive: true }))) return false;
-  return attempt(async () => `Dropped ${count((await call("dead-letters/drop", { ids })).dropped, "event")}.`);
-}
-
-function letterRow(letter, actions) {
-  const meta = [
-    named(letter.event_id, "who"),
-    named(`agent ${letter.agent}`, "tag"),
-    named(`user ${letter.user}`, "tag"),
-    moment(letter.failed_at),
-  ];
-  const reason = remembered(`${letter.stage}: ${letter.reason}`);
-  return html("li", { class: "letter" }, html("div", { class: "meta" }, meta, actions), reason);
 }
 
 function state({ ready, problems }) {
@@ -141,6 +93,6 @@ function trend(rates) {
     svg("polygon", { points: `0,1 ${points} ${rates.length - 1},1` }),
     svg("polyline", { points }),
   );
-  const about = html("p", {}, `The last two minutes in view. Peak: ${number(peak)} a second`);
+  const about = html("p", {}, `Averaged over ${RATE_SECONDS} s. Peak: ${number(peak)} a second`);
   return html("section", { class: "card" }, html("header", {}, html("h2", {}, "Events stored"), about), chart);
 }
