@@ -84,6 +84,8 @@ class Language:
     def warm(self, lexicon: Lexicon) -> None:
         self.concepts("Load the models.", lexicon)
         _ = self.dimensions
+        if not (self._url or self._custom):
+            _ = self.calibration
 
     def embed(self, texts: Sequence[str]) -> Embeddings:
         """One float32 row of unit length for each text."""
