@@ -17,6 +17,7 @@ from resonance_worker.language.reader import Language
 from resonance_worker.settings import load_model_settings
 from tests.support import story
 from tests.support.api import running_store
+from tests.support.node import node_environment
 
 PICTURE = Path(__file__).parents[2] / "docs" / "inspector.png"
 AXE = "axe-core@4.14.1"
@@ -36,12 +37,11 @@ def chromium():
 @cache
 def axe_source():
     async def install(folder, scratch):
-        subprocess.run(
-            ["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, AXE], check=True
-        )
+        command = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, AXE]
+        subprocess.run(command, env=node_environment(), check=True)
 
     folder = load_model_settings().cache_dir / AXE
-    fetch_once(folder, install, advice="Check the network, and that npm is on PATH.")
+    fetch_once(folder, install, advice="Check the network.")
     return (folder / "node_modules" / "axe-core" / "axe.min.js").read_text()
 
 
@@ -107,7 +107,7 @@ def draw_picture():
             store.remember(events)
             for _ in range(3):
                 store.post("advance", agent=story.AGENT, user=story.USER)
-        page = browser.new_page(viewport={"width": 1280, "height": 900}, locale="en-GB", timezone_id="UTC")
+        page = browser.new_page(viewport={"width": 1280, "height": 1056}, locale="en-GB", timezone_id="UTC")
         page.goto(store.url)
         ask(page, story.QUERY)
         expect(page.locator(".node.centre")).to_be_visible()
@@ -115,7 +115,7 @@ def draw_picture():
         expect(page.locator("#outlook")).to_contain_text("fade")
         page.get_by_text("Why?").first.click()
         page.get_by_role("heading", name="Resonance").click()
-        page.screenshot(path=PICTURE, animations="disabled", full_page=True)
+        page.screenshot(path=PICTURE, animations="disabled")
 
 
 if __name__ == "__main__":

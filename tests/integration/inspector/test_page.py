@@ -39,6 +39,8 @@ def test_axe_finds_nothing_serious_and_nothing_is_wider_than_the_screen(page, st
     check("#documents-reader h3")
     visit(page, store, maya, view="service")
     check(".tiles")
+    page.evaluate("document.body.append(document.createElement('button'))")
+    assert list(serious_findings(page)) == ["button-name"]
 
 
 def test_remembered_text_and_ids_stay_text(page, store):
