@@ -22,6 +22,7 @@ MOST_SCANNED = 50_000
 _PASSAGES_EACH = 2
 _FEW_EVENTS = 5000
 _RARE = 20
+_FURTHER = 5
 _BY_GRAPH = 5
 _REACH = 4
 _DATED_MESSAGES = 200
@@ -53,9 +54,9 @@ class Seeder:
         ]
         return Seeds(list(dict.fromkeys([*leading, *self._unrepeated(others)])), passages)
 
-    def _runs(self, ranked: list[int]) -> Iterator[list[int]]:
+    def _runs(self, ranked: list[int], first: int = 0) -> Iterator[list[int]]:
         """Ever longer. Each row looked up costs a page of the journal, and the first run often has enough."""
-        start, stop = 0, self.depth * 5 // 4
+        start, stop = 0, first or self.depth * 5 // 4
         while start < len(ranked):
             yield ranked[start:stop]
             start, stop = stop, 2 * stop
@@ -91,21 +92,29 @@ class Seeder:
             return self._nearest_among(few, vector, most), by_keyword[np.isin(by_keyword, few)][
                 :most
             ].tolist()
-        passages, worded = self._open(vector, by_keyword)
-        owners = episodes_search.owners(self.db, passages)
-        allowed = set(self._passing([*(message for _, message in owners), *worded]))
-        hits = [passage for passage, message in owners if message in allowed]
-        kept = [message for message in worded if message in allowed]
-        if len(hits) >= self.depth and (len(kept) >= self.depth or len(worded) == len(by_keyword)):
-            return hits, kept
+        worded: list[int] = []
+        for run in self._runs(by_keyword.tolist(), self.depth * _REACH):
+            worded += self._passing(run)
+            if len(worded) >= self.depth:
+                break
+        return [] if vector is None else self._nearest_passing(vector), worded
+
+    def _nearest_passing(self, vector: Vector) -> list[int]:
+        """Those of the nearest that pass, or of five times as many, or else the nearest of all that pass."""
+        usual = self.depth * _REACH * _PASSAGES_EACH
+        for k in (usual, _FURTHER * usual):
+            passages = nearest_passages(self.db, self.index, self.searched, vector, k)
+            owners = episodes_search.owners(self.db, passages)
+            allowed = set(self._passing([message for _, message in owners]))
+            hits = [passage for passage, message in owners if message in allowed]
+            if len(hits) >= self.depth:
+                return hits
         eligible = [
             message
             for memory in self.searched
             for message in episodes_search.latest_passing(self.db, memory.id, self.filters, MOST_SCANNED)
         ]
-        if len(hits) < self.depth:
-            hits += self._nearest_among(eligible, vector, most)
-        return hits, kept + by_keyword[np.isin(by_keyword, eligible)][: self.depth].tolist()
+        return hits + self._nearest_among(eligible, vector, self.depth * _PASSAGES_EACH)
 
     def _few_passing(self) -> list[int] | None:
         """All that pass, if an index shows them to be too few for a search of the whole to meet enough."""

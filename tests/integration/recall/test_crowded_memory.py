@@ -30,6 +30,7 @@ def test_an_identifier_is_first_among_a_thousand_look_alikes(crowd, query):
         {"since": "2020-06-01T12:00:00Z", "until": "2020-07-01"},
         {"exclude_session": "logs", "until": "2021-01-01"},
         {"metadata": {"team": "ops"}},
+        {"metadata": {"team": {"$ne": "dev"}}, "exclude_session": "old"},
         {"metadata": {'odd "key".x': 1.0, "on": True, "none": None}},
         {"metadata": {"place": {"b": "x", "a": [1, 2]}}},
     ],
@@ -57,6 +58,16 @@ def test_a_filter_that_most_messages_pass_only_removes(crowd):
     assert found[0] == "error ZX-4471"
     assert len(found) == 5
     assert RARE not in found
+
+
+def test_a_filter_that_the_nearest_fail_finds_the_best_that_pass(own):
+    def batch(texts, team):
+        return {"messages": [{"role": "user", "content": text} for text in texts], "metadata": {"team": team}}
+
+    own.remember(batch([f"Printer jam number {n}" for n in range(200)], "dev"))
+    own.remember(batch([f"Lunch is at desk {n}" for n in range(40)], "ops"), session="lunch")
+    own.remember(batch(["Paper is stuck in the copier"], "ops"), session="other")
+    assert texts(own, "printer jam", metadata={"team": "ops"})[0] == "Paper is stuck in the copier"
 
 
 def test_excluding_a_session_keeps_messages_that_have_none(own):
