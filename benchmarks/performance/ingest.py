@@ -78,11 +78,14 @@ def send(rig: Rig, agent: str, events: list, *, flush: bool = True) -> tuple[flo
     cpu, began = rig.cpu_seconds(), time.perf_counter()
     with rig.producer(agent) as memory:
         memory.remember_many(events, timeout=60)
-        wait_until(lambda: rig.count("extracted") >= extracted)
+        memory.flush(60)
+    watching = time.process_time()  # From here on this process only watches, which is no cost of an event.
+    wait_until(lambda: rig.count("extracted") >= extracted)
     extraction = time.perf_counter() - began
     wait_until(lambda: rig.count("stored") >= stored)
     if flush:
         rig.call("flush", agent)
+    cpu += time.process_time() - watching
     return rig.cpu_seconds() - cpu, time.perf_counter() - began, extraction
 
 

@@ -42,7 +42,9 @@ def test_each_erasure_leaves_a_record_with_no_text_and_no_name(tmp_path, selecto
     assert [files_holding(tmp_path, word) for word in ("zorvane", "quillon", "brindle")] == [[], [], []]
 
 
-def test_a_record_is_not_dated_as_purged_while_the_old_vector_index_is_there(memory):
+def test_a_record_is_not_dated_as_purged_while_the_old_vector_index_is_there(memory, monkeypatch):
+    monkeypatch.setattr("resonance_worker.indexes.vectors.EXACT_LIMIT", 0)
+    memory.remember_interaction("I keep bees", "", user="stays")
     tell(memory)
     memory.flush()
     stores = memory._folder.stores
