@@ -1,12 +1,17 @@
 """Sorting what producers queue into lanes, in jobs so short that a live event never waits long for one."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
+from redis import Redis
+
+from producer.contract.errors import InvalidInputError
 from producer.contract.wire import EXTRACT_JOB, EXTRACT_QUEUE
-from resonance_worker.jobs import keys
+from resonance_worker.jobs import keys, messages
 from resonance_worker.jobs.isolation import ATTEMPTS, by_agent
 from resonance_worker.jobs.messages import QueuedEvent, QueueMessage
 from resonance_worker.jobs.settlement import Settlement
@@ -18,6 +23,17 @@ MOST_LIVE_EVENTS = 16
 """More of one agent's events than this, sent together, are bulk."""
 _FEW_EVENTS = 3
 _MOST_LIVE_WEIGHT = 40_000
+_SAME_LOAD = timedelta(seconds=1)
+
+Sending = tuple[datetime, str]
+"""When some events reached Redis, and their agent."""
+
+
+class _Load(NamedTuple):
+    """An agent's latest bulk events: when they came, and whose they are."""
+
+    since: datetime
+    users: set[str]
 
 
 @dataclass(frozen=True)
@@ -36,11 +52,11 @@ class SortingHandler:
         self.extracting.handle(ready, settlement)
         unsorted = [(message, by_agent(message.items)) for message in batch if _needs_sorting(message)]
         # The jobs of one sending have the same time.
-        sent: dict[tuple[datetime, str], list[QueuedEvent]] = defaultdict(list)
+        sent: dict[Sending, list[QueuedEvent]] = defaultdict(list)
         for message, parts in unsorted:
             for agent, items in parts.items():
                 sent[message.since, agent] += items
-        lanes = {key: (keys.BULK if _is_bulk(items) else keys.LIVE) + key[1] for key, items in sent.items()}
+        lanes = _lanes(settlement.redis, sent)
         ids = [
             self._job(message, run, lanes[message.since, agent], settlement)
             for message, parts in unsorted
@@ -76,6 +92,33 @@ class SortingHandler:
 def _needs_sorting(message: QueueMessage) -> bool:
     """A job that kills whoever sorts it must be given up like any other."""
     return message.lane is None and message.deaths <= ATTEMPTS
+
+
+def _lanes(redis: Redis, sent: Mapping[Sending, Sequence[QueuedEvent]]) -> dict[Sending, str]:
+    """The last few events of a load stay behind it, since its sender may wait for the last receipt alone."""
+    latest = {agent: _waiting_load(redis, agent) for agent in {agent for _, agent in sent}}
+    lanes = {}
+    for (since, agent), items in sent.items():
+        load, users = latest[agent], _users(items)
+        follows = load is not None and abs(since - load.since) <= _SAME_LOAD and bool(users & load.users)
+        if is_bulk := follows or _is_bulk(items):
+            latest[agent] = _Load(since, users)
+        lanes[since, agent] = (keys.BULK if is_bulk else keys.LIVE) + agent
+    return lanes
+
+
+def _waiting_load(redis: Redis, agent: str) -> _Load | None:
+    if last := redis.lindex(keys.lane(EXTRACT_QUEUE, keys.BULK + agent), -1):
+        job_id = keys.text(last)
+        fields: Any = redis.hgetall(keys.job(job_id))
+        with suppress(InvalidInputError):  # Another worker has just finished it.
+            message = messages.read(redis, job_id, fields, function=EXTRACT_JOB)
+            return _Load(message.since, _users(message.items))
+    return None
+
+
+def _users(items: Sequence[QueuedEvent]) -> set[str]:
+    return {str(item.get("user")) for item in items}
 
 
 def _is_bulk(items: Sequence[QueuedEvent]) -> bool:

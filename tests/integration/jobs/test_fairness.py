@@ -1,4 +1,5 @@
 import threading
+from datetime import timedelta
 
 import pytest
 
@@ -62,8 +63,21 @@ def test_a_live_event_is_next_however_another_agents_load_arrives(redis, send):
 def test_a_live_event_goes_before_its_own_agents_bulk(redis):
     task = Recorder()
     enqueue_events(redis, load("a", 100))
-    enqueue_events(redis, numbered("live", agent="a"))
+    enqueue_events(redis, [said("live", id="live", agent="a", user="another")])
     assert turns(sorting_worker(redis, task), task, 1) == [["live"]]
+
+
+@pytest.mark.parametrize("turns_between", [0, 1])
+@pytest.mark.parametrize(("seconds", "is_last"), [(3600, True), (0, False)])
+def test_only_the_end_of_a_users_load_stays_behind_it(redis, monkeypatch, turns_between, seconds, is_last):
+    monkeypatch.setattr("resonance_worker.jobs.sorting._SAME_LOAD", timedelta(seconds=seconds))
+    task = Recorder()
+    worker = sorting_worker(redis, task)
+    enqueue_events(redis, load("a", 100))
+    turns(worker, task, turns_between)
+    enqueue_events(redis, numbered("end", agent="a"))
+    worker.work(burst=True)
+    assert (task.done[-1] == "end") == is_last
 
 
 def test_a_live_event_goes_between_another_agents_long_ones(redis):
@@ -120,7 +134,7 @@ def test_parked_bulk_comes_back_as_bulk(redis):
     enqueue_events(redis, load("a", 100))
     sorting_worker(redis, task).work(burst=True)
     task.errors.clear()
-    enqueue_events(redis, numbered("live", agent="a"))
+    enqueue_events(redis, [said("live", id="live", agent="a", user="another")])
     work_until(lambda: len(task.done) == 101, sorting_worker(redis, task))
     assert task.done[0] == "live"
 
