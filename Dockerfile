@@ -9,7 +9,7 @@ RUN useradd --uid 10001 --create-home resonance \
     && install -d -o resonance -g resonance -m 700 /data /opt/models
 
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[personal-data]'
+RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[opentelemetry,personal-data]'
 
 USER resonance
 WORKDIR /home/resonance
