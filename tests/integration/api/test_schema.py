@@ -100,7 +100,7 @@ def _tame(body, path):
     for name, value in MEMORY.items():
         if name in body.keys() | {"agent"} and body.get(name, "x") not in ("", None):
             body[name] = value
-    if path == "/v1/forget" and body.get("user") == story.USER:
+    if path in ("/v1/forget", "/v1/merge") and body.get("user") == story.USER:
         body["user"] = "someone else"
     if "after" in body and path in ("/v1/recall", "/v1/context"):
         body.setdefault("timeout", 0)
@@ -125,7 +125,8 @@ def test_no_awkward_value_in_any_field_is_a_server_error(store, schema, name):
         for field, info in fields.items()
         if info.is_required() or field in MEMORY
     }
-    usual |= {"forget": {"user": "someone else"}, "notes/add": {"content": "Bakes"}}.get(name, {})
+    usual |= {"user": "someone else"} if name in ("forget", "merge") else {}
+    usual |= {"content": "Bakes"} if name == "notes/add" else {}
     usual |= {"timeout": 0} if "timeout" in fields else {}
     first = store.post(name, **usual)
     assert first.status_code == 200

@@ -31,7 +31,7 @@ def test_a_forget_after_a_jump_takes_all_before_it_and_lets_new_events_land(cloc
     clock.wrong_by = wrong_by
     rig.send(said("During"))
     clock.wrong_by = 0
-    rig.call("forget", **forget_arguments("default", None))
+    rig.call("forget", **forget_arguments("default", None, False))
     rig.land(said("After", id="after"))
     assert [event["id"] for event in rig.call("export")["events"]] == ["after"]
 
