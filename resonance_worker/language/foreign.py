@@ -1,6 +1,7 @@
 """Telling when a text is not in English, and which language it is in."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 
 from resonance_worker.language.stop_words import stop_words
@@ -88,6 +89,13 @@ def is_foreign(text: str) -> bool:
         return False
     most = len(_commonest([word for word in words if word not in FUNCTION_WORDS and len(word) > 1]))
     return most > max(english, 1) or (most > english and text.rstrip().endswith("?") and len(words) > 2)
+
+
+def has_few_english_words(text: str, is_english: Callable[[str], bool]) -> bool:
+    """Names and words of a letter or two are the same in many languages, and do not count."""
+    first, *others = _WORD.findall(text) or [""]
+    words = [word for word in (first.lower(), *others) if len(word) > 2 and word.islower()]
+    return 2 * sum(word in FUNCTION_WORDS or is_english(word) for word in words) < len(words)
 
 
 def without_function_words(text: str) -> str:

@@ -14,7 +14,7 @@ from resonance_worker.language.concepts.other_languages import mark_language, un
 from resonance_worker.language.concepts.pipeline import Pipeline
 from resonance_worker.language.concepts.prose import MAX_LINE, prose_lines
 from resonance_worker.language.concepts.words import MAX_LENGTH, AnyLanguage, NamedConcept, Word, sentences
-from resonance_worker.language.foreign import language_of
+from resonance_worker.language.foreign import has_few_english_words, language_of
 from resonance_worker.rules.pairing import Mention, MessageMentions, Specificity
 
 
@@ -48,9 +48,13 @@ class MentionFinder:
         self.grammar = English(dictionary, stop_words) if dictionary else AnyLanguage(stop_words)
 
     def is_other_language(self, text: str) -> bool:
-        return bool(
-            self._is_multilingual and language_of(text) not in (None, "en") and self._is_multilingual()
-        )
+        """With an English embedder most text is English, so a foreign name or greeting is not enough."""
+        if language_of(text) in (None, "en"):
+            return False
+        dictionary = self.pipeline.dictionary
+        if dictionary and has_few_english_words(text, dictionary.knows):
+            return True
+        return bool(self._is_multilingual and self._is_multilingual())
 
     def chunks(self, text: str, budget: Budget, cues: Collection[str] = ()) -> list[str]:
         """The prose to be tagged. Past the opening, that is the lines with a cue, or with no cues the end."""

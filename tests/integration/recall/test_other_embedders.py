@@ -79,14 +79,34 @@ def test_a_multilingual_embedder_brings_each_languages_stop_words(language, text
     assert set(concepts) <= {name for names in reader.query_concepts(text, lexicon) for name in names}
 
 
-def test_the_english_finders_pass_over_other_languages(language, tmp_path):
-    with ResonanceMemory(tmp_path, embedder=Translating(language)) as memory:
-        memory.remember_interaction(
-            "Me han puesto una multa de noventa euros por aparcar en doble fila.", "Vaya."
-        )
+@pytest.mark.parametrize("is_multilingual", [True, False])
+def test_the_english_finders_pass_over_other_languages(language, tmp_path, is_multilingual):
+    with ResonanceMemory(tmp_path, embedder=Translating(language) if is_multilingual else None) as memory:
+        for text in (
+            "Me han puesto una multa de noventa euros por aparcar en doble fila.",
+            "No puedo comer marisco, se me hincha la garganta.",
+            "No soporto el cilantro, me sabe a jabón.",
+            "Son muy duras. Mucho ánimo para ella.",
+        ):
+            memory.remember_interaction(text, "Vaya.")
+        assert memory.search_notes() == []
         assert memory.context("ok") == ""
         memory.remember_interaction("Gracias por todo. From now on, answer in metric units.", "I will.")
         assert "metric" in memory.context("ok")
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Call me Ana de la Vega.", "Ana"),
+        ("whenever u answer put a tldr on top", "tldr"),
+        ("Always sign off with un abrazo de la familia.", "abrazo"),
+    ],
+)
+def test_a_few_foreign_words_do_not_hide_an_english_note(tmp_path, text, kept):
+    with ResonanceMemory(tmp_path) as memory:
+        memory.remember_interaction(text, "I will.")
+        assert any(kept in note["content"] for note in memory.search_notes())
 
 
 def test_a_foreign_query_is_answered_by_keyword_while_the_embedder_is_away(language, tmp_path):
