@@ -1,6 +1,7 @@
 """Times: integer microseconds since the epoch inside, ISO 8601 in UTC on the wire."""
 
 import time
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 
@@ -12,7 +13,8 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 SKEW = 10 * SECOND
 """Clocks that differ by no more than this agree."""
-_SETTLING = 60 * SECOND
+SETTLING = 60 * SECOND
+"""A jump of the clock is in doubt for this long."""
 # Linux's monotonic clock stops while the machine sleeps, which would make every waking a jump.
 _UPTIME_CLOCK = getattr(time, "CLOCK_BOOTTIME", getattr(time, "CLOCK_MONOTONIC", None))
 
@@ -56,14 +58,15 @@ class Clock:
         doubted = self._doubted
         if doubted is None or abs(setting - doubted[0]) > SKEW:
             doubted = self._doubted = setting, running
-        return running - doubted[1] >= _SETTLING
+        return running - doubted[1] >= SETTLING
 
     def _lately_left(self, running: int) -> list[tuple[int, int]]:
-        return [(setting, ended) for setting, ended in self._left if running - ended < _SETTLING]
+        return [(setting, ended) for setting, ended in self._left if running - ended < SETTLING]
 
-    def nearest_reading(self, stamp: int) -> int:
+    def nearest_reading(self, stamp: int, settings: Iterable[int]) -> int:
         readings, running = [self.steady(), now()], uptime()
         readings += [running + setting for setting, _ in self._lately_left(running)]
+        readings += [running + setting for setting in settings]
         return min(readings, key=lambda reading: abs(reading - stamp))
 
     def stamp(self) -> int:
@@ -88,9 +91,12 @@ def surely_past() -> int:
     return min(steady(), now())
 
 
-def nearest_reading(stamp: int) -> int:
-    """The present has several readings while the clock jumps. This is by the setting that made `stamp`."""
-    return _clock.nearest_reading(stamp)
+def nearest_reading(stamp: int, settings: Iterable[int]) -> int:
+    """The present has several readings while the clock jumps. This is by the setting that made `stamp`.
+
+    That may be one of `settings`, which an earlier process saw.
+    """
+    return _clock.nearest_reading(stamp, settings)
 
 
 def stamp() -> int:

@@ -13,7 +13,7 @@ from resonance_worker.engine import arrivals, sharing
 from resonance_worker.engine.admission import Admission, is_covered
 from resonance_worker.engine.forget import erase_events
 from resonance_worker.engine.storing import store
-from resonance_worker.journal import contributions, events, memories, merges, messages
+from resonance_worker.journal import clock_settings, contributions, events, memories, merges, messages
 from resonance_worker.journal.events import HeldEvent
 from resonance_worker.journal.merges import Merge
 from resonance_worker.journal.tombstones import Tombstones
@@ -34,6 +34,7 @@ def apply(stores: AgentStores, extractions: Sequence[Extraction]) -> list[Outcom
     outcomes: dict[int, Outcome] = {}
     with stores.journal.write() as db:
         _check_embedder(stores, db, extractions)
+        clock_settings.note(db)
         for place, extraction in enumerate(extractions):
             event = extraction.event
             if "author" in event:

@@ -17,6 +17,7 @@ vectors_of_all                     present if Chroma is to hold small memories t
 recount                            present while events.pairs and the edges may disagree
 purge                              present from an erasure until its bytes are gone
 zeroes_deleted                     present if `secure_delete` has been on since the file was last rewritten
+clock_settings                     how the machine's clock was set at the latest writes
 tombstones_until, tombstone_widths the newest tombstone; the word counts of forgotten concepts
 """
 

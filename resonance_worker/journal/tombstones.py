@@ -1,15 +1,12 @@
 """What was forgotten, as salted hashes, so that writes still on their way can be dropped."""
 
 import hashlib
-import zlib
 from collections.abc import Iterable, Mapping
-from functools import cache
-from pathlib import Path
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
 from producer.contract import times
-from resonance_worker.journal import meta
+from resonance_worker.journal import clock_settings, meta
 from resonance_worker.rules.cutoff import Moment, precedes
 from resonance_worker.rules.erasure import phrases
 
@@ -38,11 +35,6 @@ class _Tombstone(NamedTuple):
         """Whether its stamp lay in the future when it was written."""
         return self.written is not None and self.until > self.written.time + times.SKEW
 
-    def covers(self, submitted: int) -> bool:
-        boot = _boot()  # It may read a file, which must not come between the readings of the two clocks.
-        present = times.nearest_reading(submitted)
-        return precedes(submitted, self.until, self.written, Moment(present, boot, times.uptime()))
-
 
 class Tombstones:
     """One user's tombstones. A concept's value is its phrase."""
@@ -52,6 +44,8 @@ class Tombstones:
         self._user = user
         self._newest: int = meta.get(db, "tombstones_until", _NEVER)
         self._salt: bytes | None = None
+        # It may read a file, which must not come between the readings of the two clocks.
+        self._boot = clock_settings.boot()
 
     @property
     def exist(self) -> bool:
@@ -59,7 +53,8 @@ class Tombstones:
         return self._newest > _NEVER
 
     def add(self, kind: Kind, values: Iterable[str], until: int) -> None:
-        values, written = list(values), Moment(times.stamp(), _boot(), times.uptime())
+        values, written = list(values), Moment(times.stamp(), self._boot, times.uptime())
+        clock_settings.note(self._db)
         self._db.executemany(
             """INSERT INTO tombstones VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
                SET until = max(until, excluded.until),
@@ -100,8 +95,10 @@ class Tombstones:
     def _covers_event(self, key: str, submitted: int) -> bool:
         # Each copy that is dropped writes this one again, so if it is ahead, it does not date the erasure.
         found = self._find("event", key)
+        if found and (found.is_ahead or found.until > self._present_by(submitted) + times.SKEW):
+            found = None
         return (
-            (found is not None and not found.is_ahead and found.covers(submitted))
+            (found is not None and self._came_before(submitted, found))
             or self.has("named event", key, submitted)
             or self.ever("delivery", f"{key}:{submitted}")
         )
@@ -118,7 +115,16 @@ class Tombstones:
         if submitted > self._newest or (found := self._find(kind, value)) is None:
             return False
         # Whoever waits for an event that was dropped asks by the clock that stamped it.
-        return submitted <= found.until if kind == "event" and found.is_ahead else found.covers(submitted)
+        if kind == "event" and found.is_ahead:
+            return submitted <= found.until
+        return self._came_before(submitted, found)
+
+    def _came_before(self, submitted: int, erasure: _Tombstone) -> bool:
+        present = Moment(self._present_by(submitted), self._boot, times.uptime())
+        return precedes(submitted, erasure.until, erasure.written, present)
+
+    def _present_by(self, stamp: int) -> int:
+        return times.nearest_reading(stamp, clock_settings.lately(self._db))
 
     def ever(self, kind: Kind, value: str) -> bool:
         return self.exist and self._find(kind, value) is not None
@@ -138,14 +144,6 @@ class Tombstones:
         self._salt = self._salt or bytes.fromhex(meta.get(self._db, "salt"))
         named = f"{kind}:{len(self._user)}:{self._user}:{value}"
         return hashlib.blake2b(named.encode(errors="replace"), key=self._salt, digest_size=16).digest()
-
-
-@cache
-def _boot() -> int:
-    try:
-        return zlib.crc32(Path("/proc/sys/kernel/random/boot_id").read_bytes())
-    except OSError:
-        return 0
 
 
 def erased_since(db: Connection, moment: int) -> bool:

@@ -7,7 +7,7 @@ from producer.contract.times import SECOND, stamp
 from resonance_worker.engine.apply import apply
 from resonance_worker.engine.forget import Selection, forget
 from resonance_worker.engine.tick import tick
-from resonance_worker.journal import tombstones
+from resonance_worker.journal import clock_settings
 from tests.support.clocks import DAY, HOUR
 from tests.support.extractions import extracted
 
@@ -101,6 +101,41 @@ def test_a_store_that_has_seen_the_right_time_tells_before_from_after_through_an
     assert fates(stores, before, by_a_right_clock()) == ["erased", "stored"]
 
 
+@each_selection
+@pytest.mark.parametrize("idle", [1, DAY])
+def test_a_store_that_starts_in_a_jump_does_not_widen_an_earlier_forget(clock, stores, selection, idle):
+    forget(stores, "default", selection, submitted=stamp() + 2 * DAY * SECOND)
+    clock.wait(idle)
+    after = said()
+    clock.restart(wrong_by=6 * HOUR)
+    assert fates(stores, after) == ["stored"]
+
+
+@each_selection
+@pytest.mark.parametrize("jumps", [(6, 6), (6, -6), (-6, -6), (-6, 6)], ids=str)
+def test_a_store_that_never_saw_the_right_time_has_it_from_the_last_one(clock, stores, selection, jumps):
+    apply(stores, [extracted("bread jam", id="earlier")])
+    before, until = said(), stamp() + 6 * HOUR * SECOND
+    after = said(submitted=times.format_time(stamp() + 5 * SECOND))
+    clock.wait(1)
+    clock.restart(wrong_by=jumps[0] * HOUR)
+    clock.wrong_by = jumps[1] * HOUR
+    forget(stores, "default", selection, submitted=until)
+    clock.wait(5)
+    assert fates(stores, before, after) == ["erased", "stored"]
+
+
+def test_a_wrong_setting_of_long_ago_does_not_let_a_late_event_return(clock, stores):
+    clock.restart(wrong_by=-6 * HOUR)
+    apply(stores, [extracted("bread jam", id="earlier")])
+    clock.restart(wrong_by=0)
+    late = said()
+    clock.wait(3 * HOUR)
+    forget(stores, "default", Selection(), submitted=stamp())
+    clock.wait(3 * HOUR)
+    assert fates(stores, late) == ["erased"]
+
+
 def test_a_jump_forward_does_not_widen_an_earlier_forget(clock, stores):
     forget(stores, "default", Selection(), submitted=stamp() + DAY * SECOND)
     clock.wait(1)
@@ -137,7 +172,7 @@ def test_an_erased_event_from_the_future_does_not_return_when_that_time_has_come
 def test_tombstones_hold_on_a_machine_that_has_been_up_for_longer(clock, stores, monkeypatch):
     queued = said()
     forget(stores, "default", Selection(), submitted=stamp())
-    monkeypatch.setattr(tombstones, "_boot", lambda: 7)
+    monkeypatch.setattr(clock_settings, "boot", lambda: 7)
     clock.wait(30 * DAY)
     clock.restart(wrong_by=-30 * DAY)
     assert fates(stores, queued, said()) == ["erased", "stored"]
